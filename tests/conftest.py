@@ -1,0 +1,13 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets, which are not part of the project."""
+    folder = os.environ.get("TIRP_REAL_DATA")
+    if not folder:
+        pytest.skip("set TIRP_REAL_DATA to the folder of real data sets")
+    return Path(folder)

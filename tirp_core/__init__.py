@@ -1,0 +1,1 @@
+"""Real-time event prediction from time-interval patterns."""

@@ -1,0 +1,134 @@
+"""Tables of IDs, times and values into a cohort, with the repairs that real records need."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tirp_core.cohort.cohort import Cohort
+from tirp_core.cohort.merging import merge_runs
+from tirp_core.cohort.names import EVENT_SYMBOL, SymbolName, canonical_id, id_order
+from tirp_core.cohort.notices import Notice, counted
+from tirp_core.cohort.outcomes import entity_table
+from tirp_core.cohort.time import TimeAxis
+from tirp_core.errors import TirpError
+
+
+def build_cohort(
+    intervals: pd.DataFrame | None = None,
+    measurements: pd.DataFrame | None = None,
+    outcomes: pd.DataFrame | None = None,
+    *,
+    names: Mapping[str, SymbolName] | None = None,
+    axis: TimeAxis | None = None,
+    event_symbol: object = EVENT_SYMBOL,
+    fixed: Iterable[str] = (),
+    event_log: bool = False,
+    notices: Iterable[Notice] = (),
+) -> Cohort:
+    """A repaired cohort from tables whose times are already numbers.
+
+    `intervals` has `id`, `symbol`, `start` and `end` (NaN while open), with or without the event's rows.
+    `measurements` has `id`, `variable`, `time`, `value` and perhaps `text`. `outcomes` has one row for an
+    `id`, and any of `event_time`, `event_follows`, `start`, `end`, `censored` and `group`.
+    """
+    event_symbol = canonical_id(event_symbol)
+    intervals = _typed(intervals, ["id", "symbol"], ["start", "end"]).fillna({"end": np.inf})
+    measurements = _typed(measurements, ["id", "variable", "text"], ["time", "value"])
+    if not (intervals["end"] >= intervals["start"]).all():
+        raise TirpError("Every interval needs a start, and must not end before it.")
+    outcomes = pd.DataFrame({"id": []}) if outcomes is None else outcomes
+    outcomes = outcomes.assign(id=_labels(outcomes["id"]))
+    recorded = {*intervals["id"].cat.categories, *measurements["id"].cat.categories}
+    ids = pd.Index(sorted(recorded.union(outcomes["id"].cat.categories), key=id_order), dtype="str")
+    intervals, measurements = _by_entity(intervals, ids), _by_entity(measurements, ids)
+
+    is_event = intervals["symbol"] == event_symbol
+    first_events = intervals[is_event].groupby("entity")["start"].min().reindex(range(len(ids)))
+    entities, outcome_notices = entity_table(ids, recorded, outcomes, first_events.to_numpy())
+    later_events = is_event.sum() - first_events.count()
+    cohort = Cohort(
+        entities,
+        intervals[~is_event],
+        measurements[measurements["value"].notna() | measurements["text"].notna()],
+        dict(names or {}),
+        axis or TimeAxis(),
+        event_symbol,
+        frozenset(fixed),
+        event_log,
+        (
+            *notices,
+            *outcome_notices,
+            *counted("later_events", later_events, "Events after an entity's first, left out: {}."),
+        ),
+    )
+    return _merged(_cut_at_event(cohort))
+
+
+def _labels(column: pd.Series) -> pd.Categorical:
+    codes, values = pd.factorize(column)
+    recoded, labels = pd.factorize(pd.Index([canonical_id(value) for value in values.tolist()], dtype="str"))
+    return pd.Categorical.from_codes(np.append(recoded, -1)[codes], labels)
+
+
+def _typed(table: pd.DataFrame | None, labels: list[str], numbers: list[str]) -> pd.DataFrame:
+    table = (pd.DataFrame() if table is None else table).reindex(columns=labels + numbers)
+    return pd.DataFrame(
+        {name: _labels(table[name]) for name in labels}
+        | {name: table[name].to_numpy(np.float64, na_value=np.nan) for name in numbers}
+    )
+
+
+def _by_entity(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
+    entity = ids.get_indexer(table["id"].cat.categories).astype(np.int32)[table["id"].cat.codes]
+    table = table.drop(columns="id")
+    table.insert(0, "entity", entity)
+    return table if table["entity"].is_monotonic_increasing else table.sort_values("entity", kind="stable")
+
+
+def _cut_at_event(cohort: Cohort) -> Cohort:
+    event_time = cohort.entities["event_time"].fillna(np.inf).to_numpy()
+    intervals = cohort.intervals[cohort.intervals["start"] < event_time[cohort.intervals["entity"]]]
+    measurements = cohort.measurements[
+        cohort.measurements["time"] < event_time[cohort.measurements["entity"]]
+    ]
+    dropped = len(cohort.intervals) - len(intervals) + len(cohort.measurements) - len(measurements)
+    event = event_time[intervals["entity"]]
+    # A blank end stays blank: closing it at the event would score cases for longer than controls.
+    is_open = np.isinf(intervals["end"])
+    straddles = (intervals["end"] > event) & ~is_open
+    return replace(
+        cohort,
+        intervals=intervals.assign(end=intervals["end"].mask(straddles, event)),
+        measurements=measurements.reset_index(drop=True),
+        notices=(
+            *cohort.notices,
+            *counted("after_event", dropped, "Rows from an entity's event onwards, cut off: {}."),
+            *counted(
+                "straddling", straddles.sum(), "Intervals that straddled the event and now end at it: {}."
+            ),
+            *counted("open", is_open.sum(), "Intervals with a blank end, taken as still going on: {}."),
+        ),
+    )
+
+
+def _merged(cohort: Cohort) -> Cohort:
+    table = cohort.intervals
+    start, end = table["start"].to_numpy(), table["end"].to_numpy(copy=True)
+    key = table["entity"].to_numpy(np.int64) * len(table["symbol"].cat.categories) + table["symbol"].cat.codes
+    kept = start == end
+    instants = kept.sum()
+    lasting = np.flatnonzero(~kept)
+    first, merged_end = merge_runs(key.to_numpy()[lasting], start[lasting], end[lasting])
+    kept[lasting[first]] = True
+    end[lasting[first]] = merged_end
+    return replace(
+        cohort,
+        intervals=table.assign(end=end)[kept].reset_index(drop=True),
+        notices=(
+            *cohort.notices,
+            *counted("merged", (~kept).sum(), "Intervals merged into one that they overlap or touch: {}."),
+            *counted("instants", instants, "Instants, each taken to last one tick: {}."),
+        ),
+    )

@@ -1,0 +1,26 @@
+"""Merging of one symbol's overlapping or touching intervals."""
+
+import numpy as np
+
+from tirp_core.parallel import kernel
+
+
+def merge_runs(key: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each merged interval, ordered by key and start, and that interval's end."""
+    order = np.lexsort((start, key))
+    merged_end = end[order]
+    opens = _sweep(key[order], start[order], merged_end)
+    return order[opens], merged_end[opens]
+
+
+@kernel
+def _sweep(key: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    opens = np.zeros(len(key), np.bool_)
+    first = -1
+    for row in range(len(key)):
+        if first >= 0 and key[row] == key[first] and start[row] <= end[first]:
+            end[first] = max(end[first], end[row])
+        else:
+            opens[row] = True
+            first = row
+    return opens

@@ -1,0 +1,36 @@
+"""IDs of entities and symbols, and what symbols are called on screen."""
+
+import re
+from typing import NamedTuple
+
+EVENT_SYMBOL = "999"
+_WHOLE_WITH_ZEROS = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
+_NUMBER = re.compile(r"-?\d{1,30}")
+
+
+class SymbolName(NamedTuple):
+    """The variable (a lane on the timeline) and the state that a symbol stands for."""
+
+    variable: str
+    state: str = ""
+    detail: str = ""
+    """The state's range, such as "2.1 to 4", where it has one."""
+    level: int | None = None
+    """The state's place among its variable's ordered states, from 0 for the lowest."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.variable} {self.state}".strip()
+
+
+def canonical_id(value: object) -> str:
+    """`3`, `3.0` and `" 3"` are one ID; `007` and `NA` stay as they are."""
+    text = str(value).strip()
+    whole = _WHOLE_WITH_ZEROS.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def id_order(identifier: str) -> tuple[bool, int, str]:
+    """Sort key that puts numbers first, by value, and then text."""
+    number = _NUMBER.fullmatch(identifier)
+    return (not number, int(identifier) if number else 0, identifier)

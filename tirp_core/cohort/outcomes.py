@@ -1,0 +1,65 @@
+"""Each entity's outcome and follow-up, checked for designs that would mislead."""
+
+import numpy as np
+import pandas as pd
+
+from tirp_core.cohort.names import canonical_id
+from tirp_core.cohort.notices import Notice, counted
+from tirp_core.errors import TirpError
+
+
+def entity_table(
+    ids: pd.Index, recorded: set[str], outcomes: pd.DataFrame, first_events: np.ndarray
+) -> tuple[pd.DataFrame, list[Notice]]:
+    """A cohort's `entities`, from the outcomes table and the events found among the intervals."""
+    listed = pd.Index(outcomes["id"].astype("str"))
+    _refuse(listed[listed.duplicated()], "The events table lists an entity more than once")
+    given = outcomes.set_axis(listed).reindex(
+        index=ids, columns=["event_time", "event_follows", "start", "end", "censored", "group"]
+    )
+    listed_event, start, end = (
+        given[name].to_numpy(np.float64, na_value=np.nan) for name in ("event_time", "start", "end")
+    )
+    follows, censored = (
+        given[name].to_numpy(np.float64, na_value=0) == 1 for name in ("event_follows", "censored")
+    )
+    event_time = np.fmin(listed_event, first_events)
+    follows &= np.isnan(event_time)
+    is_case = follows | ~np.isnan(event_time)
+    if not np.isnan(end).all():
+        _refuse(
+            ids[np.isnan(end) & ~is_case],
+            "Once EndTime is used, every entity without the event needs one: following only some of them "
+            "would give the outcome away",
+        )
+        end = np.where(is_case, np.fmin(end, event_time), end)
+    _refuse(ids[end < np.where(is_case, -np.inf, start)], "EndTime is before StartTime")
+    table = pd.DataFrame(
+        {
+            "id": ids,
+            "event_time": event_time,
+            "event_follows": follows,
+            "start": start,
+            "end": end,
+            "censored": censored & ~is_case,
+            "group": pd.array(given["group"].map(canonical_id, na_action="ignore"), dtype="str").fillna(""),
+        }
+    )
+    unrecorded = len(ids) - len(recorded)
+    if recorded and unrecorded == len(listed) > 0:
+        raise TirpError(
+            f"No ID in the events table (such as '{listed[0]}') occurs in the data (such as '{min(recorded)}')."
+        )
+    return table, [
+        *counted("unrecorded", unrecorded, "Entities in the events table that have no data: {}."),
+        *counted("early_event", (event_time <= start).sum(), "Events by StartTime, so never scored: {}."),
+        *counted(
+            "cut_short", (end < event_time).sum(), "Cases scored only to an EndTime before the event: {}."
+        ),
+        *counted("censored_case", (censored & is_case).sum(), "Cases marked censored, kept as cases: {}."),
+    ]
+
+
+def _refuse(ids: pd.Index, problem: str) -> None:
+    if len(ids):
+        raise TirpError(f"{problem}. Entities affected: {len(ids):,}, such as {', '.join(ids[:5])}.")

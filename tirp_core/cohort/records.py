@@ -1,0 +1,48 @@
+"""Records as the flat arrays that kernels read."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tirp_core.cohort.cohort import Cohort, offsets_of
+from tirp_core.cohort.grid import TimeGrid, record_bounds
+from tirp_core.cohort.merging import merge_runs
+from tirp_core.cohort.time import add_time
+
+EVENT_CODE = 0
+
+
+class Records(NamedTuple):
+    """Intervals sorted by entity, symbol and start. One symbol's intervals neither overlap nor touch."""
+
+    offsets: np.ndarray
+    symbol: np.ndarray
+    """Positions in a vocabulary that begins with the event."""
+    start: np.ndarray
+    end: np.ndarray
+
+
+def pack(cohort: Cohort, grid: TimeGrid, vocabulary: Sequence[str]) -> Records:
+    """The cohort's intervals, the event's among them. Symbols outside the vocabulary are left out."""
+    table = cohort.intervals
+    known = pd.Index(vocabulary[1:], dtype="str").get_indexer(table["symbol"].cat.categories)
+    symbol = known[table["symbol"].cat.codes] + 1
+    entity, start, end = (table[name].to_numpy()[symbol > 0] for name in ("entity", "start", "end"))
+    return pack_arrays(entity, symbol[symbol > 0], start, end, record_bounds(cohort, grid).event, grid.tick)
+
+
+def pack_arrays(
+    entity: np.ndarray, symbol: np.ndarray, start: np.ndarray, end: np.ndarray, event: np.ndarray, tick: float
+) -> Records:
+    """Widen instants, end everything by its entity's `event` time, add the event itself, and merge."""
+    cases = np.flatnonzero(~np.isnan(event))
+    latest = np.append(event[entity], np.full(len(cases), np.nan))
+    entity, symbol = np.append(entity, cases), np.append(symbol, np.full(len(cases), EVENT_CODE))
+    start, end = np.append(start, event[cases]), np.append(end, event[cases])
+    instant = start == end
+    end[instant] = np.maximum(add_time(start[instant], tick), np.nextafter(start[instant], np.inf))
+    key = entity.astype(np.int64) * (symbol.max(initial=0) + 1) + symbol
+    first, end = merge_runs(key, start, np.fmin(end, latest))
+    return Records(offsets_of(entity[first], len(event)), symbol[first].astype(np.int32), start[first], end)

@@ -1,0 +1,1 @@
+"""Selection, aggregation, the predictor, explanations, the live monitor and the model file."""

@@ -1,0 +1,9 @@
+"""Limits that turn a hang or an exhausted memory into a prompt refusal."""
+
+FILE_BYTES = 2 * 1024**3
+UNPACKED_BYTES = 4 * 1024**3
+STEPS_PER_ENTITY = 100_000
+STEPS_PER_COHORT = 50_000_000
+PATTERN_SIZE = 16
+INSTANCES_PER_ENTITY = 5_000_000
+MINED_PATTERNS = 500_000
