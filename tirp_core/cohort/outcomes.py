@@ -48,7 +48,7 @@ def entity_table(
     unrecorded = len(ids) - len(recorded)
     if recorded and unrecorded == len(listed) > 0:
         raise TirpError(
-            f"No ID in the events table (such as '{listed[0]}') occurs in the data (such as '{min(recorded)}')."
+            f"No ID in the events table (such as {listed[0]}) occurs in the data (such as {min(recorded)})."
         )
     return table, [
         *counted("unrecorded", unrecorded, "Entities in the events table that have no data: {}."),

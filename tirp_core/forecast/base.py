@@ -91,7 +91,8 @@ class Forecaster(ABC):
             return
         last = steps.remaining[steps.offsets[1:][np.diff(steps.offsets) > 0] - 1]
         late, cases = int((last > horizon).sum()), int((last > 0).sum())
-        message = f"{late:,} of {cases:,} events fall more than {axis.in_words(horizon)} after their last scored step."
+        span = axis.in_words(horizon)
+        message = f"{late:,} of {cases:,} events fall more than {span} after their last scored step."
         if 2 * late > cases:
             message += (
                 f" Set a longer horizon (half are within {axis.in_words(np.nanmedian(last))}), or add an "

@@ -45,7 +45,7 @@ def forecast_table(
 def forecast_arrays(
     table: pd.DataFrame, cohort: Cohort, grid: TimeGrid
 ) -> tuple[Steps, dict[str, np.ndarray]]:
-    """The reverse of `forecast_table`: all of its rows as sorted steps, and its columns in the data's unit."""
+    """The reverse of `forecast_table`: its rows as sorted steps, and its columns in the data's unit."""
     codes, ids = pd.factorize(table["SeriesID"])
     positions = cohort.ids.get_indexer([canonical_id(value) for value in ids.tolist()])
     if (positions < 0).any():
