@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tirp_core.cohort.cohort import Cohort
-from tirp_core.cohort.time import SECONDS, Duration, TimeAxis, add_time
+from tirp_core.cohort.time import SECONDS, Duration, Length, TimeAxis, add_time
 from tirp_core.errors import TirpError
 
 MEDIAN_STEPS = 500
@@ -51,12 +51,12 @@ def fit_grid(cohort: Cohort, step: Duration | None = None) -> TimeGrid:
     lengths = bounds.end - bounds.start
     needed = float(np.median(lengths[lengths > 0])) / MEDIAN_STEPS if (lengths > 0).any() else tick
     fitting = tick if tick >= needed else next(size for size in _round_values(cohort.axis) if size >= needed)
-    return TimeGrid(tick, float(fitting), cohort.axis)
+    return TimeGrid(tick, Length(fitting), cohort.axis)
 
 
 def round_duration(duration: float, axis: TimeAxis) -> float:
     """The smallest round duration that is at least this long."""
-    return float(next(size for size in _round_values(axis) if size >= duration))
+    return Length(next(size for size in _round_values(axis) if size >= duration))
 
 
 def record_bounds(cohort: Cohort, grid: TimeGrid) -> Bounds:

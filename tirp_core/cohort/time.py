@@ -21,6 +21,10 @@ _DURATION = re.compile(r"([-+]?[\d.]+(?:e[-+]?\d+)?)\s*([a-z]*)")
 _SHORT_UNITS = {"hr": "hour", "hrs": "hour", "mins": "minute", "secs": "second", "ms": None}
 
 
+class Length(float):
+    """A duration that is already in the data's own unit, and so can be given back as a setting."""
+
+
 def add_time(time: ArrayLike, duration: ArrayLike) -> np.ndarray:
     """The sum without binary rounding noise, so that 0.1 + 0.2 is the very time that a file calls 0.3."""
     total = np.add(time, duration, dtype=np.float64)
@@ -51,6 +55,8 @@ class TimeAxis:
 
     def duration(self, value: Duration, name: str = "The duration") -> float:
         """A positive duration in the data's own unit, from `10`, `"12h"` or a timedelta."""
+        if isinstance(value, Length):
+            return value
         text = f"{value.total_seconds()}s" if isinstance(value, timedelta) else str(value).strip().lower()
         match = _DURATION.fullmatch(text)
         amount = float(pd.to_numeric(match[1], errors="coerce")) if match else math.nan
@@ -59,14 +65,14 @@ class TimeAxis:
         if not match[2]:
             if self.dated:
                 raise TirpError(f"{name} needs a unit, as in {text}h or {text}d: the data has date-times.")
-            return amount
+            return Length(amount)
         spelled = _SHORT_UNITS.get(match[2], match[2])
         units = [unit for unit in _UNIT_SECONDS if spelled and f"{unit}s".startswith(spelled)]
         if not units:
             raise TirpError(f"{name} has the unknown unit '{match[2]}'. Use s, min, h, d, w or y.")
         if not self.dated and self.unit not in _UNIT_SECONDS:
             raise TirpError(f"{name} cannot have a unit: the data's times are plain numbers. Try {amount:g}.")
-        return amount * _UNIT_SECONDS[units[0]] / (1 if self.dated else _UNIT_SECONDS[self.unit])
+        return Length(amount * _UNIT_SECONDS[units[0]] / (1 if self.dated else _UNIT_SECONDS[self.unit]))
 
     def setting(self, duration: float) -> str:
         """A duration as the user would type it; `duration` reads it back."""

@@ -1,0 +1,111 @@
+"""Which entities hold which prefixes and patterns, and how often."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tirp_core.cohort import Cohort, Duration, TimeGrid, fit_grid, pack
+from tirp_core.parallel import in_threads, kernel
+from tirp_core.patterns.detection import Detector, batches
+from tirp_core.patterns.pattern import Pattern
+from tirp_core.patterns.tree import PrefixTree
+from tirp_core.progress import Progress, silent
+
+
+class Holdings(NamedTuple):
+    """A row for each entity and node with instances."""
+
+    entity: np.ndarray
+    node: np.ndarray
+    instances: np.ndarray
+    duration: np.ndarray
+    """The mean time from those instances' first stage to their last."""
+
+
+def holdings(tree: PrefixTree, instances: np.ndarray, counted: np.ndarray | None = None) -> Holdings:
+    """Count a chunk's instances, or those under the mask `counted`."""
+    rows = Holdings(*(np.zeros(len(instances), kind) for kind in (np.int32, np.int32, np.int32, np.float64)))
+    mask = np.ones(len(instances), np.bool_) if counted is None else counted
+    filled = _tally(tree.nodes, instances, mask, np.empty(len(instances)), *rows)
+    entity, node, count, total = (column[:filled] for column in rows)
+    return Holdings(entity, node, count, total / count)
+
+
+def detector_for(
+    cohort: Cohort, patterns: Sequence[Pattern], max_gap: Duration | None, grid: TimeGrid | None
+) -> Detector:
+    """Without a grid, instants last one tick of the cohort's own resolution."""
+    tree = PrefixTree(patterns, cohort.event_symbol)
+    gap = None if max_gap is None else cohort.axis.duration(max_gap, "The maximum gap")
+    return Detector.of(tree, pack(cohort, grid or fit_grid(cohort), tree.vocabulary), gap, cohort.ids)
+
+
+def pattern_columns(patterns: Sequence[Pattern]) -> pd.DataFrame:
+    """The `STIs` and `TempRels` columns that name patterns in every table."""
+    return pd.DataFrame([(p.stis, p.temp_rels) for p in patterns], columns=["STIs", "TempRels"], dtype="str")
+
+
+def count_support(
+    cohort: Cohort,
+    patterns: Sequence[Pattern],
+    *,
+    max_gap: Duration | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """For each pattern, how many entities hold it and how many instances they hold in all."""
+    detector = detector_for(cohort, patterns, max_gap, None)
+    tree = detector.tree
+
+    def count(entities: np.ndarray) -> np.ndarray:
+        totals = np.zeros((2, len(tree.nodes)), np.int64)
+        for chunk in detector.chunks(entities):
+            held = holdings(tree, chunk.instances)
+            np.add.at(totals[0], held.node, 1)
+            np.add.at(totals[1], held.node, held.instances.astype(np.int64))
+        return totals[:, tree.whole]
+
+    totals = np.sum(
+        in_threads(count, batches(np.arange(len(cohort))), progress, "Counting instances"), axis=0
+    )
+    return pattern_columns(patterns).assign(entities=totals[0], instances=totals[1])
+
+
+def holders(
+    cohort: Cohort, pattern: Pattern, *, max_gap: Duration | None = None, grid: TimeGrid | None = None
+) -> np.ndarray:
+    """Instance counts, with a row an entity, a column a prefix, and a last column for the whole pattern."""
+    detector = detector_for(cohort, [pattern], max_gap, grid)
+    tree = detector.tree
+    counts = np.zeros((len(cohort), len(tree.nodes)), np.int64)
+    for chunk in detector.chunks(np.arange(len(cohort))):
+        held = holdings(tree, chunk.instances)
+        counts[held.entity, held.node] = held.instances
+    return counts[:, [*tree.pair_node, *tree.whole]]
+
+
+@kernel
+def _tally(
+    nodes: np.ndarray,
+    instances: np.ndarray,
+    counted: np.ndarray,
+    began: np.ndarray,
+    entity: np.ndarray,
+    node: np.ndarray,
+    count: np.ndarray,
+    duration: np.ndarray,
+) -> int:
+    row = -1
+    for index in range(len(instances)):
+        instance = instances[index]
+        here = nodes[instance["node"]]
+        began[index] = instance["time"] if here["depth"] <= 1 else began[instance["parent"]]
+        if counted[index] and (instance["next_end"] > instance["time"] or not here["open"]):
+            if row < 0 or entity[row] != instance["entity"] or node[row] != instance["node"]:
+                row += 1
+                entity[row], node[row] = instance["entity"], instance["node"]
+            count[row] += 1
+            if abs(instance["time"]) < np.inf:
+                duration[row] += instance["time"] - began[index]
+    return row + 1

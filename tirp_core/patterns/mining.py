@@ -1,0 +1,139 @@
+"""Mining frequent patterns, with settings that adapt to the data unless they are given."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tirp_core import limits
+from tirp_core.cohort import Cohort, Duration, Notice, TimeGrid, fit_grid, pack, record_bounds, round_duration
+from tirp_core.errors import LimitError, TirpError
+from tirp_core.patterns.pattern import Pattern
+from tirp_core.patterns.search import Search
+from tirp_core.patterns.tree import from_tieps
+from tirp_core.progress import Progress, silent
+
+_MOST_INSTANCES = 400_000_000
+_TRIAL_ENTITIES = 200
+_ADAPTIVE_PATTERNS = 15_000
+_ADAPTIVE_INSTANCES_IN_ALL = 400_000_000
+_ADAPTIVE_INSTANCES_AN_ENTITY = (5_000, 40_000)
+
+
+@dataclass(frozen=True)
+class Mining:
+    """The patterns found, and the settings that found them."""
+
+    patterns: list[Pattern]
+    min_support: float
+    max_size: int
+    max_gap: float | None
+    notices: list[Notice]
+
+
+def mine(
+    cohort: Cohort,
+    min_support: float | None = None,
+    *,
+    max_size: int | None = None,
+    max_gap: Duration | None = None,
+    among: str = "cases",
+    keep: str = "event",
+    grid: TimeGrid | None = None,
+    horizon: float | None = None,
+    slack: float = 1.0,
+    progress: Progress = silent,
+) -> Mining:
+    """Every pattern held by at least `min_support` of the cases, or of all entities.
+
+    `keep="event"` keeps the patterns that predict the event. Without `min_support`, it and any other unset
+    setting adapt to the data, with a gap no shorter than `horizon`. `slack` lowers the threshold by that
+    factor, so that the result holds whatever would be frequent in a part of the cohort that large.
+    """
+    _check(cohort, min_support, max_size, among, keep)
+    grid = grid or fit_grid(cohort)
+    gap = None if max_gap is None else cohort.axis.duration(max_gap, "The maximum gap")
+    mined = cohort.take(cohort.is_case) if among == "cases" else cohort
+    vocabulary = [cohort.event_symbol, *mined.symbols]
+    predicting = keep == "event"
+    if min_support is None:
+        min_support, max_size, gap = _adapt(cohort, mined, grid, max_size, gap, horizon, predicting)
+    max_size = max_size or limits.PATTERN_SIZE
+    least = least_holders(min_support, len(mined) * slack)
+    search = Search(least, max_size, gap, predicting, _MOST_INSTANCES, limits.MINED_PATTERNS)
+    found = search.run(pack(mined, grid, vocabulary), progress)
+    if found is None:
+        raise LimitError(
+            f"Mining at a support of {min_support:g} would pass {limits.MINED_PATTERNS:,} patterns or "
+            f"{_MOST_INSTANCES:,} instances. Raise the support (--min-support), or lower the size "
+            "(--max-size) or the gap (--max-gap)."
+        )
+    patterns = [
+        Pattern(*from_tieps(path, vocabulary), entities / len(mined), instances / entities)
+        for path, entities, instances in zip(*found, strict=True)
+    ]
+    message = (
+        f"Mined {len(patterns):,} patterns from {len(mined):,} {'cases' if among == 'cases' else 'entities'}: "
+        f"support {min_support:.3g}, up to {max_size} intervals, "
+        f"{'any gap' if gap is None else 'gaps under ' + cohort.axis.in_words(gap)}."
+    )
+    return Mining(
+        sorted(patterns, key=len), min_support, max_size, gap, [Notice("mined", message, len(patterns))]
+    )
+
+
+def least_holders(min_support: float, entities: float) -> int:
+    """How many of the entities a pattern needs; 0.1 of 30 is 3, whatever binary fractions make of it."""
+    return max(1, math.ceil(round(min_support * entities, 9)))
+
+
+def _check(cohort: Cohort, min_support: float | None, max_size: int | None, among: str, keep: str) -> None:
+    if among not in ("cases", "all") or keep not in ("event", "all"):
+        raise TirpError("Mine among 'cases' or 'all', and keep 'event' or 'all'.")
+    if min_support is not None and not 0 < min_support <= 1:
+        raise TirpError(f"The support must be a share above 0 and up to 1, not {min_support:g}.")
+    if max_size is not None and not 1 <= max_size <= limits.PATTERN_SIZE:
+        raise TirpError(f"The size (--max-size) must be from 1 to {limits.PATTERN_SIZE}, not {max_size}.")
+    if not cohort.is_case.any() and (among, keep) != ("all", "all"):
+        raise TirpError(
+            f"No entity has the event (symbol {cohort.event_symbol}). Name the event's symbol (--event), "
+            "or mine without one (--among all --keep all)."
+        )
+
+
+def _adapt(
+    cohort: Cohort,
+    mined: Cohort,
+    grid: TimeGrid,
+    max_size: int | None,
+    max_gap: float | None,
+    horizon: float | None,
+    predicting: bool,
+) -> tuple[float, int, float | None]:
+    """The most generous (support, size, gap) whose trial on a sample stays within budget."""
+    trial = mined.take(np.random.default_rng(0).permutation(len(mined))[:_TRIAL_ENTITIES])
+    records = pack(trial, grid, [cohort.event_symbol, *trial.symbols])
+    instances = len(trial) * np.clip(_ADAPTIVE_INSTANCES_IN_ALL / len(cohort), *_ADAPTIVE_INSTANCES_AN_ENTITY)
+    busiest = int(np.bincount(cohort.intervals["entity"], minlength=1).max())
+    gaps = [max_gap] if max_gap else [None, *_shrinking_gaps(cohort, grid, horizon)]
+    ladder = [(0.1, size, gap) for gap in gaps for size in (4, 3)]
+    ladder += [(support, 3, gaps[-1]) for support in (0.2, 0.35, 0.5)] + [(0.05, 2, gaps[-1])]
+    for support, size, gap in ladder:
+        support, size = min(1.0, max(support, 3 / len(mined))), max_size or size
+        # Without a gap, instances grow as a power of a record's length, and new records may be longer.
+        if gap is None and math.comb(2 * busiest, size - 1) > limits.INSTANCES_PER_ENTITY:
+            continue
+        least = least_holders(support, len(trial))
+        if Search(least, size, gap, predicting, instances, _ADAPTIVE_PATTERNS).run(records) is not None:
+            break
+    return support, size, gap
+
+
+def _shrinking_gaps(cohort: Cohort, grid: TimeGrid, horizon: float | None) -> Iterator[float]:
+    start, end, _ = record_bounds(cohort, grid)
+    length = float(np.nanmedian(end - start))
+    shortest = horizon or max(2 * grid.step, length / 50)
+    while (length := length / 2) > 1.5 * shortest:
+        yield round_duration(length, grid.axis)
+    yield shortest
