@@ -1,0 +1,8 @@
+"""Raw measurements into intervals of named states."""
+
+from tirp_core.abstraction.abstraction import AbstractedCohort, Abstraction
+from tirp_core.abstraction.cuts import METHODS
+from tirp_core.abstraction.giveaways import find_giveaways
+from tirp_core.abstraction.variable import Variable
+
+__all__ = ["METHODS", "AbstractedCohort", "Abstraction", "Variable", "find_giveaways"]
