@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from tirp_core.cohort import id_order, offsets_of
+from tirp_core.cohort import id_order, offsets_of, ranges
 from tirp_core.parallel import kernel
 from tirp_core.patterns.pattern import Pattern, Span, relations_of
 
@@ -33,9 +33,9 @@ class PrefixTree:
     A *pair* is one pattern with one of its prefixes. Pairs are numbered by pattern, then by stage.
     """
 
-    def __init__(self, patterns: Sequence[Pattern], event_symbol: str) -> None:
+    def __init__(self, patterns: Sequence[Pattern], event_symbol: str, symbols: Sequence[str] = ()) -> None:
         self.patterns = list(patterns)
-        others = {symbol for pattern in patterns for symbol in pattern.symbols} - {event_symbol}
+        others = set(symbols).union(*(pattern.symbols for pattern in patterns)) - {event_symbol}
         self.vocabulary = [event_symbol, *sorted(others, key=id_order)]
         codes = {symbol: code for code, symbol in enumerate(self.vocabulary)}
         paths = [
@@ -51,6 +51,8 @@ class PrefixTree:
             np.arange(len(self.pair_pattern), dtype=np.int32) - self.first_pair[self.pair_pattern]
         )
         """One less than the number of stages seen."""
+        self.first_row = np.append(0, np.cumsum(self.pair_gaps + 1))
+        """Where a pair begins in a table with a row for each of its gaps and then one for its wait."""
         stage_nodes = (
             [node for node, following in zip(nodes, path[1:], strict=False) if not following & SAME_STAGE][
                 :count
@@ -60,6 +62,15 @@ class PrefixTree:
         self.pair_node = np.array([node for nodes in stage_nodes for node in nodes], np.int32)
         self.pairs_by_node = np.argsort(self.pair_node, kind="stable").astype(np.int32)
         self.node_offsets = offsets_of(self.pair_node[self.pairs_by_node], len(self.nodes))
+
+    def subset(self, positions: np.ndarray) -> "PrefixTree":
+        """The tree of some of the patterns, over the same vocabulary."""
+        if np.array_equal(positions, np.arange(len(self.patterns))):
+            return self
+        return PrefixTree([self.patterns[index] for index in positions], self.vocabulary[0], self.vocabulary)
+
+    def pairs_of(self, positions: np.ndarray) -> np.ndarray:
+        return ranges(self.first_pair[positions], np.diff(self.first_pair)[positions])
 
 
 def to_tieps(codes: Sequence[int], spans: tuple[Span, ...]) -> tuple[int, ...]:

@@ -1,0 +1,1 @@
+"""For each pattern and prefix: will an instance complete, and when?"""

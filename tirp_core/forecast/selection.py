@@ -1,0 +1,114 @@
+"""Choosing patterns by what training entities show of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tirp_core.errors import TirpError
+from tirp_core.forecast.survey import COUNT, DURATION, HOLDS, Survey
+
+# Patterns whose holders overlap by more than this (Jaccard) are near-duplicates.
+_MOST_OVERLAP = 0.8
+
+
+@dataclass(frozen=True)
+class PatternStatistics:
+    """What a selection score sees: an array over the candidate patterns, or a number, for each field.
+
+    Controls never hold the event, so contrasts are about a pattern's *body*: all of it but the event.
+    """
+
+    cases: float
+    controls: float
+    support: np.ndarray
+    """The share of cases that hold the whole pattern."""
+    case_support: np.ndarray
+    control_support: np.ndarray
+    count_contrast: np.ndarray
+    """Cases less controls in the logarithm of instances an entity, as a t statistic."""
+    duration_contrast: np.ndarray
+    """The same for the logarithm of the instances' duration, among holders."""
+    auroc: np.ndarray | None
+    """Per-step AUROC of the pattern's furthest live prefix, with rates learnt on other folds."""
+
+
+def _support_contrast(seen: PatternStatistics) -> np.ndarray:
+    """The difference in support, on the arcsine scale where its noise is the same for every pattern."""
+    return np.abs(np.arcsin(np.sqrt(seen.case_support)) - np.arcsin(np.sqrt(seen.control_support)))
+
+
+Score = Callable[[PatternStatistics], np.ndarray]
+SELECTION_SCORES: dict[str, Score] = {
+    "support": lambda seen: seen.support,
+    "contrast": _support_contrast,
+    "count": lambda seen: np.abs(seen.count_contrast),
+    "duration": lambda seen: np.abs(seen.duration_contrast),
+    "auroc": lambda seen: np.maximum(np.asarray(seen.auroc) - 0.5, 0),
+}
+
+
+def statistics_of(surveys: list[Survey]) -> PatternStatistics:
+    """The statistics of the entities in these folds."""
+    units = np.sum([survey.units for survey in surveys], axis=0)
+    sums = np.sum([survey.sums for survey in surveys], axis=0)
+    whole = np.sum([survey.whole for survey in surveys], axis=0)
+    controls, cases = np.maximum(units, 1)
+    return PatternStatistics(
+        units[1],
+        units[0],
+        whole / cases,
+        sums[1, HOLDS] / cases,
+        sums[0, HOLDS] / controls,
+        _t_statistic(units[:, None], sums[:, COUNT], sums[:, COUNT + 1]),
+        _t_statistic(sums[:, HOLDS], sums[:, DURATION], sums[:, DURATION + 1]),
+        _validated_auroc(surveys) if surveys[0].furthest.size else None,
+    )
+
+
+def scores_of(seen: PatternStatistics, score: str | Score) -> np.ndarray:
+    values = np.asarray((score if callable(score) else SELECTION_SCORES[score])(seen), np.float64)
+    if values.shape != seen.support.shape:
+        raise TirpError(f"A selection score must return {len(seen.support):,} numbers: one for each pattern.")
+    return np.nan_to_num(values)
+
+
+def choose(
+    scores: np.ndarray, eligible: np.ndarray, top: int | None, holders: np.ndarray | None
+) -> np.ndarray:
+    """The `top` best positions, best first. Given their holders as bits, near-duplicates come last."""
+    ranked = np.argsort(-scores, kind="stable")
+    ranked = ranked[eligible[ranked]]
+    if top is None or holders is None or len(ranked) <= top:
+        return ranked[:top]
+    sizes = np.bitwise_count(holders).sum(axis=1)
+    chosen: list[int] = []
+    for candidate in ranked:
+        shared = np.bitwise_count(holders[chosen] & holders[candidate]).sum(axis=1)
+        if (shared <= _MOST_OVERLAP * (sizes[chosen] + sizes[candidate] - shared)).all():
+            chosen.append(candidate)
+            if len(chosen) == top:
+                break
+    return np.append(chosen, ranked[~np.isin(ranked, chosen)])[:top].astype(np.int64)
+
+
+def _t_statistic(count: np.ndarray, total: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    count = np.maximum(count, 1e-9)
+    mean = total / count
+    # One more observation of variance 0.25 keeps a handful of equal values from looking certain.
+    variance = ((squares - total * mean).sum(axis=0) + 0.25) / (count.sum(axis=0) + 1)
+    return (mean[1] - mean[0]) / np.sqrt(variance * (1 / count).sum(axis=0))
+
+
+def _validated_auroc(surveys: list[Survey]) -> np.ndarray:
+    total = np.sum([survey.furthest for survey in surveys], axis=0)
+    wins, pairs = np.zeros(total.shape[1]), np.zeros(total.shape[1])
+    for survey in surveys:
+        others = total - survey.furthest
+        usual = (others[1].sum(axis=1, keepdims=True) + 1) / (others.sum(axis=(0, 2))[:, None] + 2)
+        rate = (others[1] + usual) / (others.sum(axis=0) + 1)
+        outcome = (np.sign(rate[:, :, None] - rate[:, None, :]) + 1) / 2
+        negative, positive = survey.furthest
+        wins += np.einsum("pi,pij,pj->p", positive, outcome, negative)
+        pairs += positive.sum(axis=1) * negative.sum(axis=1)
+    return (wins + 0.5) / (pairs + 1)

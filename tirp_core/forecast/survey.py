@@ -1,0 +1,111 @@
+"""One pass over a fold's entities, gathering what selection needs to know of every candidate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tirp_core.cohort import Steps
+from tirp_core.patterns.detection import Chunk, Detector
+from tirp_core.patterns.holdings import holdings
+from tirp_core.patterns.live import find_live
+from tirp_core.patterns.tree import PrefixTree
+from tirp_core.progress import Progress
+
+HOLDS, COUNT, DURATION = 0, 1, 3  # each of the last two is followed by its square
+_WITNESSES_A_CLASS = 256
+_WORD = 64
+
+
+class Survey(NamedTuple):
+    units: np.ndarray
+    """[is a case]: how many entities."""
+    sums: np.ndarray
+    """[is a case, statistic, pattern], over the entities that hold the pattern's body."""
+    whole: np.ndarray
+    """[pattern]: entities that hold all of it."""
+    holders: np.ndarray
+    """[pattern, word]: a bit for each of some entities that holds the body."""
+    furthest: np.ndarray
+    """[label, pattern, stages seen]: steps at which that is the furthest live prefix. Empty unless asked for."""
+
+
+def case_from(steps: Steps, horizon: float | None) -> np.ndarray:
+    """For each entity, the time from which its instances count as a case's.
+
+    If no scored entity is free of the event, the contrast is between the horizon and the time before it.
+    """
+    event = steps.bounds.event
+    if horizon and not np.isnan(steps.remaining).any():
+        return np.where(np.isnan(event), np.inf, event - horizon)
+    return np.where(np.isnan(event), np.inf, -np.inf)
+
+
+def survey(
+    detector: Detector,
+    steps: Steps,
+    entities: np.ndarray,
+    horizon: float | None,
+    step: float,
+    by_step: bool,
+    progress: Progress,
+) -> Survey:
+    tree = detector.tree
+    turning = case_from(steps, horizon)
+    members = [entities[turning[entities] > -np.inf], entities[turning[entities] < np.inf]]
+    body_nodes, body_of_pattern = np.unique(tree.pair_node[tree.first_pair[1:] - 1], return_inverse=True)
+    body_at = np.full(len(tree.nodes), -1)
+    body_at[body_nodes] = np.arange(len(body_nodes))
+    sums, holders = np.zeros((2, 5, len(body_nodes))), np.zeros(len(tree.nodes), np.int64)
+    witnessed = np.zeros((len(body_nodes), 2, _WITNESSES_A_CLASS), np.bool_)
+    furthest = np.zeros((2, len(tree.patterns) * by_step, tree.pair_gaps.max(initial=0) + 2))
+    labels, weights = (steps.labels(horizon), steps.weights(horizon)) if by_step else (turning, turning)
+
+    for chunk in detector.chunks(entities):
+        as_case = chunk.instances["time"] >= turning[chunk.instances["entity"]]
+        for label, counted in enumerate((~as_case, as_case)):
+            held = holdings(tree, chunk.instances, counted)
+            np.add.at(holders, held.node, label)
+            is_body = body_at[held.node] >= 0
+            body = body_at[held.node[is_body]]
+            count, duration = np.log1p(held.instances[is_body]), np.log1p(held.duration[is_body] / step)
+            for statistic, values in enumerate((None, count, count**2, duration, duration**2)):
+                sums[label, statistic] += np.bincount(body, values, len(body_nodes))
+            witness = np.searchsorted(members[label], held.entity[is_body])
+            witnessed[body[witness < _WITNESSES_A_CLASS], label, witness[witness < _WITNESSES_A_CLASS]] = True
+        if by_step:
+            _count_furthest(tree, chunk, steps, labels, weights, furthest)
+        progress("Comparing patterns", np.searchsorted(entities, chunk.entities[-1]) / len(entities))
+    bits = np.packbits(witnessed.reshape(len(body_nodes), 2 * _WITNESSES_A_CLASS), axis=1).view(np.uint64)
+    units = np.array([len(group) for group in members])
+    return Survey(units, sums[..., body_of_pattern], holders[tree.whole], bits[body_of_pattern], furthest)
+
+
+def _count_furthest(
+    tree: PrefixTree,
+    chunk: Chunk,
+    steps: Steps,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    furthest: np.ndarray,
+) -> None:
+    """Up to 64 of an entity's steps, evenly spaced, stand for all of them as the bits of one word."""
+    live = find_live(tree, chunk.instances, steps.offsets, steps.tc)
+    entity, node = (chunk.instances[name][live.instance] for name in ("entity", "node"))
+    below = np.append((np.uint64(1) << np.arange(_WORD, dtype=np.uint64)) - np.uint64(1), ~np.uint64(0))
+    for own in chunk.entities:
+        known = steps.offsets[own] + np.flatnonzero(weights[steps.offsets[own] : steps.offsets[own + 1]])
+        if not len(known):
+            continue
+        sample = known[np.linspace(0, len(known) - 1, min(len(known), _WORD)).round().astype(np.int64)]
+        rows = slice(*np.searchsorted(entity, [own, own + 1]))
+        first, stop = (below[np.searchsorted(sample, edge[rows])] for edge in (live.first, live.stop))
+        live_at = np.zeros(len(tree.nodes), np.uint64)
+        np.bitwise_or.at(live_at, node[rows], stop & ~first)
+        words = np.zeros(furthest.shape[1:], np.uint64)
+        words[:, 0] = below[len(sample)]
+        words[tree.pair_pattern, tree.pair_gaps + 1] = live_at[tree.pair_node]
+        words[:, :-1] &= ~np.bitwise_or.accumulate(words[:, :0:-1], axis=1)[:, ::-1]
+        before_horizon = below[(~labels[sample]).sum()]
+        share = weights[known].sum() / len(sample)
+        furthest[0] += share * np.bitwise_count(words & before_horizon)
+        furthest[1] += share * np.bitwise_count(words & ~before_horizon)
