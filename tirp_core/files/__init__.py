@@ -1,0 +1,60 @@
+"""Readers and writers of every file format. Formats are told from their content."""
+
+from tirp_core.files.describe import describe_study
+from tirp_core.files.export import events_table, intervals_table
+from tirp_core.files.forecasts import read_forecast
+from tirp_core.files.kinds import file_kind
+from tirp_core.files.mapping import OUTCOME_ROLES, ROLES, TIME_UNITS, StudyMapping, TableMapping
+from tirp_core.files.names import names_table, read_names
+from tirp_core.files.patterns import patterns_table, read_patterns
+from tirp_core.files.questions import (
+    AmbiguousDateError,
+    AmbiguousZoneError,
+    BadRowsError,
+    NeedsMappingError,
+    NeedsOutcomeError,
+)
+from tirp_core.files.reading import preview
+from tirp_core.files.sources import Source
+from tirp_core.files.study import (
+    ReadOptions,
+    read_event_log,
+    read_intervals,
+    read_raw,
+    read_study,
+    suggest_mapping,
+)
+from tirp_core.files.writing import atomic_write, csv_bytes, write_table
+
+__all__ = [
+    "OUTCOME_ROLES",
+    "ROLES",
+    "TIME_UNITS",
+    "AmbiguousDateError",
+    "AmbiguousZoneError",
+    "BadRowsError",
+    "NeedsMappingError",
+    "NeedsOutcomeError",
+    "ReadOptions",
+    "Source",
+    "StudyMapping",
+    "TableMapping",
+    "atomic_write",
+    "csv_bytes",
+    "describe_study",
+    "events_table",
+    "file_kind",
+    "intervals_table",
+    "names_table",
+    "patterns_table",
+    "preview",
+    "read_event_log",
+    "read_forecast",
+    "read_intervals",
+    "read_names",
+    "read_patterns",
+    "read_raw",
+    "read_study",
+    "suggest_mapping",
+    "write_table",
+]

@@ -1,0 +1,77 @@
+"""Cells into text, IDs and numbers. Callers pass each distinct value once, not every row."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+UNSURE_COMMA = "could have a decimal or a thousands comma; write it as 1.234 or 1234"
+_MISSING = ["", "na", "n/a", "nan", "nat", "null", "<na>", "\\n", "?"]
+_SPREADSHEET_ERROR = r"#(n/a|div/0!|value!|ref!|name\?|num!|null!)"
+_EXPONENT = r"([eE][-+]?[0-9]{1,3})?"
+_POINT = rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}(,[0-9]{{3}})+)(\.[0-9]*)?|\.[0-9]+){_EXPONENT}"
+_COMMA = rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}(\.[0-9]{{3}})+)(,[0-9]+)?|,[0-9]+){_EXPONENT}"
+_SPACED = r"[-+]?[0-9]{1,3}([ '][0-9]{3})+([.,][0-9]+)?"
+_FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
+
+
+def cleaned(texts: pd.Series) -> pd.Series:
+    """Text without padding, invisible characters or the apostrophe that disarms a formula."""
+    if not texts.str.isascii().all():
+        texts = texts.str.normalize("NFC").str.replace("[\u200b\ufeff]", "", regex=True)
+        texts = texts.str.replace("[\u00a0\u202f]", " ", regex=True)
+    return texts.str.strip(" \t\r\n\0").str.replace(r"^'('*[=+\-@])", r"\1", regex=True)
+
+
+def is_missing(texts: pd.Series) -> np.ndarray:
+    lower = texts.str.lower()
+    return (lower.isin(_MISSING) | lower.str.fullmatch(_SPREADSHEET_ERROR)).to_numpy()
+
+
+def labels_of(texts: pd.Series) -> pd.Series:
+    """IDs, however a whole number is spelled. One that a spreadsheet has rounded becomes missing."""
+    scientific = texts.str.fullmatch(r"-?[0-9]([.,][0-9]+)?[eE]\+[0-9]{1,2}")
+    if scientific.any():
+        texts = texts.mask(scientific, texts[scientific].map(_spelled_out))
+    return texts.str.replace(r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$", r"\1", regex=True)
+
+
+def decimal_mark(texts: pd.Series) -> str:
+    """The decimal mark that these numbers show, or "" if they show none or both."""
+    point, comma = texts.str.fullmatch(_POINT), texts.str.fullmatch(_COMMA)
+    marks = "." * bool((point & ~comma).any()) + "," * bool((comma & ~point).any())
+    return marks if len(marks) == 1 else ""
+
+
+def numbers_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, np.ndarray]:
+    """The finite numbers, NaN for the rest, and which could be either of two, as 1,234 can.
+
+    `file_mark` is the decimal mark that other columns show, or ";" if only the separator hints at commas.
+    """
+    if not texts.str.isascii().all():
+        texts = texts.str.normalize("NFKC").str.replace("\u2212", "-").str.replace("\u2019", "'")
+    if (spaced := texts.str.fullmatch(_SPACED)).any():
+        texts = texts.mask(spaced, texts.str.replace("[ ']", "", regex=True))
+    point, comma = texts.str.fullmatch(_POINT), texts.str.fullmatch(_COMMA)
+    has_comma = texts.str.contains(",", regex=False)
+    mark = (decimal_mark(texts) if has_comma.any() or file_mark == "," else ".") or file_mark
+    as_comma = comma & (~point | (mark == ",") | (has_comma & (mark == ";")))
+    plain = texts.str.replace(",", "").mask(as_comma, texts.str.replace(".", "").str.replace(",", "."))
+    numbers = pa.array(plain.where(point | comma)).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    unsure = (point & comma & has_comma & (mark == "")).to_numpy()
+    return np.where(np.isfinite(numbers) & ~unsure, numbers, np.nan), unsure
+
+
+def flags_of(texts: pd.Series) -> np.ndarray:
+    """1 for yes, 0 for no and NaN for anything else."""
+    numbers = numbers_of(texts)[0]
+    words = texts.str.lower().map(_FLAGS).to_numpy(np.float64, na_value=np.nan)
+    return np.where((numbers == 0) | (numbers == 1), numbers, words)
+
+
+def _spelled_out(text: str) -> str | None:
+    mantissa, exponent = text.lower().replace(",", ".").split("e")
+    number = float(f"{mantissa}e{exponent}")
+    digits_lost = int(exponent) > len(mantissa.partition(".")[2])
+    if abs(number) >= 2**53 or (digits_lost and int(exponent) >= 11):
+        return None
+    return str(int(number)) if number.is_integer() else repr(number)

@@ -1,0 +1,68 @@
+"""How a study was understood, in a few sentences."""
+
+import numpy as np
+
+from tirp_core.cohort import Cohort, TimeGrid, fit_grid, record_bounds
+
+
+def describe_study(cohort: Cohort, grid: TimeGrid | None = None) -> list[str]:
+    """Who is followed, from when to when, in what unit, and what counts as an event. Plain text."""
+    grid = grid or fit_grid(cohort)
+    given, axis = cohort.entities, cohort.axis
+    bounds = record_bounds(cohort, grid)
+
+    groups = f" in {_count(len(set(cohort.groups)), 'group')}, which every split keeps whole"
+    contents = [
+        f"{_count(len(rows), noun)} of {_count(rows[column].nunique(), column)}"
+        for rows, noun, column in [
+            (cohort.measurements, "measurement", "variable"),
+            (cohort.intervals, "interval", "symbol"),
+        ]
+        if len(rows)
+    ]
+    who = (
+        f"The data follows {_count(len(cohort), 'entity', 'entities')}"
+        f"{groups if (given['group'] != '').any() else ''}, with {' and '.join(contents) or 'no rows'}."
+    )
+
+    has_start, has_end = given["start"].notna().any(), given["end"].notna().any()
+    lengths = (bounds.end - bounds.start)[bounds.end >= bounds.start]
+    span = (
+        f"Each is followed from {'its start time' if has_start else 'its first data'} to its event or "
+        f"{'the end of its follow-up' if has_end else 'its last data'}"
+        f"{f', {axis.in_words(float(np.median(lengths)))} at the median' if len(lengths) else ''}."
+        f"{' Earlier rows are history: seen, but not scored.' if has_start else ''}"
+    )
+
+    kind = "date-times" if axis.dated else f"in {axis.unit}s" if axis.unit else "plain numbers"
+    unit = f"Times are {kind}, and forecasts are {axis.in_words(grid.step)} apart."
+    return [who, span, unit, *_outcome(cohort)]
+
+
+def _outcome(cohort: Cohort) -> list[str]:
+    cases, censored = int(cohort.is_case.sum()), int(cohort.entities["censored"].sum())
+    name = cohort.name(cohort.event_symbol).label
+    if not cases:
+        return [
+            f"No entity has the event: there is no {'activity' if cohort.event_log else 'symbol'} "
+            f"{cohort.event_symbol} and no event time or class 1. "
+            "This data can be forecast, but not trained on."
+        ]
+    event = "the event" if name == "Event" else f"the event, {name}"
+    when = (
+        "one step after the last data"
+        if cohort.entities["event_follows"].any()
+        else "and only the first counts"
+    )
+    sentences = [f"{cases:,} ({cases / len(cohort):.0%}) {'has' if cases == 1 else 'have'} {event}, {when}."]
+    if censored:
+        sentences.append(f"Censored, so that what came after follow-up is unknown: {censored:,}.")
+    if cases + censored < len(cohort):
+        sentences.append(f"Counted as having no event: the other {len(cohort) - cases - censored:,}.")
+    elif not censored:
+        sentences.append("Since all have it, training needs a horizon.")
+    return sentences
+
+
+def _count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

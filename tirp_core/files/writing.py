@@ -1,0 +1,92 @@
+"""Writing tables, safely for spreadsheets and without ever damaging an existing file."""
+
+import gzip
+import io
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from pandas.api.types import is_datetime64_dtype, is_numeric_dtype
+
+from tirp_core.errors import TirpError
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """A binary file that takes the place of `path` only once it is written in full."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            # A pipe or a device such as /dev/stdout cannot be replaced.
+            with open(path, "wb") as stream:
+                yield stream
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.with_name(f".{secrets.token_hex(8)}.part")
+        try:
+            with open(draft, "xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise TirpError(f"Cannot write {os.fspath(path)}: {error.strerror or error}.") from None
+
+
+def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write CSV, or by the file's name `.tsv`, `.gz` or `.parquet`."""
+    name = Path(path).name.lower()
+    if name.endswith((".xlsx", ".xls")):
+        raise TirpError(f"Cannot write {Path(path).name}: use .csv, which Excel opens, or .parquet.")
+    delimiter = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
+    with atomic_write(path) as file:
+        if name.endswith(".parquet"):
+            pd.DataFrame(dict(frame.items())).to_parquet(file, index=False)
+        elif name.endswith(".gz"):
+            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
+                _write_csv(frame, packed, delimiter)
+        else:
+            _write_csv(frame, file, delimiter)
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """UTF-8 CSV. Text that a spreadsheet would run gets an apostrophe, which the readers take off."""
+    buffer = io.BytesIO()
+    _write_csv(frame, buffer, ",")
+    return buffer.getvalue()
+
+
+def _write_csv(frame: pd.DataFrame, file: IO[bytes] | gzip.GzipFile, delimiter: str) -> None:
+    names = _disarmed(pd.Series(frame.columns.map(str), dtype="str"))
+    columns = [_cells(values) for _, values in frame.items()]
+
+    def quoting(texts: list[pd.Series]) -> str:
+        return "needed" if any(text.str.contains('[,\t"\r\n]').any() for text in texts) else "none"
+
+    options = pyarrow.csv.WriteOptions(
+        delimiter=delimiter,
+        quoting_style=quoting([column for column in columns if not is_numeric_dtype(column)]),
+        quoting_header=quoting([names]),
+    )
+    pyarrow.csv.write_csv(pa.table([pa.array(column) for column in columns], names.tolist()), file, options)
+
+
+def _cells(values: pd.Series) -> pd.Series:
+    if is_numeric_dtype(values):
+        return values
+    return values.astype("str") if is_datetime64_dtype(values) else _disarmed(values.astype("str"))
+
+
+def _disarmed(texts: pd.Series) -> pd.Series:
+    formula = texts.str.match(r"\s*'*[=+\-@]") & ~texts.str.fullmatch(r"[-+]?[0-9]+(\.[0-9]+)?")
+    return texts.mask(formula, "'" + texts.str.lstrip()) if formula.any() else texts

@@ -1,0 +1,39 @@
+"""Event logs in XES (IEEE 1849), as a table with a row for each event."""
+
+import io
+
+import pandas as pd
+
+from tirp_core.errors import TirpError
+from tirp_core.files.sources import File, check_unpacked, decoding
+from tirp_core.files.table import Table
+
+_REQUIRED = ("case:concept:name", "concept:name", "time:timestamp")
+
+
+def read_xes(file: File) -> Table:
+    """Rows are numbered by event. A trace's attributes are columns that begin with `case:`."""
+    from defusedxml import ElementTree
+
+    events: list[dict[str, str]] = []
+    traces = 0
+    with decoding(file.name, "an XES event log (which may declare no XML entities)"):
+        for _, element in ElementTree.iterparse(io.BytesIO(file.data)):
+            if element.tag.rpartition("}")[2] != "trace":
+                continue
+            traces += 1
+            case = {_REQUIRED[0]: f"trace {traces}"}
+            case |= {
+                f"case:{child.get('key')}": child.get("value", "") for child in element if child.get("key")
+            }
+            events += [
+                case | {child.get("key"): child.get("value", "") for child in event if child.get("key")}
+                for event in element
+                if event.tag.rpartition("}")[2] == "event"
+            ]
+            element.clear()
+    if not events:
+        raise TirpError(f"{file.name} is XML, but has no XES trace with events.")
+    columns = list(dict.fromkeys([*_REQUIRED, *(name for event in events for name in event)]))
+    check_unpacked(file.name, len(events) * len(columns) * 8, len(file.data))
+    return Table(file.name, pd.DataFrame(events, index=pd.RangeIndex(1, len(events) + 1), columns=columns))
