@@ -1,0 +1,61 @@
+"""Regular patterns over named symbols."""
+
+import re
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from tirp_core.errors import TirpError
+
+_NAME = re.compile(r"<([^<>]+)>")
+_OPERATORS = re.compile(r"(?:[\s.|*+?()\[\]^]|\{\d*,?\d*\}|<[^<>]+>)+")
+_FIRST_LETTER = 0xE000
+
+
+class Automaton:
+    """Recognises a pattern anywhere in a stream, and starts afresh after each match.
+
+    A pattern is a regular expression whose letters are symbols in angle brackets, such as
+    `[^<port>]{2} <port>` or `<a> (<b> | <c>)+ . <d>`. Spaces between them mean nothing.
+    """
+
+    def __init__(self, pattern: str) -> None:
+        import greenery
+        from greenery.parse import NoMatch
+
+        names = list(dict.fromkeys(_NAME.findall(pattern)))
+        self._column = {name: column for column, name in enumerate(names)}
+        # The last letter stands for every symbol that the pattern does not name.
+        letters = [chr(_FIRST_LETTER + column) for column in range(len(names) + 1)]
+        expression = "".join(_NAME.sub(lambda name: letters[self._column[name[1]]], pattern).split())
+        unreadable = TirpError(
+            f"'{pattern}' is not a pattern. Write a regular expression with each symbol in angle brackets, "
+            "such as [^<port>]{2} <port>."
+        )
+        if not _OPERATORS.fullmatch(pattern):
+            raise unreadable
+        try:
+            machine = greenery.parse(f".*({expression})").to_fsm().reduce()
+        except (NoMatch, ValueError) as error:
+            raise unreadable from error
+        if machine.initial in machine.finals:
+            raise TirpError(f"The pattern '{pattern}' matches before any symbol has come.")
+
+        states = sorted(machine.states, key=lambda state: (state != machine.initial, state))
+        classes = [next(kind for kind in machine.alphabet if kind.accepts(letter)) for letter in letters]
+        targets = [[machine.map[state][kind] for kind in classes] for state in states]
+        self.names = names
+        self.completes = np.isin(targets, list(machine.finals))
+        """By state and column: whether that symbol completes a match."""
+        self.successors = np.where(self.completes, 0, np.argsort(states)[targets])
+
+    def columns(self, symbols: Iterable[Hashable]) -> np.ndarray:
+        return np.array([self._column.get(str(symbol), len(self.names)) for symbol in symbols], np.int64)
+
+    def run(self, stream: Iterable[Hashable]) -> tuple[np.ndarray, np.ndarray]:
+        """The state after each symbol, and whether that symbol completed a match."""
+        columns, successors = self.columns(stream), self.successors.tolist()
+        states = [0]
+        for column in columns.tolist():
+            states.append(successors[states[-1]][column])
+        return np.array(states[1:], np.int64), self.completes[states[:-1], columns]

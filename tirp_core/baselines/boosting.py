@@ -1,0 +1,105 @@
+"""Gradient-boosted trees on summaries of raw values and of intervals."""
+
+from typing import Any
+
+import numpy as np
+
+from tirp_core.baselines.base import Baseline
+from tirp_core.baselines.history import SUMMARIES
+from tirp_core.baselines.inputs import Inputs, Plan
+from tirp_core.cohort import Cohort, Steps
+from tirp_core.forecast.sampling import sample_steps
+from tirp_core.parallel import WORKERS
+from tirp_core.progress import Progress, part
+
+_PLAN = Plan(
+    values=tuple(name for name in SUMMARIES if name not in ("long_low", "long_high", "long_change")),
+    texts=("last", "since", "mean", "long_mean"),
+    starts=("count", "since", "short_count", "long_count"),
+    ends=("since", "last", "mean"),
+    states=("last",),
+    overall=("last", "since", "change", "drift", "count", "short_count", "short_change", "long_count"),
+)
+_MOST_ROWS, _MOST_CELLS = 150_000, 70_000_000
+_MOST_ROUNDS, _PATIENCE, _ROUNDS_UNVALIDATED = 600, 40, 60
+_TREES = {"max_depth": 5, "subsample": 0.8, "colsample_bytree": 0.3, "lambda": 20, "nthread": WORKERS}
+_BINS = 64
+
+
+class XGBoostForecaster(Baseline):
+    """XGBoost on each variable's last value, time since, count, means, extremes and changes, on each symbol's
+    presence, recency, count and durations, and on the clock.
+
+    The number of trees is chosen on a fifth of the training groups; the trees are then grown on all of them.
+    """
+
+    def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
+        progress("Summarising the records", 0.0)
+        cohort = self._without_giveaways(cohort)
+        self.inputs_ = Inputs(cohort, steps, self.grid_, _PLAN)
+        features = self.inputs_.of(cohort)
+        budget = min(_MOST_ROWS, _MOST_CELLS // len(features.names))
+        rows, weights = sample_steps(steps, self.horizon_, budget, self.seed)
+        sample = steps.take(rows)
+        table, labels = features.at(sample), sample.labels(self.horizon_)
+        held = self._held_out(cohort, sample.entity, labels)
+
+        # A leaf must hold the steps of more than a few entities, whose steps are much alike.
+        least = float(np.clip(weights[labels].sum() / weights.mean() / 200, 1, 50))
+        risk = {"objective": "binary:logistic", "eta": 0.04, "min_child_weight": least}
+        self.risk_ = self._grow(risk, table, labels, weights, held, part(progress, 0.1, 0.9))
+
+        cases = np.flatnonzero(sample.remaining > 0)
+        timing = {"objective": "reg:squarederror", "eta": 0.1, "min_child_weight": 20, "max_depth": 3}
+        times = np.log(sample.remaining[cases] / self.grid_.step)
+        self.time_ = self._grow(
+            timing, table[cases], times, weights[cases], held[cases], part(progress, 0.9, 1)
+        )
+
+    def _forecast(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:
+        def answers(table: np.ndarray) -> np.ndarray:
+            return np.column_stack([self.risk_.inplace_predict(table), self.time_.inplace_predict(table)])
+
+        risk, log_steps = self.inputs_.of(cohort).apply(answers, steps).astype(np.float64).T
+        return {"probability": risk, "time_to_event": np.exp(log_steps) * self.grid_.step}
+
+    def _grow(
+        self,
+        settings: dict[str, Any],
+        table: np.ndarray,
+        target: np.ndarray,
+        weights: np.ndarray,
+        held: np.ndarray,
+        progress: Progress,
+    ) -> Any:
+        import xgboost
+
+        class Report(xgboost.callback.TrainingCallback):
+            def __init__(self, progress: Progress, rounds: int) -> None:
+                self.progress, self.rounds = progress, rounds
+
+            def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+                self.progress("Growing trees", epoch / self.rounds)
+                return False
+
+        def matrix(rows: np.ndarray | slice, like: Any = None) -> Any:
+            weight = weights[rows] / weights.mean()
+            return xgboost.QuantileDMatrix(table[rows], target[rows], weight=weight, max_bin=_BINS, ref=like)
+
+        settings = _TREES | settings | {"seed": self.seed, "max_bin": _BINS}
+        rounds = _ROUNDS_UNVALIDATED
+        if held.any():
+            fitting = matrix(~held)
+            trial = xgboost.train(
+                settings,
+                fitting,
+                _MOST_ROUNDS,
+                evals=[(matrix(held, fitting), "held")],
+                early_stopping_rounds=_PATIENCE,
+                verbose_eval=False,
+                callbacks=[Report(part(progress, 0, 0.5), _MOST_ROUNDS)],
+            )
+            rounds = round(1.1 * (trial.best_iteration + 1))
+        return xgboost.train(
+            settings, matrix(slice(None)), rounds, callbacks=[Report(part(progress, 0.5, 1), rounds)]
+        )
