@@ -1,0 +1,71 @@
+"""Whether probabilities can be taken at their word."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tirp_core.metrics.ranking import threshold_counts
+from tirp_core.metrics.ratios import as_arrays, ratio
+
+_SMALLEST_PROBABILITY = 1e-9
+
+
+def brier(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """The mean squared error of the probabilities."""
+    labels, probabilities, weights = as_arrays(labels, probabilities, weights)
+    return float(ratio((weights * (probabilities - labels) ** 2).sum(), weights.sum()))
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    inside = np.clip(probabilities, _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY)
+    return np.log(inside / (1 - inside))
+
+
+def calibration_slope(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """1 is ideal. Below it the probabilities are too extreme, above it too timid."""
+    return calibration_line(labels, probabilities, weights)[1]
+
+
+def calibration_line(
+    labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None
+) -> tuple[float, float]:
+    """Intercept and slope of the labels' logistic regression on the log-odds; NaN unless classes overlap."""
+    labels, probabilities, weights = as_arrays(labels, probabilities, weights)
+    x = log_odds(probabilities)
+    positive, negative = x[labels & (weights > 0)], x[~labels & (weights > 0)]
+    if not (
+        len(positive)
+        and len(negative)
+        and positive.min() < negative.max()
+        and negative.min() < positive.max()
+    ):
+        return np.nan, np.nan
+    design = np.stack([np.ones(len(x)), x])
+
+    def loss(line: np.ndarray) -> float:
+        z = line @ design
+        return float(weights @ (np.logaddexp(0, z) - labels * z))
+
+    line = np.array([log_odds(np.average(labels, weights=weights)), 0.0])
+    for _ in range(100):
+        fitted = (1 + np.tanh(line @ design / 2)) / 2
+        curvature = design * (weights * fitted * (1 - fitted)) @ design.T
+        step = np.linalg.lstsq(curvature, design @ (weights * (labels - fitted)))[0]
+        if np.abs(step).max() < 1e-6:
+            break
+        # A whole Newton step can overshoot when the event is rare.
+        before = loss(line)
+        while loss(line + step) > before:
+            step /= 2
+        line += step
+    return float(line[0]), float(line[1])
+
+
+def net_benefit(
+    labels: ArrayLike, probabilities: ArrayLike, thresholds: ArrayLike, weights: ArrayLike | None = None
+) -> np.ndarray:
+    """True alarms per row, less false ones at the odds of the threshold, for `probability > threshold`."""
+    thresholds = np.asarray(thresholds, dtype=np.float64)
+    levels, true, false = threshold_counts(labels, probabilities, weights)
+    true, false = np.append(0, true), np.append(0, false)
+    above = np.searchsorted(-levels, -thresholds)
+    return ratio(true[above] - false[above] * ratio(thresholds, 1 - thresholds, 0.0), true[-1] + false[-1])

@@ -1,0 +1,1 @@
+"""Figures, the report and the player. None of them needs the app."""
