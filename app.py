@@ -1,0 +1,8 @@
+"""The app's entry point: `streamlit run app.py`, or `tirp app`."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from tirp_app.server import SHELL, VisitorCookie, lifespan
+
+app = st.App(SHELL, middleware=[Middleware(VisitorCookie)], lifespan=lifespan)

@@ -1,0 +1,75 @@
+"""Running the app's pages without a browser."""
+
+from streamlit.testing.v1 import AppTest
+
+from tirp_app import visitors
+from tirp_app.demo import demo_results, use_demo
+from tirp_app.navigation import PAGES
+from tirp_app.server import SHELL
+from tirp_app.workspace import Workspace
+from tirp_core.progress import silent
+
+TIMEOUT = 180
+
+
+class Visitor:
+    """One browser: `app` is its AppTest and `workspace` its data."""
+
+    def __init__(self, *, demo=False):
+        self.token = visitors.new_token()
+        self.workspace = visitors.visit(self.token, "test", Workspace)
+        if demo:
+            use_demo(self.workspace, demo_results(silent))
+        self.refresh()
+
+    def refresh(self):
+        """A new session with the same cookie, on the first page."""
+        self.app = AppTest.from_file(SHELL, default_timeout=TIMEOUT)
+        self.app.session_state[visitors.COOKIE] = self.token
+        return self.run()
+
+    def open(self, page):
+        self.app.switch_page(str(PAGES / f"{page}.py"))
+        return self.settle()
+
+    def run(self):
+        self.app.run()
+        assert not self.app.exception, [(error.message, error.stack_trace) for error in self.app.exception]
+        return self.app
+
+    def settle(self):
+        """Run the page, and again after each job that it starts or waits for."""
+        while True:
+            self.run()
+            jobs = list(self.workspace.jobs.values())
+            if not any(button.label == "Cancel" for button in self.app.button) and not any(
+                job.running or (job.succeeded and job.apply) for job in jobs
+            ):
+                return self.app
+            assert all(job.wait(TIMEOUT) for job in jobs)
+
+    def widget(self, kind, label):
+        """The one widget of this kind ("button", "selectbox" ...) with this label."""
+        (found,) = [widget for widget in getattr(self.app, kind) if widget.label == label]
+        return found
+
+    def click(self, label):
+        self.widget("button", label).click()
+        return self.settle()
+
+    def text(self):
+        """All the prose on the page, with Markdown's escapes taken off."""
+        kinds = (
+            "title",
+            "header",
+            "subheader",
+            "markdown",
+            "caption",
+            "text",
+            "info",
+            "success",
+            "warning",
+            "error",
+        )
+        shown = [element.value for kind in kinds for element in getattr(self.app, kind)]
+        return "\n".join(shown).replace("\\", "").replace("\u2060", "")

@@ -1,0 +1,91 @@
+"""The synthetic demo: raw data, abstracted, mined and trained like any upload, and kept between starts."""
+
+import hashlib
+import sys
+import threading
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import streamlit as st
+from platformdirs import user_cache_path
+
+import tirp_core
+from tirp_app.jobs import Job
+from tirp_app.results import Results
+from tirp_app.widgets import show_job, start_job
+from tirp_app.workspace import Workspace, current
+from tirp_core.cohort import hold_out
+from tirp_core.errors import TirpError
+from tirp_core.progress import Progress, part
+from tirp_core.synthetic.demo import DEMO_HORIZON, demo_cohort, demo_folder
+
+LOADING = "Loading the demo"
+
+_building: list[Job] = []
+_lock = threading.Lock()
+
+
+def warm_up() -> Job:
+    """The one job that builds the demo for all visitors. It compiles the kernels for their own data too."""
+    with _lock:
+        if not _building or _building[-1].error:
+            _building[:] = [Job(_build)]
+        return _building[-1]
+
+
+def demo_results(progress: Progress) -> Results:
+    """The demo's cohorts, model and test forecast. Cancelling ends the wait, not the building."""
+    job = warm_up()
+    while not job.wait(0.05):
+        progress(job.stage, job.share_done)
+    if job.error:
+        raise job.error
+    return job.result.copy()
+
+
+def use_demo(workspace: Workspace, results: Results) -> None:
+    """Replace everything in the workspace with the demo."""
+    workspace.clear()
+    workspace.set_data(results.train, results.test)
+    workspace.adopt(results)
+    workspace.is_demo = True
+
+
+def demo_button(label: str, **options: object) -> None:
+    """A button that loads the demo, or resets it."""
+    workspace = current()
+    if st.button(label, icon=":material/science:", **options):  # type: ignore[arg-type]
+        start_job(LOADING, demo_results, lambda results: use_demo(workspace, results))
+    show_job(LOADING)
+
+
+def _build(progress: Progress) -> Results:
+    from tirp_core.forecast import EventPredictor, load_model
+
+    progress("Reading the synthetic stays", 0)
+    train, test = hold_out(demo_cohort())
+    path = user_cache_path("tirp-explorer", appauthor=False) / f"demo-{_fingerprint()}.tirp"
+    try:
+        model = load_model(path)
+    except (TirpError, OSError):
+        model = EventPredictor(horizon=DEMO_HORIZON).fit(train, part(progress, 0.05, 0.9))
+        # Without a writable cache folder the demo is trained at every start.
+        with suppress(TirpError, OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            for older in path.parent.glob("demo-*.tirp"):
+                older.unlink()
+            model.save(path)
+    results = Results(train, test, model)
+    results.forecast("test", part(progress, 0.9, 1))
+    return results
+
+
+def _fingerprint() -> str:
+    """A digest of all that decides the model: its data, the code and the numerical libraries."""
+    libraries = [sys.version, *map(version, ("numba", "numpy", "pandas", "scikit-learn", "scipy"))]
+    code = sorted(Path(tirp_core.__file__).parent.rglob("*.py"))
+    digest = hashlib.sha256(repr(libraries).encode())
+    for path in (Path(__file__), *code, *sorted(demo_folder().glob("demo_*.csv"))):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:24]

@@ -1,0 +1,27 @@
+"""The frame around every page. Streamlit runs this script on each click."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from tirp_app.server import importing
+
+with importing:
+    from tirp_app import navigation, sidebar
+    from tirp_app.widgets import user_errors
+    from tirp_app.workspace import current
+
+ASSETS = Path(__file__).with_name("assets")
+
+# A Material icon in the tab would be fetched from a font server.
+st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=230)
+st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"))
+st.html(ASSETS / "style.css")
+page = st.navigation(navigation.menu(), expanded=True)
+st.set_page_config(page_title=f"{page.title} · TIRP Explorer")
+
+current().collect()
+with st.sidebar:
+    sidebar.show()
+with user_errors():
+    page.run()

@@ -1,0 +1,39 @@
+"""What is loaded and what is running, beside every page."""
+
+import streamlit as st
+
+from tirp_app.widgets import escape
+from tirp_app.workspace import Workspace, current
+
+NOT_A_DEVICE = "For research and teaching. Not a medical device."
+
+
+def show() -> None:
+    workspace = current()
+    st.caption("  \n".join(_loaded(workspace)))
+    if running := [name for name, job in workspace.jobs.items() if job.running]:
+        _watch(running)
+    st.caption(NOT_A_DEVICE)
+
+
+def _loaded(workspace: Workspace) -> list[str]:
+    cohorts = {"training": workspace.train, "test": workspace.test}
+    sizes = ", ".join(f"{len(cohort):,} {name}" for name, cohort in cohorts.items() if cohort is not None)
+    model = workspace.model
+    return [
+        f"**{'Synthetic demo' if workspace.is_demo else 'Data'}** {sizes or 'none yet'}",
+        f"**Model** {'none yet' if model is None else f'{len(model.patterns_):,} patterns'}",
+    ]
+
+
+@st.fragment(run_every=1)
+def _watch(names: list[str]) -> None:
+    """A job that changes the workspace redraws whichever page is open when it ends."""
+    jobs = {name: job for name, job in current().jobs.items() if name in names}
+    if not any(job.running for job in jobs.values()) or any(
+        job.succeeded and job.apply for job in jobs.values()
+    ):
+        st.rerun()
+    for name, job in jobs.items():
+        if job.running:
+            st.caption(f"**{escape(name)}** {job.share_done:.0%}")
