@@ -11,3 +11,12 @@ def real_data():
     if not folder:
         pytest.skip("set TIRP_REAL_DATA to the folder of real data sets")
     return Path(folder)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With TIRP_NO_SKIPS set, a test that lacks its data, its browser or PyTorch fails."""
+    report = yield
+    if report.skipped and os.environ.get("TIRP_NO_SKIPS"):
+        report.outcome = "failed"
+    return report

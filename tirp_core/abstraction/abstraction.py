@@ -37,9 +37,15 @@ class Abstraction(Settings):
     def fit(self, cohort: Cohort, grid: TimeGrid | None = None, horizon: float | None = None) -> Self:
         """Fit every variable. TD4C and screening contrast the moments within `horizon` with the rest."""
         self.check()
-        if isinstance(cohort, AbstractedCohort):
-            cohort = _without(cohort, cohort.state_symbols)
+        cohort = self.undo(cohort)
         return self._adopt(fit_variables(Training(cohort, grid or fit_grid(cohort), horizon, self)))
+
+    @staticmethod
+    def undo(cohort: Cohort) -> Cohort:
+        """The cohort without the states that any abstraction has added."""
+        if not isinstance(cohort, AbstractedCohort):
+            return cohort
+        return replace(_without(cohort, cohort.state_symbols), state_symbols=frozenset(), made_by="")  # type: ignore[call-arg]
 
     def transform(self, cohort: Cohort) -> Cohort:
         """The cohort with its states added as intervals. Its scored steps stay as they were.
@@ -47,10 +53,9 @@ class Abstraction(Settings):
         A cohort that this abstraction has made is returned as it is, with any edits to its intervals.
         """
         fitted = self._require_fit()
-        if isinstance(cohort, AbstractedCohort):
-            if cohort.made_by == self._fingerprint:
-                return cohort
-            cohort = _without(cohort, cohort.state_symbols)
+        if isinstance(cohort, AbstractedCohort) and cohort.made_by == self._fingerprint:
+            return cohort
+        cohort = self.undo(cohort)
         fitted.grid.check(cohort)
         start, end, event = record_bounds(cohort, fitted.grid)
         series = by_variable(cohort)

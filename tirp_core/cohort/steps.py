@@ -24,6 +24,12 @@ class Steps:
     bounds: Bounds
     censored: np.ndarray
 
+    @classmethod
+    def of_one(cls, tc: np.ndarray, start: float) -> "Steps":
+        """Any current times of a lone entity whose outcome is unknown."""
+        bounds = Bounds(np.array([start]), tc[-1:], np.array([np.nan]))
+        return cls(np.zeros(len(tc), np.int32), tc, bounds, np.zeros(1, np.bool_))
+
     def __len__(self) -> int:
         return len(self.tc)
 
@@ -32,8 +38,13 @@ class Steps:
         return offsets_of(self.entity, len(self.censored))
 
     @cached_property
+    def entities(self) -> np.ndarray:
+        """The entities that have a step."""
+        return np.flatnonzero(np.diff(self.offsets))
+
+    @cached_property
     def elapsed(self) -> np.ndarray:
-        return add_time(self.tc, -self.bounds.start[self.entity])
+        return np.fmax(add_time(self.tc, -self.bounds.start[self.entity]), 0)
 
     @cached_property
     def remaining(self) -> np.ndarray:

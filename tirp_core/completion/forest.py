@@ -51,7 +51,7 @@ def grow(
     margin: np.ndarray | float,
     trees: int,
     parameters: Mapping[str, Any],
-    each_tree: Callable[[], None] = lambda: None,
+    report: Callable[[float], None] = lambda done: None,
 ) -> Forest:
     """Trees that add to `margin`. One thread, so that the result is the same on every machine."""
     import xgboost
@@ -61,7 +61,7 @@ def grow(
     booster = xgboost.Booster({**parameters, "max_bin": 64, "nthread": 1}, [data])
     for round_ in range(trees):
         booster.update(data, round_)
-        each_tree()
+        report((round_ + 1) / trees)
     return from_booster(booster, parameters["max_depth"])
 
 

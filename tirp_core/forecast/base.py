@@ -51,7 +51,7 @@ class Forecaster(ABC):
 
     def predict(self, cohort: Cohort, progress: Progress = silent) -> pd.DataFrame:
         """A row for each scored step: `SeriesID`, `tc`, `probability`, `time_to_event` and perhaps more."""
-        self._check_fitted()
+        self.check_fitted()
         steps = scored_steps(cohort, self.grid_)
         return forecast_table(cohort, steps, self._predict(cohort, steps, progress), self._info(cohort))
 
@@ -65,7 +65,7 @@ class Forecaster(ABC):
     def _info(self, cohort: Cohort) -> ForecastInfo:
         return ForecastInfo(self.grid_, self.horizon_)
 
-    def _check_fitted(self) -> None:
+    def check_fitted(self) -> None:
         if not hasattr(self, "grid_"):
             raise TirpError("The model is not trained yet: call fit first.")
 

@@ -79,20 +79,12 @@ def gap_limits(records: Records, max_gap: float | None) -> np.ndarray:
     return np.full(len(records.end), np.inf) if max_gap is None else add_time(records.end, max_gap)
 
 
-def stage_times(instances: np.ndarray, index: int) -> tuple[float, ...]:
-    """The times of an instance's stages."""
-    return tuple(sorted({float(link["time"]) for link in _lineage(instances, index)}))
-
-
-def intervals_of(instances: np.ndarray, index: int) -> list[int]:
-    """An instance's intervals, as positions in the records, in order of start."""
-    return [int(link["interval"]) for link in _lineage(instances, index) if link["interval"] >= 0][::-1]
-
-
-def _lineage(instances: np.ndarray, index: int) -> Iterator[np.void]:
-    while instances[index]["node"]:
-        yield instances[index]
-        index = instances[index]["parent"]
+def lineages(instances: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """For each of these instances, a row of its ancestors and itself, padded in front with the root."""
+    columns = [index]
+    while (parents := instances["parent"][columns[-1]]).max(initial=-1) >= 0:
+        columns.append(np.where(parents >= 0, parents, columns[-1]))
+    return instances[np.column_stack(columns[::-1])]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Which instances are live at which current times."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from tirp_core.cohort import Cohort, Duration, Moment, TimeGrid, fit_grid, ranges
 from tirp_core.parallel import kernel
-from tirp_core.patterns.detection import Detector, first_at_least, intervals_of, stage_times
+from tirp_core.patterns.detection import first_at_least, lineages
 from tirp_core.patterns.holdings import detector_for, pattern_columns
 from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.tree import PrefixTree
@@ -63,27 +64,29 @@ def live_instances(
     (chunk,) = detector.chunks(np.arange(1))
     live = find_live(detector.tree, chunk.instances, np.arange(2), np.array([time]))
     items = items_of(detector.tree, chunk.instances["node"][live.instance])
-    table = instance_table(detector, chunk.instances, live.instance[items.live], items.pair)
+    table = instance_table(detector.tree, chunk.instances, live.instance[items.live], items.pair)
     table["pattern"] = predicting[table["pattern"]]
     return table.sort_values(["pattern", "stages_seen"], kind="stable", ignore_index=True)
 
 
 def instance_table(
-    detector: Detector, instances: np.ndarray, index: np.ndarray, pair: np.ndarray
+    tree: PrefixTree, instances: np.ndarray, index: np.ndarray, pair: np.ndarray
 ) -> pd.DataFrame:
     """These instances of these pairs, for people to read."""
-    tree = detector.tree
     distinct, place = np.unique(index, return_inverse=True)
-    times = pd.Series([stage_times(instances, at) for at in distinct], dtype=object)
-    starts = pd.Series(
-        [tuple(detector.records.start[intervals_of(instances, at)].tolist()) for at in distinct], dtype=object
-    )
+    links = lineages(instances, distinct)
+    times, begun = links["time"], links["interval"]
     table = pattern_columns(tree.patterns).take(tree.pair_pattern[pair]).reset_index(names="pattern")
     return table.assign(
         stages_seen=tree.pair_gaps[pair] + 1,
-        stage_times=times.to_numpy()[place],
-        starts=starts.to_numpy()[place],
+        stage_times=_tuples(times[:, 1:], times[:, 1:] > times[:, :-1])[place],
+        starts=_tuples(times, begun >= 0)[place],
     )
+
+
+def _tuples(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    flat = iter(values[kept].tolist())
+    return np.fromiter((tuple(islice(flat, count)) for count in kept.sum(axis=1).tolist()), object, len(kept))
 
 
 @kernel

@@ -7,7 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from tirp_core import limits
-from tirp_core.cohort import Cohort, Duration, Notice, TimeGrid, fit_grid, pack, record_bounds, round_duration
+from tirp_core.cohort import (
+    Cohort,
+    Duration,
+    Notice,
+    TimeAxis,
+    TimeGrid,
+    fit_grid,
+    pack,
+    record_bounds,
+    round_duration,
+)
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.search import Search
@@ -30,6 +40,13 @@ class Mining:
     max_size: int
     max_gap: float | None
     notices: list[Notice]
+
+    def notice(self, patterns: int, entities: int, among: str, axis: TimeAxis) -> Notice:
+        size = "any size" if self.max_size == limits.PATTERN_SIZE else f"up to {self.max_size} intervals"
+        gap = "any gap" if self.max_gap is None else f"gaps under {axis.in_words(self.max_gap)}"
+        source = f"{entities:,} {'cases' if among == 'cases' else 'entities'}"
+        message = f"Mined {patterns:,} patterns from {source}: support {self.min_support:.3g}, {size}, {gap}."
+        return Notice("mined", message, patterns)
 
 
 def mine(
@@ -73,14 +90,9 @@ def mine(
         Pattern(*from_tieps(path, vocabulary), entities / len(mined), instances / entities)
         for path, entities, instances in zip(*found, strict=True)
     ]
-    message = (
-        f"Mined {len(patterns):,} patterns from {len(mined):,} {'cases' if among == 'cases' else 'entities'}: "
-        f"support {min_support:.3g}, up to {max_size} intervals, "
-        f"{'any gap' if gap is None else 'gaps under ' + cohort.axis.in_words(gap)}."
-    )
-    return Mining(
-        sorted(patterns, key=len), min_support, max_size, gap, [Notice("mined", message, len(patterns))]
-    )
+    mining = Mining(sorted(patterns, key=len), min_support, max_size, gap, [])
+    mining.notices.append(mining.notice(len(patterns), len(mined), among, cohort.axis))
+    return mining
 
 
 def least_holders(min_support: float, entities: float) -> int:

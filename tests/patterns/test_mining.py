@@ -1,0 +1,68 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests import naive
+from tirp_core.cohort import build_cohort
+from tirp_core.errors import LimitError
+from tirp_core.files import read_intervals, read_patterns
+from tirp_core.patterns import mine
+
+
+def supports_of(patterns, entities):
+    holders = {pattern: round(pattern.vertical_support * entities) for pattern in patterns}
+    return {pattern: (count, round(pattern.horizontal_support * count)) for pattern, count in holders.items()}
+
+
+@pytest.mark.parametrize("max_gap", [None, 3])
+@pytest.mark.parametrize("keep", ["all", "event"])
+@pytest.mark.parametrize("seed", range(5))
+def test_miner_equals_the_oracle(seed, keep, max_gap):
+    cohort = naive.random_cohort(seed, entities=10)
+    patterns = mine(cohort, 0.2, max_size=4, max_gap=max_gap, among="all", keep=keep).patterns
+    expected = {
+        pattern: counts
+        for pattern, counts in naive.supports(cohort, 4, max_gap).items()
+        if counts[0] >= 2 and (keep == "all" or pattern.predicts())
+    }
+    assert len(patterns) == len(expected)
+    assert supports_of(patterns, 10) == expected
+
+
+@pytest.fixture
+def repetitive():
+    starts = np.tile(np.arange(3000) * 3, 4)
+    rows = pd.DataFrame({"id": np.repeat(range(4), 3000), "symbol": 1, "start": starts, "end": starts + 1})
+    return build_cohort(rows, outcomes=pd.DataFrame({"id": range(4), "event_time": 9001}))
+
+
+def test_an_exploding_setting_stops_and_says_what_to_change(repetitive):
+    with pytest.raises(LimitError, match="--max-gap"):
+        mine(repetitive, 0.5)
+
+
+def test_default_settings_adapt_to_a_repetitive_cohort(repetitive):
+    mining = mine(repetitive)
+    assert mining.patterns
+    assert mining.max_gap < 9000
+
+
+def test_the_authors_cases(real_data):
+    cohort = read_intervals(real_data / "authors-sample/sti_train.csv")
+    assert len(mine(cohort, 0.2, keep="all").patterns) == 903
+    patterns = mine(cohort, 0.05, max_size=5, keep="all").patterns
+    assert Counter(map(len, patterns)) == {1: 36, 2: 1_695, 3: 11_873, 4: 24_413, 5: 24_245}
+    theirs = supports_of(read_patterns(real_data / "authors-sample/patterns.csv"), 164)
+    assert theirs.items() <= supports_of(patterns, 164).items()
+
+
+def test_sign_language_equals_tirpclo(real_data):
+    cohort = read_intervals(real_data / "asl/asl.csv")
+    ours = mine(cohort, 0.1, max_gap=30, among="all", keep="all").patterns
+    lines = (real_data / "asl/tirpclo-support-0.1-gap-30.txt").read_text().splitlines()
+    theirs = read_patterns(real_data / "asl/tirpclo-support-0.1-gap-30.txt")
+    counts = [(int(line.split()[3]), (len(line.split()) - 5) // 2) for line in lines]
+    assert len(ours) == 1_310
+    assert supports_of(ours, 65) == dict(zip(theirs, counts, strict=True))

@@ -1,0 +1,51 @@
+"""A linear part plus boosted trees: a model whose output splits exactly into its inputs' contributions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tirp_core.completion.forest import Forest
+from tirp_core.parallel import kernel
+
+
+class Additive(NamedTuple):
+    intercept: float
+    slopes: np.ndarray
+    centres: np.ndarray
+    """The value at which an input's linear contribution is zero."""
+    forest: Forest
+
+    @classmethod
+    def constant(cls, value: float, inputs: int) -> "Additive":
+        return cls(value, np.zeros(inputs), np.zeros(inputs), Forest.empty())
+
+    @property
+    def baseline(self) -> float:
+        return self.intercept + self.forest.bias
+
+    def parts(self, features: np.ndarray) -> np.ndarray:
+        """The linear part without its intercept, and the trees' part, as two columns."""
+        linear = np.empty(len(features))
+        _linear(features, self.centres, self.slopes, linear)
+        return np.column_stack([linear, self.forest.predict(features)])
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        """Columns beyond the model's own inputs are ignored."""
+        return self.intercept + self.parts(features).sum(axis=1)
+
+    def contributions(self, features: np.ndarray) -> np.ndarray:
+        return (features - self.centres) * self.slopes + self.forest.contributions(features)
+
+    def rescaled(self, linear: float, trees: float, intercept: float) -> "Additive":
+        forest = self.forest._replace(value=self.forest.value * trees)
+        return Additive(float(intercept), self.slopes * linear, self.centres, forest)
+
+
+@kernel
+def _linear(features: np.ndarray, centres: np.ndarray, slopes: np.ndarray, out: np.ndarray) -> None:
+    # BLAS rounds a row differently by its place in the matrix, and so by which entities are predicted with it.
+    for row in range(len(features)):
+        total = 0.0
+        for column in range(len(slopes)):
+            total += (features[row, column] - centres[column]) * slopes[column]
+        out[row] = total

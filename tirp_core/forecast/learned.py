@@ -1,0 +1,119 @@
+"""The learned aggregator: calibrated log-odds, and a time with its 80% range, from all the evidence."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tirp_core.completion.forest import grow
+from tirp_core.forecast.additive import Additive
+
+RANGE_SHARES = (0.1, 0.5, 0.9)
+RISK = {
+    "objective": "binary:logistic",
+    "max_depth": 4,
+    "eta": 0.06,
+    "subsample": 0.7,
+    "colsample_bytree": 0.25,
+    "min_child_weight": 10,
+    "lambda": 50,
+}
+RISK_TREES = 150
+TIME = {
+    "objective": "reg:squarederror",
+    "max_depth": 3,
+    "eta": 0.06,
+    "subsample": 0.7,
+    "colsample_bytree": 0.25,
+    "min_child_weight": 50,
+}
+TIME_TREES = 80
+RIDGE = 100.0
+
+
+class Learned(NamedTuple):
+    risk: Additive
+    time: Additive
+    """The logarithm of the time to the event, if the event comes."""
+    time_errors: np.ndarray
+    """The out-of-fold quantiles, at `RANGE_SHARES`, of the error in that logarithm."""
+
+    def times(self, features: np.ndarray) -> dict[str, np.ndarray]:
+        low, middle, high = np.exp(self.time.predict(features) + self.time_errors[:, None])
+        return {"time_to_event": middle, "time_low": low, "time_high": high}
+
+
+class Examples(NamedTuple):
+    """Training steps. The weights undo sampling and censoring."""
+
+    entity: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+    remaining: np.ndarray
+    time_weights: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        return Examples(*(column[rows] for column in self))
+
+
+def expit(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -500, 500)))
+
+
+def fit_risk(
+    features: np.ndarray, examples: Examples, seed: int, report: Callable[[float], None]
+) -> Additive:
+    """A ridge logistic regression and boosted trees, each fitted alone; `blend` gives them their shares."""
+    from sklearn.linear_model import LogisticRegression
+
+    labels, weights = examples.labels, examples.weights
+    usual = float(np.log(weights[labels].sum() + 0.5) - np.log(weights[~labels].sum() + 0.5))
+    if labels.all() or not labels.any():
+        return Additive.constant(usual, features.shape[1])
+    # Each class keeps its sampled share, which learns more from a rare outcome. `blend` sets the true rate.
+    weights = weights / np.where(labels, weights[labels].mean(), weights[~labels].mean())
+    prior = float(np.log(labels.mean() / (1 - labels.mean())))
+    forest = grow(features, labels, weights, prior, RISK_TREES, RISK | {"seed": seed}, report)
+
+    centres, scales = features.mean(axis=0), features.std(axis=0) + np.float32(0.1)
+    standard = features - centres
+    standard /= scales
+    steps_a_case = labels.sum() / len(np.unique(examples.entity[labels]))
+    regression = LogisticRegression(C=1 / (RIDGE * steps_a_case), tol=1e-3 * labels.mean(), max_iter=1000)
+    slopes = regression.fit(standard, labels, sample_weight=weights).coef_[0] / scales.astype(np.float64)
+    return Additive(usual, slopes, centres.astype(np.float64), forest)
+
+
+def fit_time(features: np.ndarray, examples: Examples, seed: int) -> Additive:
+    cases = np.flatnonzero(examples.remaining > 0)
+    if not len(cases):
+        return Additive.constant(0.0, features.shape[1])
+    target, weights = np.log(examples.remaining[cases]), examples.time_weights[cases]
+    mean = float(np.average(target, weights=weights))
+    forest = grow(features[cases], target, weights / weights.mean(), mean, TIME_TREES, TIME | {"seed": seed})
+    return Additive.constant(mean, features.shape[1])._replace(forest=forest)
+
+
+def blend(parts: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The scales, none negative, and then the intercept that make out-of-fold parts calibrated log-odds."""
+    from scipy.optimize import minimize
+
+    design = np.column_stack([parts, np.ones(len(parts))])
+    usual = np.log(weights[labels].sum() + 0.5) - np.log(weights[~labels].sum() + 0.5)
+    start = np.append(np.full(parts.shape[1], 1 / parts.shape[1]), usual)
+    # A weak pull to equal shares keeps a cohort that separates perfectly from certainty.
+    pull = weights[labels].sum() / max(labels.sum(), 1) * 5 + 1e-3
+
+    def loss(scales: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds, away = design @ scales, np.append((scales - start)[:-1], 0)
+        value = weights @ (np.logaddexp(0, log_odds) - labels * log_odds) + pull * away @ away
+        return value, design.T @ (weights * (expit(log_odds) - labels)) + 2 * pull * away
+
+    bounds = [*[(0.01, None)] * parts.shape[1], (-50, 50)]
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+
+
+def error_quantiles(log_times: np.ndarray, examples: Examples) -> np.ndarray:
+    cases = examples.remaining > 0
+    errors = np.log(examples.remaining[cases]) - log_times[cases]
+    return np.quantile(errors, RANGE_SHARES, weights=examples.time_weights[cases], method="inverted_cdf")

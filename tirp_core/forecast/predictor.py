@@ -1,0 +1,325 @@
+"""The product's forecaster: patterns, their completion models and an aggregation."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tirp_core.abstraction import Abstraction
+from tirp_core.cohort import (
+    Cohort,
+    Duration,
+    Moment,
+    Notice,
+    Records,
+    Steps,
+    SymbolName,
+    counted,
+    pack,
+    record_bounds,
+    scored_steps,
+)
+from tirp_core.completion.distributions import DISTRIBUTIONS
+from tirp_core.completion.model import MODELS
+from tirp_core.errors import TirpError
+from tirp_core.forecast.aggregation import LEARNED, Aggregation, Rule, check_choice
+from tirp_core.forecast.base import Forecaster
+from tirp_core.forecast.candidates import given_candidates, mined_candidates
+from tirp_core.forecast.clock import ClockModel
+from tirp_core.forecast.engine import Columns, Engine
+from tirp_core.forecast.explanation import Attribution, Explanation, Trace, steps_up_to
+from tirp_core.forecast.fingerprints import Fingerprints
+from tirp_core.forecast.fitting import train
+from tirp_core.forecast.selection import SELECTION_SCORES, Score
+from tirp_core.forecast.table import ForecastInfo, forecast_table
+from tirp_core.forecast.training import Study, select_patterns
+from tirp_core.forecast.tuning import Tuning, Validation, clock_columns
+from tirp_core.parallel import in_threads
+from tirp_core.patterns import Pattern, pattern_columns
+from tirp_core.progress import Progress, part, silent
+
+DEFAULT_TOP = 100
+
+
+class EventPredictor(Forecaster):
+    """Forecasts an event from the live prefixes of time-interval patterns.
+
+    Without `patterns`, they are mined from the training cases. Measurements are turned into intervals by
+    `abstraction`, which is fitted too. `model` is "scpm", "fcpm", "xgboost" or a scikit-learn classifier;
+    `select` is one of `SELECTION_SCORES` or a function; `aggregation` is "learned", one of `RULES`, a
+    function or an `Aggregation`. Durations are numbers or, with date-times, texts such as "12h".
+    """
+
+    engine_: Engine
+    aggregation_: Aggregation
+    threshold_: float
+    clock_: ClockModel
+    abstraction_: Abstraction | None
+    names_: dict[str, SymbolName]
+    """Of the event, and of every symbol that training saw."""
+    candidates_: list[Pattern]
+    candidate_figures_: np.ndarray
+    """[candidate]: support in cases and in controls, score, and position in `patterns_` or -1."""
+    fingerprints_: Fingerprints
+    _validation: Validation | None = None
+
+    def __init__(
+        self,
+        patterns: Sequence[Pattern] | None = None,
+        *,
+        model: Any = "fcpm",
+        distribution: str = "histogram",
+        select: str | Score = "contrast",
+        top: int | str = DEFAULT_TOP,
+        aggregation: str | Rule | Aggregation = LEARNED,
+        horizon: Duration | None = None,
+        max_gap: Duration | None = None,
+        step: Duration | None = None,
+        epsilon: Duration | None = None,
+        min_support: float | None = None,
+        max_size: int | None = None,
+        abstraction: Abstraction | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(horizon=horizon, step=step, seed=seed)
+        self.patterns = patterns
+        self.model = model
+        self.distribution = distribution
+        self.select = select
+        self.top = top
+        self.aggregation = aggregation
+        self.max_gap = max_gap
+        self.epsilon = epsilon
+        self.min_support = min_support
+        self.max_size = max_size
+        self.abstraction = abstraction
+
+    @property
+    def patterns_(self) -> list[Pattern]:
+        """The selected patterns, best first."""
+        return self.engine_.completion.tree.patterns
+
+    @property
+    def vocabulary_(self) -> list[str]:
+        return self.engine_.completion.tree.vocabulary
+
+    @property
+    def event_symbol_(self) -> str:
+        return self.vocabulary_[0]
+
+    @property
+    def max_gap_(self) -> float | None:
+        return self.engine_.max_gap
+
+    @property
+    def epsilon_(self) -> float:
+        return self.grid_.step if self.epsilon is None else self.grid_.axis.duration(self.epsilon, "Epsilon")
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether `probability` is a risk. A rule's score only ranks."""
+        return self.aggregation_.is_learned
+
+    def pattern_table(self) -> pd.DataFrame:
+        """A row for each of `candidates_`. Supports are those of the pattern without its event."""
+        cases, controls, score, selected = self.candidate_figures_.T
+        return pattern_columns(self.candidates_).assign(
+            size=[len(pattern) for pattern in self.candidates_],
+            case_support=cases,
+            control_support=controls,
+            score=score,
+            selected=selected.astype(np.int64),
+        )
+
+    def prepare(self, cohort: Cohort) -> Cohort:
+        """The cohort as the model sees it: abstracted, and with the model's names."""
+        self.check_fitted()
+        self.grid_.check(cohort)
+        if self.event_symbol_ in cohort.intervals["symbol"].cat.categories.difference([cohort.event_symbol]):
+            raise TirpError(
+                f"The model's event is {self.event_symbol_}: read the data with that event (--event)."
+            )
+        if self.abstraction_ is not None:
+            cohort = self.abstraction_.transform(cohort)
+        elif cohort.is_raw and not len(cohort.intervals):
+            raise TirpError("The model was trained on intervals, but this data has only raw measurements.")
+        return cohort if self.names_.items() <= cohort.names.items() else cohort.with_names(self.names_)
+
+    def predict(self, cohort: Cohort, progress: Progress = silent) -> pd.DataFrame:
+        """A row for each scored step, with the clock's forecast beside the model's."""
+        return super().predict(self.prepare(cohort), progress)
+
+    def trained_on(self, cohort: Cohort) -> np.ndarray:
+        """For each entity, whether its record, or one of its group's, was among the training records."""
+        cohort = self.prepare(cohort)
+        known = self.fingerprints_.recognise(self._records(cohort))
+        if self._validation is not None:
+            groups = cohort.entities["group"]
+            known |= (
+                groups.isin(self._validation.study.cohort.entities["group"]) & (groups != "")
+            ).to_numpy()
+        return np.isin(cohort.groups, cohort.groups[known])
+
+    def trace(self, cohort: Cohort, entity: object) -> Trace:
+        """One entity's forecast and its parts, at every scored step."""
+        own = self.prepare(cohort.select([entity]))
+        return Trace(self.engine_, own, self.grid_, scored_steps(own, self.grid_), self.aggregation_)
+
+    def explain(self, cohort: Cohort, entity: object, tc: Moment) -> Explanation:
+        """The forecast at any `tc`: its live instances, its contributions, and how they changed in a step."""
+        self.check_fitted()
+        time, own = cohort.axis.moment(tc, "tc"), cohort.select([entity])
+        start, end, _ = record_bounds(own, self.grid_)
+        if time > end[0] and self.abstraction_ is not None:
+            own = self.abstraction_.undo(own)  # its states were closed at the record's end
+        steps = steps_up_to(time, start[0], self.grid_.step, self.aggregation_.smoothing + 1)
+        return Explanation.of(
+            Trace(self.engine_, self.prepare(own.until(time)), self.grid_, steps, self.aggregation_)
+        )
+
+    def reasons(self, cohort: Cohort, at: float | None = None) -> pd.DataFrame:
+        """Each entity's strongest reason at its last step, or at its last one within the elapsed time `at`."""
+        cohort = self.prepare(cohort)
+        steps = scored_steps(cohort, self.grid_)
+        steps = steps if at is None else steps.take(steps.elapsed <= at)
+        steps = steps.take(steps.offsets[steps.entities + 1] - 1)
+        detector = self.engine_.detector(self._records(cohort), cohort.ids)
+        parts = in_threads(
+            lambda piece: Attribution(self.engine_, detector, piece, self.aggregation_).reasons(cohort),
+            self.engine_.pieces(steps),
+        )
+        reason = np.array([text for texts in parts for text in texts], object)
+        return forecast_table(cohort, steps, {"reason": reason}, ForecastInfo(self.grid_, self.horizon_))
+
+    def tuning(self, cohort: Cohort | None = None, progress: Progress = silent) -> Tuning:
+        """Out-of-fold forecasts to tune on. A loaded model needs its training cohort, to fit the folds again."""
+        self.check_fitted()
+        if self._validation is None:
+            if cohort is None:
+                raise TirpError(
+                    "A model file holds no training data. Give the cohort that it was trained on."
+                )
+            again = copy.copy(self).fit(cohort, progress)
+            if again.fingerprints_.salt != self.fingerprints_.salt or again.patterns_ != self.patterns_:
+                raise TirpError("This is not the data that the model was trained on.")
+            self._validation = again._validation
+        assert self._validation is not None
+        return Tuning(self._validation)
+
+    def with_aggregation(self, aggregation: Aggregation, tuning: Tuning | None = None) -> Self:
+        """A copy that aggregates in this way, with its calibration and threshold chosen out of fold."""
+        tuning = tuning or self.tuning()
+        _, (scale, shift), threshold = tuning.settle(aggregation)
+        tuned = copy.copy(self)
+        tuned.aggregation = tuned.aggregation_ = aggregation
+        tuned.engine_, tuned.threshold_ = replace(self.engine_, calibration=(scale, shift)), threshold
+        return tuned
+
+    def save(self, target: str | Path | IO[bytes]) -> None:
+        """Write a model file, which holds no entity's ID, intervals or forecasts."""
+        from tirp_core.forecast.model_file import save_model
+
+        save_model(self, target)
+
+    def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
+        how, top = self._checked_settings()
+        self.abstraction_ = None
+        if cohort.is_raw or self.abstraction is not None:
+            progress("Turning measurements into intervals", 0.0)
+            self.abstraction_ = replace(self.abstraction or Abstraction()).fit(
+                cohort, self.grid_, self.horizon_
+            )
+            self.notices_ += self.abstraction_.notices_
+            cohort = self.abstraction_.transform(cohort)
+        found = (
+            given_candidates(self.patterns, cohort, self.max_gap)
+            if self.patterns is not None
+            else mined_candidates(
+                cohort,
+                self.grid_,
+                self.horizon_,
+                self.min_support,
+                self.max_size,
+                self.max_gap,
+                self.seed,
+                part(progress, 0.05, 0.1),
+            )
+        )
+        study = Study(cohort, self.grid_, steps, self.horizon_, found.max_gap, found.patterns, self.seed)
+        selections = select_patterns(study, self.select, top, found.min_support, part(progress, 0.1, 0.3))
+        settings = (self.model, self.distribution, self.epsilon_)
+        self.engine_, self._validation, self.threshold_ = train(
+            study, selections, settings, how, self._optimism(), part(progress, 0.3, 1)
+        )
+        chosen, eligible, scores, seen = selections[-1]
+        position = np.full(len(scores), -1)
+        position[chosen] = np.arange(len(chosen))
+        self.candidates_ = [found.patterns[index] for index in np.flatnonzero(eligible)]
+        self.candidate_figures_ = np.column_stack(
+            [seen.case_support, seen.control_support, scores, position]
+        )[eligible]
+        self.notices_ += found.report(cohort, seen.support[eligible])
+        self.names_ = {symbol: cohort.name(symbol) for symbol in (cohort.event_symbol, *cohort.symbols)}
+        self.clock_ = ClockModel().fit(steps, self.horizon_)
+        self.fingerprints_ = Fingerprints.of(study.detector.records)
+        self.aggregation_ = how
+        if how.patterns is not None or how.smoothing > 1:
+            vars(self).update(vars(self.with_aggregation(how)))
+        elif how.threshold is not None:
+            self.threshold_ = how.threshold
+
+    def _checked_settings(self) -> tuple[Aggregation, int | None]:
+        if not hasattr(self.model, "predict_proba"):
+            check_choice("model", self.model, MODELS)
+        if not callable(self.select):
+            check_choice("selection score", self.select, tuple(SELECTION_SCORES))
+        check_choice("distribution", self.distribution, DISTRIBUTIONS)
+        if self.top != "all" and not (str(self.top).isdecimal() and int(self.top) > 0):
+            raise TirpError(f"The number of patterns (--top) must be 'all' or at least 1, not '{self.top}'.")
+        how = self.aggregation if isinstance(self.aggregation, Aggregation) else Aggregation(self.aggregation)
+        return how, None if self.top == "all" else int(self.top)
+
+    def _optimism(self) -> list[Notice]:
+        """What saw the labels outside the folds."""
+        sources = {
+            "The patterns were given, and may have been mined from these entities": self.patterns is not None,
+            "Cut points or variables were chosen with these entities' outcomes": bool(
+                self.abstraction_ and self.abstraction_.supervised_
+            ),
+        }
+        ending = ", so out-of-fold figures may be optimistic."
+        return [Notice("optimistic", source + ending) for source, applies in sources.items() if applies]
+
+    def _records(self, cohort: Cohort) -> Records:
+        return pack(cohort, self.grid_, self.vocabulary_)
+
+    def _predict(self, cohort: Cohort, steps: Steps, progress: Progress) -> Columns:
+        detector = self.engine_.detector(self._records(cohort), cohort.ids)
+        return self.engine_.forecast(detector, steps, self.aggregation_, progress) | clock_columns(
+            self.clock_, steps
+        )
+
+    def _info(self, cohort: Cohort) -> ForecastInfo:
+        states = self.abstraction_.names_ if self.abstraction_ else {}
+        unseen = [symbol for symbol in cohort.symbols if symbol not in self.names_ and symbol not in states]
+        if unseen and len(unseen) == len(cohort.symbols) > 1:
+            raise TirpError(
+                f"None of this data's symbols, such as {unseen[0]}, occurred in the model's training data."
+            )
+        notices = [
+            *counted(
+                "overlap",
+                self.trained_on(cohort).sum(),
+                "Entities that the model was trained on, or that share a group with one: {}. Figures that include them are optimistic.",
+            ),
+            *counted(
+                "unseen_symbols",
+                len(unseen),
+                f"Symbols that training never saw, and so ignored: {{}} ({', '.join(unseen[:5])}).",
+            ),
+        ]
+        return ForecastInfo(self.grid_, self.horizon_, self.threshold_, self.calibrated, tuple(notices))
