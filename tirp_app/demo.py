@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 from platformdirs import user_cache_path
@@ -13,10 +14,12 @@ from platformdirs import user_cache_path
 import tirp_core
 from tirp_app.jobs import Job
 from tirp_app.results import Results
+from tirp_app.study import Study
 from tirp_app.widgets import show_job, start_job
 from tirp_app.workspace import Workspace, current
 from tirp_core.cohort import hold_out
 from tirp_core.errors import TirpError
+from tirp_core.forecast import EventPredictor, load_model
 from tirp_core.progress import Progress, part
 from tirp_core.synthetic.demo import DEMO_HORIZON, demo_cohort, demo_folder
 
@@ -52,17 +55,23 @@ def use_demo(workspace: Workspace, results: Results) -> None:
     workspace.is_demo = True
 
 
-def demo_button(label: str, **options: object) -> None:
-    """A button that loads the demo, or resets it."""
+def demo_button(label: str, **options: Any) -> bool:
+    """A button that loads or resets the demo, asking first if that would cost anything. True once it has."""
     workspace = current()
-    if st.button(label, icon=":material/science:", **options):  # type: ignore[arg-type]
+    options = {"icon": ":material/science:", **options}
+    if workspace.model_uploaded or workspace.loaded.study != Study():
+        with st.popover(label, **options):
+            st.markdown("The demo takes the place of your data and your model.")
+            pressed = st.button("Replace them with the demo")
+    else:
+        pressed = st.button(label, **options)
+    if pressed:
         start_job(LOADING, demo_results, lambda results: use_demo(workspace, results))
     show_job(LOADING)
+    return LOADING in workspace.just_applied
 
 
 def _build(progress: Progress) -> Results:
-    from tirp_core.forecast import EventPredictor, load_model
-
     progress("Reading the synthetic stays", 0)
     train, test = hold_out(demo_cohort())
     path = user_cache_path("tirp-explorer", appauthor=False) / f"demo-{_fingerprint()}.tirp"

@@ -9,6 +9,7 @@ from tirp_app.results import Split
 from tirp_app.workspace import current
 
 _PACKAGE = Path(__file__).parent
+ASSETS = _PACKAGE / "assets"
 PAGES = (_PACKAGE / "site" if (_PACKAGE / "site").is_dir() else _PACKAGE.parent) / "pages"
 
 SECTIONS = {

@@ -1,17 +1,14 @@
 """The frame around every page. Streamlit runs this script on each click."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from tirp_app.server import importing
 
 with importing:
     from tirp_app import navigation, sidebar
+    from tirp_app.navigation import ASSETS
     from tirp_app.widgets import user_errors
     from tirp_app.workspace import current
-
-ASSETS = Path(__file__).with_name("assets")
 
 # A Material icon in the tab would be fetched from a font server.
 st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=230)

@@ -36,9 +36,14 @@ def escape(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
 
 
+def message(text: object) -> str:
+    """One of the library's messages, escaped and without its hints at command-line flags."""
+    return escape(re.sub(r" \(--[a-z-]+(?:(?: or|,) --[a-z-]+)*\)", "", str(text)))
+
+
 def notices(messages: Iterable[object]) -> None:
     """The library's notices, in one box."""
-    lines = list(dict.fromkeys(map(escape, messages)))
+    lines = list(dict.fromkeys(map(message, messages)))
     if lines:
         st.info(lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines))
 
@@ -49,7 +54,7 @@ def user_errors() -> Iterator[None]:
     try:
         yield
     except TirpError as error:
-        st.error(escape(error))
+        st.error(message(error))
 
 
 def remember(widget: Callable[..., Any], label: str, *, key: str, default: Any, **options: Any) -> Any:
@@ -107,13 +112,16 @@ def chart(figure: Figure, name: str, **options: Any) -> Any:
     return shown
 
 
-def run_job(name: str, work: Work, *, button: str | None = None) -> Any:
+def run_job(name: str, work: Work, *, button: str | None = None, inputs: object = None) -> Any:
     """The result of `work(progress)`, or None while its progress, its error or its button is shown instead.
 
     The work starts by itself or, given a `button` label, on each press of that. Its result is kept under
-    `name` until the data or the model changes, or `current().drop_job(name)`.
+    `name` until the data, the model or `inputs` change, or `current().drop_job(name)`.
     """
     workspace = current()
+    if name in workspace.jobs and workspace.settings.get(f"inputs of {name}") != inputs:
+        workspace.drop_job(name)
+    workspace.settings[f"inputs of {name}"] = inputs
     job = workspace.jobs.get(name)
     if button:
         begin = st.button(button, type="primary", key=f"start {name}", disabled=bool(job and job.running))
@@ -142,7 +150,7 @@ def show_job(name: str) -> Any:
     elif job.cancelled:
         st.info(f"{escape(name)} was cancelled. Nothing has changed.")
     elif job.error:
-        st.error(escape(job.error))
+        st.error(message(job.error))
     elif job.apply:
         st.rerun()
     else:

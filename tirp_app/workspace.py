@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from tirp_app import visitors
 from tirp_app.jobs import Job, Work
 from tirp_app.results import Results, Split, Value
+from tirp_app.study import Loaded, Study
 from tirp_core.cohort import Cohort
 from tirp_core.patterns import Pattern
 
 if TYPE_CHECKING:
     from tirp_core.forecast import EventPredictor
 
-TRAINING = "Training"
+READING, TRAINING = "Reading", "Training"
 
 
 class Workspace:
@@ -22,6 +23,9 @@ class Workspace:
 
     def __init__(self) -> None:
         self.results = Results()
+        self.loaded = Loaded()
+        self.draft: Study | None = None
+        """Files that are being read, or that could not be."""
         self.patterns: list[Pattern] | None = None
         """Uploaded patterns. Without them, training mines its own."""
         self.is_demo = False
@@ -29,6 +33,8 @@ class Workspace:
         self.settings: dict[str, Any] = {}
         """Widget values and whatever else a page wants back after a page switch or a refresh."""
         self.jobs: dict[str, Job] = {}
+        self.just_applied: list[str] = []
+        """The jobs whose results came in at the start of this page run."""
         self.version = 0
         """Goes up with every change of data or model. In a widget's key, it resets the widget then."""
 
@@ -63,6 +69,12 @@ class Workspace:
             self._change(Results(train, test, self.model if self.model_uploaded else None))
         self.is_demo = False
 
+    def set_patterns(self, patterns: list[Pattern] | None) -> None:
+        """Other patterns drop a model that was trained here."""
+        self.patterns = patterns
+        if not self.model_uploaded:
+            self.set_model(None)
+
     def set_model(self, model: EventPredictor | None, *, uploaded: bool | None = None) -> None:
         """Use this model. Unless told otherwise, it counts as coming from where the last one did."""
         self.adopt(
@@ -79,7 +91,8 @@ class Workspace:
         """Forget everything."""
         self._change(Results())
         self.settings.clear()
-        self.patterns = None
+        self.drop_job(READING)
+        self.loaded, self.draft, self.patterns = Loaded(), None, None
         self.is_demo = self.model_uploaded = False
 
     def start(self, name: str, work: Work, apply: Callable[[Any], None] | None = None) -> Job:
@@ -94,12 +107,14 @@ class Workspace:
 
     def collect(self) -> None:
         """Apply finished jobs. Done before a page runs, so that no page sees a change halfway through."""
+        self.just_applied = []
         for name, job in list(self.jobs.items()):
             if job.succeeded and job.apply and self.jobs.pop(name, None):
                 job.apply(job.result)
+                self.just_applied.append(name)
 
     def _change(self, results: Results, spared: str | None = None) -> None:
-        for name in set(self.jobs) - {spared}:
+        for name in set(self.jobs) - {READING, spared}:
             self.drop_job(name)
         self.results = results
         self.version += 1
