@@ -1,0 +1,3 @@
+from tirp_core.cli import main
+
+main()
