@@ -1,0 +1,139 @@
+"""Prepare: from raw tables to intervals and patterns."""
+
+import streamlit as st
+
+from tirp_app.abstraction_form import fitted_abstraction, show_states
+from tirp_app.mapping_form import show_tables
+from tirp_app.navigation import go
+from tirp_app.training import mining_inputs, typed
+from tirp_app.widgets import SPLIT_NAMES, chart, download, escape, remember, require_data, run_job, table
+from tirp_app.workspace import READING, current
+from tirp_core.cohort import Cohort, fit_grid
+from tirp_core.files import (
+    csv_bytes,
+    describe_study,
+    events_table,
+    intervals_table,
+    names_table,
+    patterns_table,
+)
+from tirp_core.patterns import mine
+from tirp_core.patterns.mining import Mining
+from tirp_core.progress import Progress
+from tirp_core.views.abstraction import entity_figure
+
+VIEWS = ["Tables", "States", "Preview", "Patterns", "Downloads"]
+LISTED_PATTERNS = 500
+workspace = current()
+
+
+def states(cohort: Cohort) -> None:
+    if cohort.is_raw:
+        show_states(cohort)
+    else:
+        st.info("This data is already intervals, so there is nothing to cut into states.")
+
+
+def preview(cohort: Cohort) -> None:
+    ids = cohort.ids.tolist()
+    entity = remember(
+        st.selectbox, "Training entity", key="prepare.entity", default=ids[0], options=ids, width=260
+    )
+    own = cohort.select([entity])
+    chart(
+        entity_figure(fitted_abstraction(cohort).transform(own) if cohort.is_raw else own, entity), "entity"
+    )
+
+
+def patterns(cohort: Cohort) -> None:
+    st.caption(
+        "A look at what is frequent among the training cases. You need not mine here first: "
+        "training mines for itself with these settings, so that its validation stays honest."
+    )
+    limits = mining_inputs()
+    every = remember(
+        st.checkbox, "Also patterns that do not end in the event", key="prepare.keep_all", default=False
+    )
+    abstraction = fitted_abstraction(cohort) if cohort.is_raw else None
+    step, horizon = typed(workspace, "step"), typed(workspace, "horizon")
+
+    def work(progress: Progress) -> tuple[Cohort, Mining]:
+        made = abstraction.transform(cohort) if abstraction else cohort
+        within = None if horizon is None else cohort.axis.duration(horizon, "The Train page's horizon")
+        grid, keep = fit_grid(cohort, step), "all" if every else "event"
+        return made, mine(made, **limits, keep=keep, grid=grid, horizon=within, progress=progress)
+
+    if result := run_job(
+        "Mining", work, button="Mine patterns", inputs=(limits, every, abstraction, step, horizon)
+    ):
+        made, mining = result
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(escape(" ".join(map(str, mining.notices))), width="content")
+            download(
+                "Pattern file",
+                lambda: csv_bytes(patterns_table(mining.patterns)),
+                "patterns.csv",
+                type="secondary",
+            )
+        best = sorted(mining.patterns, key=lambda one: -(one.vertical_support or 0))[:LISTED_PATTERNS]
+        listed = patterns_table(best)[["VerSupp", "HorSupp"]].set_axis(
+            ["Share of cases", "Instances a case"], axis=1
+        )
+        listed.insert(
+            0, "The most frequent", [one.in_words(lambda symbol: made.name(symbol).label) for one in best]
+        )
+        formats = {
+            "Share of cases": st.column_config.NumberColumn(format="percent", width=120),
+            "Instances a case": st.column_config.NumberColumn(format="%.1f", width=120),
+        }
+        table(listed, "frequent_patterns", column_config=formats, height=290)
+
+
+def downloads(cohort: Cohort) -> None:
+    abstraction = fitted_abstraction(cohort) if cohort.is_raw else None
+
+    def offer(label: str, name: str, source: Cohort, to_table: object) -> None:
+        def content() -> bytes:
+            return csv_bytes(to_table(abstraction.transform(source) if abstraction else source))  # type: ignore[operator]
+
+        download(label, content, f"{name}.csv", type="secondary", width="stretch")
+
+    st.caption("Files in the standard formats, for the Data page, the commands or another tool.")
+    for split, column in zip(("train", "test"), st.columns(3), strict=False):
+        if (source := workspace.results.cohort(split)) is not None:  # type: ignore[arg-type]
+            with column:
+                offer(f"{SPLIT_NAMES[split].title()} intervals", f"sti_{split}", source, intervals_table)
+                offer(f"{SPLIT_NAMES[split].title()} outcomes", f"events_{split}", source, events_table)
+                if split == "train":
+                    offer("Symbol names", "names", source, names_table)
+
+
+def tables() -> None:
+    if READING in workspace.just_applied and (read := workspace.loaded.whole or workspace.test) is not None:
+        st.success(escape(" ".join(describe_study(read))))
+    show_tables()
+
+
+st.title("Prepare")
+if workspace.draft or READING in workspace.just_applied:
+    workspace.settings["prepare.view"] = "Tables"
+with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+    view = remember(
+        st.segmented_control,
+        "Step",
+        key="prepare.view",
+        default="Tables" if workspace.train is None else "States" if workspace.train.is_raw else "Preview",
+        options=VIEWS,
+        required=True,
+        label_visibility="collapsed",
+    )
+    if workspace.train is not None and not workspace.draft and st.button("Next: train a model"):
+        go("train")
+if view == "Tables":
+    tables()
+else:
+    if workspace.model is not None and view == "States":
+        st.caption(
+            "The model in use keeps the states it was trained with. Train again to use changes made here."
+        )
+    {"States": states, "Preview": preview, "Patterns": patterns, "Downloads": downloads}[view](require_data())

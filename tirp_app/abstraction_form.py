@@ -1,0 +1,176 @@
+"""The Prepare page's second step: how each variable is cut into states."""
+
+import re
+from typing import Any
+
+import streamlit as st
+
+from tirp_app.training import chosen_abstraction, typed
+from tirp_app.widgets import chart, escape, message, remember, run_job, table, user_errors
+from tirp_app.workspace import current
+from tirp_core.abstraction import METHODS, Abstraction
+from tirp_core.abstraction.cuts import MOST_STATES
+from tirp_core.cohort import Cohort, fit_grid
+from tirp_core.errors import TirpError
+from tirp_core.progress import Progress
+from tirp_core.views.abstraction import distribution_figure
+
+METHOD_NAMES = {
+    "tails": "Finer at the extremes",
+    "sax": "Normal quantiles (SAX)",
+    "td4c": "By outcome (TD4C)",
+}
+DEFAULTS = Abstraction()
+
+
+def fitted_abstraction(cohort: Cohort) -> Abstraction:
+    """The abstraction that training would fit with today's settings. Until it is ready, the page stops."""
+    workspace = current()
+    chosen, step, horizon = (
+        chosen_abstraction(workspace),
+        typed(workspace, "step"),
+        typed(workspace, "horizon"),
+    )
+    model, inputs = workspace.model, (chosen.to_json(), step, horizon)
+    if model and model.abstraction_ and not workspace.model_uploaded:
+        used = model.abstraction_.to_json() | {"fitted": None}
+        if (used, model.step, model.horizon and str(model.horizon)) == inputs:
+            return model.abstraction_
+
+    def work(progress: Progress) -> Abstraction:
+        progress("Finding each variable's states", 0.3)
+        within = None if horizon is None else cohort.axis.duration(horizon, "The Train page's horizon")
+        return chosen.fit(cohort, fit_grid(cohort, step), within)
+
+    return run_job("Abstraction", work, inputs=inputs) or st.stop()
+
+
+def show_states(cohort: Cohort) -> None:
+    _general_settings()
+    abstraction = fitted_abstraction(cohort)
+    _giveaways(abstraction)
+    summary = abstraction.summary()
+    if summary.empty:
+        st.warning("No variable is measured for enough entities to be used.")
+        return
+    controls, picture = st.columns([1, 3], gap="medium")
+    with controls:
+        variables = summary["variable"].tolist()
+        repeated = summary["measurements"].idxmax()
+        variable = remember(
+            st.selectbox, "Variable", key="prepare.variable", default=variables[repeated], options=variables
+        )
+        _variable_settings(cohort, summary.iloc[variables.index(variable)])
+    with picture:
+        rule = abstraction.variables_.get(variable)
+        drawn = current().cached(
+            ("distribution", variable, rule), lambda: distribution_figure(cohort, variable, rule)
+        )
+        chart(drawn, "distribution")
+
+    if others := [f"- {message(notice)}" for notice in abstraction.notices_ if notice.kind != "giveaway"]:
+        st.caption("\n".join(others))
+    shown = [
+        "variable",
+        "kind",
+        "entities",
+        "measurements",
+        "cut_points",
+        "stale_after",
+        "intervals_per_entity",
+        "note",
+    ]
+    table(summary[shown].rename(columns=lambda name: name.replace("_", " ").capitalize()), "variables")
+
+
+def _general_settings() -> None:
+    def ask(widget: Any, label: str, name: str, **options: Any) -> None:
+        remember(widget, label, key=f"prepare.{name}", default=getattr(DEFAULTS, name), **options)
+
+    method, states, budget, trend = st.columns(4, vertical_alignment="bottom")
+    with method:
+        ask(
+            st.selectbox,
+            "Method",
+            "method",
+            options=METHODS,
+            format_func=lambda name: METHOD_NAMES.get(name, name.replace("_", " ").capitalize()),
+            help="How cut points are found (temporal abstraction). Only training entities have a say.",
+        )
+    with states:
+        ask(
+            st.number_input,
+            "States a variable",
+            "states",
+            min_value=2,
+            max_value=MOST_STATES,
+            placeholder="Adapts to the data",
+        )
+    with budget:
+        ask(
+            st.number_input,
+            "Intervals an entity",
+            "budget",
+            min_value=1,
+            step=100,
+            help="Past this average, noisy variables are smoothed and the least telling ones are left out.",
+        )
+    with trend:
+        ask(st.toggle, "Add trends", "trend", help="Falling, steady and rising, as states of their own.")
+
+
+def _giveaways(abstraction: Abstraction) -> None:
+    settings = current().settings
+    allowed = list(abstraction.allow)
+    if not abstraction.giveaways_ and not allowed:
+        return
+
+    def flip(name: str) -> None:
+        settings["prepare.allow"] = sorted(set(allowed) ^ {name})
+
+    with st.container(border=True):
+        for notice in abstraction.notices_:
+            if notice.kind == "giveaway":
+                st.warning(message(notice))
+        for name in sorted({*abstraction.giveaways_, *allowed}):
+            label = f"Allow {escape(name)}: it is known at the time, not filled in afterwards"
+            st.checkbox(label, name in allowed, on_change=flip, args=(name,))
+
+
+def _variable_settings(cohort: Cohort, row: Any) -> None:
+    def cut_points(text: str) -> list[float]:
+        try:
+            cuts = sorted({float(part) for part in re.split(r"[,;\s]+", text) if part})
+        except ValueError:
+            raise TirpError(
+                f"Cut points are numbers with commas between, such as 2, 4.5, not '{text}'."
+            ) from None
+        Abstraction(cut_points={row.variable: cuts}).check()
+        return cuts
+
+    def duration(text: str) -> str:
+        cohort.axis.duration(text, "How long a value holds")
+        return text
+
+    if row.kind.endswith("number"):
+        hint = "Your own thresholds, such as 2, 4. Clear the field for the automatic ones."
+        _own_value("Cut points", "cut_points", row, cut_points, hint)
+    if not row.kind.startswith("fixed"):
+        hint = "With no new measurement in this time, the state ends."
+        _own_value("A value holds for", "stale_after", row, duration, hint)
+    if row.note:
+        st.caption(f"Not used: {escape(row.note)}.")
+
+
+def _own_value(label: str, name: str, row: Any, parse: Any, hint: str) -> None:
+    """A field whose text, once it is valid, overrides one variable's automatic value."""
+    settings = current().settings
+    key = f"prepare.{name} of {row.variable}"
+    text = remember(st.text_input, label, key=key, default="", placeholder=row[name], help=hint).strip()
+    before = settings.get(f"prepare.{name}", {})
+    with user_errors():
+        own = {variable: value for variable, value in before.items() if variable != row.variable}
+        own |= {row.variable: parse(text)} if text else {}
+        if own != before:
+            settings[f"prepare.{name}"] = own
+            st.rerun()
