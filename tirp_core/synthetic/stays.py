@@ -30,8 +30,8 @@ SIGNALS = {
     "Creatinine": Signal(90, 22, 18, lowest=35),
 }
 _CASE_SHARE = 0.35
-_WARNED_CASES, _ALARMING_CONTROLS = 0.9, 0.15
-_HARMLESS_COURSES = 0.9
+_WARNED_CASES, _ALARMING_CONTROLS = 0.8, 0.25
+_HARMLESS_COURSES = 1.2
 _MISSED_MEASUREMENTS = 0.06
 
 
@@ -59,7 +59,7 @@ class _Stay:
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
         # Drawn before the outcome, so that a stay's length says nothing about it.
-        self.hours = min(20 + int(rng.gamma(2.5, 10)), 96)
+        self.hours = min(16 + int(rng.gamma(1.6, 18)), 120)
         self.deviation = {name: self._wandering() for name in SIGNALS}
         self.ordered: set[tuple[str, int]] = set()
         self.given: list[tuple[int, int, str]] = []
@@ -69,10 +69,10 @@ class _Stay:
         for _ in range(self.rng.poisson(_HARMLESS_COURSES)):
             courses[self._between(0, 1)](self._between(0, self.hours - 6), False)
         if self.rng.random() < (_WARNED_CASES if is_case else _ALARMING_CONTROLS):
-            onset = self.hours - self._between(11, 15) if is_case else self._between(0, self.hours - 12)
+            onset = self.hours - self._between(9, 15) if is_case else self._between(0, self.hours - 12)
             first = self._between(0, 1)
             courses[first](onset, True)
-            if self.rng.random() < 0.4:
+            if self.rng.random() < 0.2:
                 courses[1 - first](onset + self._between(-1, 2), True)
         for symbol, chance, hours in [("Sedation", 0.4, 12), ("Insulin", 0.3, 10), ("Chest X-ray", 0.6, 0)]:
             if self.rng.random() < chance:
@@ -111,7 +111,7 @@ class _Stay:
         end = onset + self._between(13, 16) if is_dangerous else fluids + lasting - 1
         self._shift("MAP", onset, end, -2.6)
         self._shift("Heart rate", onset, end, 1.0)
-        self._shift("Lactate", fluids + 1, end + 4, 2.5 if is_dangerous else 0.8)
+        self._shift("Lactate", fluids + 1, end + 4, 2.2 if is_dangerous else 1.2)
         self.ordered.add(("Lactate", fluids + lasting + self._between(0, 2)))
 
     def _infection(self, onset: int, is_dangerous: bool) -> None:
@@ -125,7 +125,7 @@ class _Stay:
         self._shift("White cells", onset, onset + 20, 1.5)
         self._shift("SpO2", oxygen - 1, oxygen + 2, -2.2)
         self._shift("Heart rate", onset, onset + 12, 1.2)
-        self._shift("Resp rate", late, onset + 15, 1.8 if is_dangerous else 0.5)
+        self._shift("Resp rate", late, onset + 15, 1.0)
         self.ordered |= {("Temperature", onset), ("White cells", onset + 2)}
 
     def _give(self, symbol: str, start: int, hours: int) -> None:
