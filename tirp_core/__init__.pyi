@@ -4,6 +4,8 @@ from .cohort import build_cohort as build_cohort
 from .cohort import hold_out as hold_out
 from .errors import TirpError as TirpError
 from .evaluation import evaluate as evaluate
+from .evaluation.comparison import compare as compare
+from .evaluation.comparison_experiment import experiment as experiment
 from .files import StudyMapping as StudyMapping
 from .files import read_event_log as read_event_log
 from .files import read_intervals as read_intervals

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from tirp_core.baselines.base import SymbolBaseline
+from tirp_core.baselines.base import SymbolBaseline, one_thread
 from tirp_core.baselines.inputs import Inputs, Plan, most_held
 from tirp_core.cohort import Cohort, Steps, assign_folds, offsets_of
 from tirp_core.errors import TirpError
@@ -24,6 +24,7 @@ class CountNetwork:
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
 
+    @one_thread()
     def fit(
         self,
         counts: np.ndarray,

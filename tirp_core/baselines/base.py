@@ -1,11 +1,14 @@
 """What the comparison models share."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tirp_core.abstraction import Abstraction, find_giveaways
 from tirp_core.cohort import Cohort, Duration, Notice, Steps, assign_folds
@@ -63,6 +66,13 @@ class SymbolBaseline(Baseline):
         self.abstraction_ = deepcopy(self.abstraction or Abstraction()).fit(cohort, self.grid_, self.horizon_)
         self.notices_ += self.abstraction_.notices_
         return self.abstraction_.transform(cohort)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Small matrices gain little from more threads, and become many times slower when cores are busy."""
+    with threadpool_limits(1):
+        yield
 
 
 def whole_entities(steps: Steps, rows: int) -> list[Steps]:

@@ -22,8 +22,9 @@ _PLAN = Plan(
 )
 _MOST_ROWS, _MOST_CELLS = 150_000, 70_000_000
 _MOST_ROUNDS, _PATIENCE, _ROUNDS_UNVALIDATED = 600, 40, 60
-_TREES = {"max_depth": 5, "subsample": 0.8, "colsample_bytree": 0.3, "lambda": 20, "nthread": WORKERS}
+_TREES = {"max_depth": 5, "subsample": 0.8, "colsample_bytree": 0.3, "lambda": 20}
 _BINS = 64
+_CELLS_WORTH_THREADS = 5_000_000
 
 
 class XGBoostForecaster(Baseline):
@@ -82,11 +83,16 @@ class XGBoostForecaster(Baseline):
                 self.progress("Growing trees", epoch / self.rounds)
                 return False
 
+        shared: dict[str, Any] = {
+            "max_bin": _BINS,
+            "nthread": WORKERS if table.size > _CELLS_WORTH_THREADS else 1,
+        }
+
         def matrix(rows: np.ndarray | slice, like: Any = None) -> Any:
             weight = weights[rows] / weights.mean()
-            return xgboost.QuantileDMatrix(table[rows], target[rows], weight=weight, max_bin=_BINS, ref=like)
+            return xgboost.QuantileDMatrix(table[rows], target[rows], weight=weight, ref=like, **shared)
 
-        settings = _TREES | settings | {"seed": self.seed, "max_bin": _BINS}
+        settings = _TREES | settings | shared | {"seed": self.seed}
         rounds = _ROUNDS_UNVALIDATED
         if held.any():
             fitting = matrix(~held)

@@ -1,6 +1,7 @@
 """A label probability at every step of a sequence, with a band from dropout."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -20,6 +21,19 @@ def has_torch() -> bool:
     return find_spec("torch") is not None
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Layers this small gain little from more threads, and become many times slower when cores are busy."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 class SequenceLabeller:
     """A temporal convolutional network for sequences of any length, each [step] or [step, input].
 
@@ -27,11 +41,12 @@ class SequenceLabeller:
     past change of regime better but cannot forecast.
     """
 
-    def __init__(self, *, causal: bool = True, epochs: int = 20, seed: int = 0) -> None:
+    def __init__(self, *, causal: bool = True, epochs: int = 15, seed: int = 0) -> None:
         if not has_torch():
             raise TirpError(NEEDS_TORCH)
         self.causal, self.epochs, self.seed = causal, epochs, seed
 
+    @_one_thread()
     def fit(
         self,
         sequences: Sequence[ArrayLike],
@@ -91,6 +106,7 @@ class SequenceLabeller:
         self.network_ = network
         return self
 
+    @_one_thread()
     def predict(self, sequences: Sequence[ArrayLike]) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """Each sequence's mean probabilities over fifteen passes with dropout on, and their spread (SD)."""
         from tirp_core.baselines.network import dropout_masks, padded

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tirp_core.abstraction.series import Series
-from tirp_core.baselines.base import Baseline, whole_entities
+from tirp_core.baselines.base import Baseline, one_thread, whole_entities
 from tirp_core.baselines.history import summarise
 from tirp_core.baselines.inputs import Features, Inputs, Plan, Scaler
 from tirp_core.cohort import Cohort, Steps, assign_folds
@@ -76,6 +76,7 @@ class ShapeForecaster(Baseline):
         super().__init__(**settings)
         self.lag = lag
 
+    @one_thread()
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import LinearSVC

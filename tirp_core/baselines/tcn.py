@@ -9,22 +9,26 @@ from tirp_core.cohort import Cohort, Steps
 from tirp_core.progress import Progress
 
 _PLAN = Plan(
-    values=("last", "since"), texts=("last",), starts=("since",), states=("last",), overall=("last", "count")
+    values=("last", "since", "mean", "short_count"),
+    texts=("last",),
+    starts=("since", "count"),
+    ends=("since", "last"),
+    states=("last",),
+    overall=("last", "count", "short_count"),
 )
-_MOST_STEPS, _MOST_CELLS = 250_000, 40_000_000
+_MOST_STEPS, _MOST_CELLS = 150_000, 40_000_000
 _SCALING_ROWS = 30_000
-_EPOCHS = 15
 
 
 class TCNForecaster(Baseline):
-    """The network on each variable's latest value and its age, and each symbol's presence and recency.
+    """The network on each variable's latest value, age and mean, and each symbol's presence and history.
 
     `probability_low` and `probability_high` are two standard deviations of the dropout passes either side of
     their mean. It gives no time to the event.
     """
 
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
-        network = SequenceLabeller(causal=True, epochs=_EPOCHS, seed=self.seed)
+        network = SequenceLabeller(causal=True, seed=self.seed)
         progress("Summarising the records", 0.0)
         cohort = self._without_giveaways(cohort)
         self.inputs_ = Inputs(cohort, steps, self.grid_, _PLAN)
@@ -61,7 +65,7 @@ class TCNForecaster(Baseline):
         }
 
     def _sample_entities(self, cohort: Cohort, steps: Steps, budget: int) -> np.ndarray:
-        """Weights for whole records of about `budget` steps, half for cases if they need it; 0 for the rest."""
+        """Weights for a sample of whole records, about `budget` steps in all. Cases may take half."""
         lengths, weights = np.diff(steps.offsets), np.zeros(len(cohort))
         shuffled = np.random.default_rng(self.seed).permutation(np.flatnonzero(lengths))
         for is_case in (True, False):

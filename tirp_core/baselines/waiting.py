@@ -81,8 +81,8 @@ class StreamForecaster:
 
 
 def score_intervals(forecast: pd.DataFrame) -> dict[str, float]:
-    """Over the rows that a match followed: the share `withheld`, and of the rest the share that held the match
-    (`precision`), their mean `spread`, and their mean `distance` from now to their start."""
+    """Over the rows that a match followed: the share of intervals `withheld` and, of the rest, the share that
+    held the match (`precision`), their mean `spread`, and the mean `distance` from now to their start."""
     judged = forecast.dropna(subset="actual")
     given = judged.dropna(subset="low")
     return {

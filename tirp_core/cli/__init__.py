@@ -5,6 +5,7 @@ import sys
 import typer
 
 from tirp_core.cli.abstract import abstract
+from tirp_core.cli.compare import compare
 from tirp_core.cli.console import say
 from tirp_core.cli.forecasts import evaluate, predict
 from tirp_core.cli.groups import with_option_groups
@@ -22,7 +23,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (app, train, predict, evaluate, abstract, mine, support, detect):
+for command in (app, train, predict, evaluate, compare, abstract, mine, support, detect):
     cli.command()(with_option_groups(command))
 cli.command("map", epilog=ROLES_HELP)(with_option_groups(map_columns))
 

@@ -1,0 +1,168 @@
+"""Compare: the model against other ways to predict the event, on the same test steps."""
+
+import pandas as pd
+import streamlit as st
+
+from tirp_app.loading import uploader
+from tirp_app.study import Upload
+from tirp_app.widgets import (
+    chart,
+    download,
+    escape,
+    message,
+    open_timeline,
+    remember,
+    require_data,
+    require_model,
+    reveal_outcome,
+    run_job,
+)
+from tirp_app.workspace import current
+from tirp_core.baselines import BASELINES, NEEDS_TORCH, has_torch
+from tirp_core.evaluation import MEASURES
+from tirp_core.evaluation.comparison import RANKING, Comparison, compare
+from tirp_core.evaluation.comparison_runs import OURS
+from tirp_core.files import csv_bytes, read_forecast
+from tirp_core.views.comparison import curve_charts, difference_chart, entity_charts
+from tirp_core.views.sentences import outcomes
+from tirp_core.views.theme import BLUE, translucent
+
+JOB, FILES = "The comparison", "compare.files"
+DOUBTS = ("overlap", "one_class", "few_events", "carried", "unforecast")
+ABOUT = {
+    OURS: "your model, with its settings",
+    "clock": "only the time since the record began",
+    "xgboost": "boosted trees on summaries of values and intervals",
+    "activity_mlp": "a small neural network on counts of symbols",
+    "markov": "a variable-order Markov model of interval starts",
+    "shape_svm": "a linear SVM on each series' mean, autocorrelation and peak",
+    "tcn": "a temporal convolutional network",
+}
+
+
+def keep_forecasts(files: tuple[Upload, ...]) -> None:
+    current().settings[FILES] = files
+
+
+def show_table(comparison: Comparison) -> None:
+    def marked(row: pd.Series) -> list[str]:
+        return [f"background-color: {translucent(BLUE, 0.14)}" * (row["Model"] == OURS)] * len(row)
+
+    summary = comparison.summary
+    hints = {MEASURES[key].label: MEASURES[key].meaning for key in RANKING}
+    hints |= {
+        "Brier": MEASURES["brier"].meaning,
+        f"AUROC minus {OURS}": "Paired: both on the same resamples.",
+    }
+    config = {label: st.column_config.Column(help=hint) for label, hint in hints.items()}
+    with st.container(gap=None):
+        st.dataframe(
+            summary.style.apply(marked, axis=1), hide_index=True, column_config=config, height="content"
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(escape(comparison.scope), width="stretch")
+            download("CSV", lambda: csv_bytes(comparison.table), "comparison.csv", size="small")
+
+
+def show_entity(comparison: Comparison) -> None:
+    cohort = comparison.cohort
+    with st.container(horizontal=True, vertical_alignment="center"):
+        picker = st.container(width=280)
+        revealed = reveal_outcome()
+        told = dict(zip(cohort.ids, outcomes(cohort), strict=True))
+        with picker:
+            entity = remember(
+                st.selectbox,
+                "Entity",
+                key="compare.entity",
+                default=cohort.ids[comparison.steps.entity[0]],
+                options=list(cohort.ids[comparison.steps.entities]),
+                format_func=lambda entity: f"Entity {entity}" + f" · {told[entity].lower()}" * revealed,
+                label_visibility="collapsed",
+            )
+        if st.button("Open its timeline", type="tertiary", icon=":material/timeline:"):
+            open_timeline(entity)
+    names = ("probabilities", "times")
+    for column, figure, name in zip(
+        st.columns(2), entity_charts(comparison, entity, revealed), names, strict=True
+    ):
+        with column:
+            chart(figure, f"comparison-{name}")
+    st.caption(
+        "Left, tcn's band is two standard deviations of its dropout passes. Right, the bands are the 80% "
+        f"ranges of {OURS} and markov, if the event comes. Click a name in a legend to hide it."
+    )
+
+
+def show(comparison: Comparison) -> None:
+    (st.warning if comparison.winners else st.info)("  \n".join(map(escape, comparison.verdict)))
+    for name, error in comparison.failures.items():
+        st.error(f"{escape(name)} gave no forecast. {message(error)}")
+    show_table(comparison)
+    doubts = [notice for notice in comparison.notices if notice.kind in DOUBTS]
+    for notice in doubts:
+        st.warning(message(notice))
+    differences, curves, one = st.tabs(["Differences", "Curves", "One entity"])
+    with differences:
+        for column, measure in zip(st.columns(3), RANKING, strict=True):
+            with column:
+                chart(difference_chart(comparison, measure), f"comparison-{measure}")
+    with curves:
+        figures = workspace.cached(("comparison curves", comparison), lambda: curve_charts(comparison))
+        for column, figure, name in zip(st.columns(2), figures, ("roc", "precision"), strict=True):
+            with column:
+                chart(figure, f"comparison-{name}")
+    with one:
+        show_entity(comparison)
+    if rest := [f"- {message(notice)}" for notice in comparison.notices if notice not in doubts]:
+        with st.expander(f"Notes from training ({len(rest)})"):
+            st.markdown("\n".join(rest))
+
+
+st.title("Compare")
+model, workspace = require_model(), current()
+train, test = require_data("train"), require_data("test")
+available = [name for name in BASELINES if name != "tcn" or has_torch()]
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    chosen = remember(
+        st.pills,
+        "Compare with",
+        key="compare.models",
+        default=available,
+        options=available,
+        selection_mode="multi",
+        help="\n".join(f"- **{name}**: {about}" for name, about in ABOUT.items()),
+    )
+    files: tuple[Upload, ...] = workspace.settings.get(FILES, ())
+    with st.popover("Add a forecast file", type="tertiary"):
+        hint = "SeriesID, tc and probability, for the test data."
+        uploader("A forecast made elsewhere", keep_forecasts, several=True, help=hint)
+    if files:
+        listed = escape(", ".join(file.name for file in files))
+        st.button(
+            f"Remove {listed}", type="tertiary", icon=":material/close:", on_click=keep_forecasts, args=[()]
+        )
+if not has_torch():
+    st.caption(escape(NEEDS_TORCH))
+retrain = not workspace.model_uploaded
+result = run_job(
+    JOB,
+    lambda progress: compare(
+        train,
+        test,
+        model,
+        baselines=chosen,
+        others={file.name: read_forecast(file.open(), test) for file in files},
+        retrain=retrain,
+        progress=progress,
+    ),
+    button="Run the comparison",
+)
+if result is not None:
+    show(result)
+elif JOB not in workspace.jobs:
+    st.markdown(
+        "Does your model beat the alternatives on these data? Each is trained on the same "
+        f"{len(train):,} entities and judged at the same steps of the {len(test):,} test entities.\n\n"
+        + "\n".join(f"- **{name}**: {about}" for name, about in ABOUT.items())
+    )

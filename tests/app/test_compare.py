@@ -1,0 +1,55 @@
+import pytest
+
+from tests.app.driver import Visitor
+from tests.baselines.cohorts import HORIZON, cohort_of
+from tirp_core import EventPredictor, compare
+from tirp_core.baselines import sequences
+from tirp_core.files import csv_bytes
+
+TRAIN, TEST = cohort_of("intervals", 60, seed=1), cohort_of("intervals", 60, seed=2)
+
+
+@pytest.fixture
+def visitor():
+    visitor = Visitor()
+    visitor.workspace.set_data(TRAIN, TEST)
+    visitor.workspace.set_model(EventPredictor(horizon=HORIZON, top=5).fit(TRAIN))
+    visitor.workspace.settings["compare.models"] = ["clock", "markov"]
+    return visitor
+
+
+def test_without_a_model_it_says_what_to_do():
+    visitor = Visitor()
+    visitor.open("compare")
+    assert "needs data and a trained model" in visitor.text()
+
+
+def test_it_shows_the_librarys_comparison_until_the_model_changes(visitor):
+    visitor.open("compare")
+    assert not visitor.app.dataframe
+    visitor.click("Run the comparison")
+    expected = compare(TRAIN, TEST, visitor.workspace.model, baselines=["clock", "markov"])
+    assert visitor.app.dataframe[0].value["AUROC"].tolist() == expected.summary["AUROC"].tolist()
+    assert all(sentence in visitor.text() for sentence in expected.verdict)
+    assert not any("event" in option for option in visitor.widget("selectbox", "Entity").options)
+
+    visitor.refresh()
+    assert visitor.open("compare").dataframe
+    visitor.workspace.set_model(EventPredictor(horizon=3, top=5).fit(TRAIN))
+    assert not visitor.run().dataframe
+
+
+def test_a_forecast_file_is_scored_beside_the_models(visitor):
+    visitor.open("compare")
+    file = ("mine.csv", csv_bytes(visitor.workspace.results.forecast()), "text/csv")
+    visitor.widget("file_uploader", "A forecast made elsewhere").set_value([file])
+    visitor.run()
+    visitor.click("Run the comparison")
+    shown = visitor.app.dataframe[0].value.set_index("Model")["AUROC"]
+    assert shown["mine.csv"] == shown["tirp"]
+
+
+def test_without_pytorch_it_says_how_to_add_it(visitor, monkeypatch):
+    monkeypatch.setattr(sequences, "find_spec", lambda name: None)
+    visitor.open("compare")
+    assert 'pip install ".[tcn]"' in visitor.text()

@@ -1,0 +1,142 @@
+"""`tirp compare`."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from tirp_core.cli.abstract import Abstracting
+from tirp_core.cli.console import progress_bar, show, tell
+from tirp_core.cli.groups import assignments, given
+from tirp_core.cli.inputs import Data, Reading, read_cohort
+from tirp_core.cli.outputs import check_outputs, write
+from tirp_core.cli.train import Modelling
+from tirp_core.cohort import Cohort, hold_out
+from tirp_core.errors import TirpError
+from tirp_core.files import read_forecast, read_patterns
+from tirp_core.forecast import EventPredictor
+
+
+@dataclass(frozen=True)
+class Splits:
+    """The files of the training and the test cohort."""
+
+    train: Annotated[list[Path], Option(help="Training data of any kind. Repeat for more tables.")]
+    test: Annotated[list[Path] | None, Option(help="Test data. Without it, 30% is held out.")] = None
+    train_events: Annotated[Path | None, Option("--train-events", "--events", help="Training events.")] = None
+    test_events: Annotated[Path | None, Option(help="Test events.")] = None
+    train_classes: Annotated[
+        Path | None, Option("--train-classes", "--classes", help="Training classes.")
+    ] = None
+    test_classes: Annotated[Path | None, Option(help="Test classes.")] = None
+
+    @property
+    def training(self) -> Data:
+        return Data(tables=self.train, events=self.train_events, classes=self.train_classes)
+
+    @property
+    def testing(self) -> Data:
+        return Data(tables=self.test, events=self.test_events, classes=self.test_classes)
+
+    def read(self, reading: Reading, seed: int) -> tuple[Cohort, Cohort]:
+        if self.testing.files and not self.test:
+            raise TirpError("--test-events and --test-classes need the test data: --test.")
+        train = read_cohort(self.training, reading)
+        if not self.test:
+            tell(["No test data was given, so 30% of the entities are held out."])
+            return hold_out(train, seed=seed)
+        test = read_cohort(self.testing, reading)
+        if (self.train_events or self.train_classes) and not test.is_case.any():
+            raise TirpError(
+                "No test entity has the event. Give its outcomes: --test-events or --test-classes."
+            )
+        return train, test
+
+
+def compare(
+    splits: Splits,
+    modelling: Modelling,
+    abstracting: Abstracting,
+    reading: Reading,
+    patterns: Annotated[Path | None, Option(help="Patterns (TIRPs). Without them, they are mined.")] = None,
+    baselines: Annotated[
+        str | None,
+        Option(
+            metavar="A,B|none",
+            help="Of clock, xgboost, activity_mlp, markov, shape_svm, tcn; by default all.",
+        ),
+    ] = None,
+    forecasts: Annotated[
+        list[Path] | None,
+        Option("--forecast", help="A forecast of the test data made elsewhere. Repeat for more."),
+    ] = None,
+    folds: Annotated[int | None, Option(help="Cross-validate on the training data in so many folds.")] = None,
+    grid: Annotated[
+        list[str] | None, Option(metavar="SETTING=A,B", help="Cross-validate each value, as in top=20,50.")
+    ] = None,
+    resamples: Annotated[int | None, Option(help="Resamples for the 95% intervals.")] = None,
+    out: Annotated[Path | None, Option(help="Also write every figure as a table.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON: {model: {measure: value}}.")] = False,
+) -> None:
+    """Compare patterns with other ways to predict the event, on the same steps."""
+    from tirp_core.evaluation import comparison, comparison_experiment
+
+    read = [*splits.training.files, *splits.testing.files, *reading.files, *(forecasts or ())]
+    check_outputs([out], [*read, patterns])
+    listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows) if patterns else None
+    ours = EventPredictor(listed, abstraction=abstracting.abstraction(), **modelling.settings())
+    names = None if baselines is None else [] if baselines == "none" else baselines.replace(",", " ").split()
+    result: comparison.Comparison | comparison_experiment.Experiment
+    if folds is not None or grid:
+        if splits.testing.files or forecasts:
+            raise TirpError(
+                "--folds and --grid use the training data alone: leave out --test and --forecast."
+            )
+        settings = {
+            name.replace("-", "_"): [_typed(value.strip()) for value in values.split(",")]
+            for name, values in assignments(grid, "--grid", "top=20,50").items()
+        }
+        cohort = read_cohort(splits.training, reading)
+        with progress_bar() as progress:
+            result = comparison_experiment.experiment(
+                cohort, ours, settings, baselines=names, progress=progress, **given(folds=folds)
+            )
+    else:
+        train, test = splits.read(reading, ours.seed)
+        options = given(
+            drop_bad_rows=reading.drop_bad_rows, day_first=reading.day_first, timezone=reading.timezone
+        )
+        tables = {path.name: read_forecast(path, test, **options) for path in forecasts or ()}
+        if len(tables) < len(forecasts or ()):
+            raise TirpError("Each --forecast is named after its file, so give the files different names.")
+        with progress_bar() as progress:
+            result = comparison.compare(
+                train,
+                test,
+                ours,
+                baselines=names,
+                others=tables,
+                progress=progress,
+                **given(resamples=resamples),
+            )
+        if as_json:
+            tell(
+                [
+                    *result.verdict,
+                    *(f"{name} gave no forecast. {why}" for name, why in result.failures.items()),
+                ]
+            )
+    tell(result.notices)
+    show(json.dumps(result.to_dict(), indent=1) if as_json else result)
+    if out:
+        write(result.table, out)
+
+
+def _typed(text: str) -> Any:
+    """A number, true, false or null as what it spells; anything else as text."""
+    with suppress(ValueError):
+        return json.loads(text)
+    return text
