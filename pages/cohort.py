@@ -1,0 +1,107 @@
+import streamlit as st
+
+from tirp_app.widgets import (
+    SPLIT_NAMES,
+    escape,
+    open_timeline,
+    remember,
+    require_forecast,
+    require_model,
+    reveal_outcome,
+    table,
+)
+from tirp_app.workspace import current
+from tirp_core.views import sentences
+from tirp_core.views.board import ALARM, TREND_STEPS, board, elapsed_times, matching
+
+bar = st.container(horizontal=True, vertical_alignment="center")
+bar.title("Cohort", width="content", anchor=False)
+workspace, model = current(), require_model()
+splits = workspace.splits or ["test"]
+with bar:
+    split = remember(
+        st.selectbox,
+        "Entities",
+        key="board_split",
+        default=splits[0],
+        options=splits,
+        format_func=lambda name: f"{SPLIT_NAMES[name].title()} data",
+        label_visibility="collapsed",
+        width=135,
+    )
+    search = remember(
+        st.text_input,
+        "Search",
+        key="board_search",
+        default="",
+        placeholder="Search IDs and reasons",
+        icon=":material/search:",
+        label_visibility="collapsed",
+        width=260,
+    )
+    alarms_only = remember(st.toggle, "Alarms only", key="board_alarms", default=False)
+    revealed = reveal_outcome()
+cohort, forecast = require_forecast(split)
+
+at, ended_too = None, True
+with st.container(horizontal=True, vertical_alignment="center", gap="medium", height=72, border=False):
+    moments = ["At its latest", "At an elapsed time"]
+    moment = remember(
+        st.segmented_control,
+        "Show each entity",
+        key="board_moment",
+        default=moments[0],
+        options=moments,
+        required=True,
+        label_visibility="collapsed",
+    )
+    if moment == moments[1]:
+        unit, size = sentences.time_unit(cohort.axis, model.grid_.step)
+        times = workspace.cached(("board times", split), lambda: elapsed_times(cohort, model.grid_))
+        at = remember(
+            st.select_slider,
+            "Elapsed time",
+            key="board_at",
+            default=times[len(times) // 4],
+            options=times,
+            format_func=lambda time: f"{time / size:.6g} {unit}",
+            label_visibility="collapsed",
+        )
+        ended_too = remember(st.toggle, "Ended records too", key="board_ended", default=True)
+
+everyone = workspace.cached(("board", split, at), lambda: board(model, cohort, forecast, at))
+rows = matching(everyone, search, alarms_only=alarms_only, ended_too=ended_too)
+meaning = sentences.context(model).strip()
+st.caption(
+    f"**{len(rows):,}** of {len(everyone):,} entities, **{(rows['Alarm'] == ALARM).sum():,}** in alarm (above "
+    f"{escape(sentences.headline(model, model.threshold_))}). {escape(meaning[0].upper() + meaning[1:])}. "
+    "Click a row to open its timeline."
+)
+unshown = {"tc": True, "Outcome": not revealed, "Record ended": at is None}
+unshown["Trained on"] = not everyone["Trained on"].any()
+highest = max(float(everyone["Forecast"].max()), model.threshold_, 0.01)
+columns = st.column_config
+chosen = table(
+    rows.drop(columns=[name for name, hidden in unshown.items() if hidden]),
+    "cohort",
+    column_config={
+        "Forecast": columns.ProgressColumn(
+            "Risk" if model.calibrated else "Score",
+            format="percent" if model.calibrated else "%.3f",
+            step=0.001,
+            min_value=0,
+            max_value=1,
+            width=150,
+        ),
+        "Trend": columns.LineChartColumn(
+            help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=highest, width=130
+        ),
+        "Main reason": columns.TextColumn(help="What raises the forecast most.", width="large"),
+    },
+    height=500,
+    on_select="rerun",
+    selection_mode="single-cell",
+    key=f"board {workspace.version} {split} {at} {search} {alarms_only} {ended_too}",
+)
+for row, _ in chosen.selection.cells:
+    open_timeline(rows["Entity"].iloc[row], float(rows["tc"].iloc[row]), split)

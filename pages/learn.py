@@ -1,0 +1,25 @@
+import streamlit as st
+
+from tirp_app.lesson import PARTS
+from tirp_app.widgets import remember
+from tirp_app.workspace import current
+
+names = list(PARTS)
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Learn", width="content", anchor=False)
+    part = remember(
+        st.segmented_control,
+        "Part",
+        key="lesson_part",
+        default=names[0],
+        options=names,
+        required=True,
+        label_visibility="collapsed",
+    )
+PARTS[part]()
+for following in names[names.index(part) + 1 :][:1]:
+    st.button(
+        f"Next: {following[2:].lower()}",
+        on_click=current().settings.update,
+        args=[{"lesson_part": following}],
+    )

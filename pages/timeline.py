@@ -1,0 +1,50 @@
+import streamlit as st
+
+from tirp_app import player
+from tirp_app.player_choice import demo_menu, entity_picker, viewing
+from tirp_app.player_explanation import explain
+from tirp_app.player_what_if import editor
+from tirp_app.widgets import download, remember, require_model, reveal_outcome
+from tirp_app.workspace import current
+from tirp_core.views.player import Player
+
+bar = st.container(horizontal=True, vertical_alignment="center")
+bar.title("Timeline", width="content", anchor=False)
+model = require_model()
+shown = viewing()
+asked = player.listen(shown.place)
+
+with bar:
+    entity_picker(shown, current().settings.get("reveal_outcome", False))
+    revealed = reveal_outcome()
+    editing = remember(st.toggle, "What if", key="what_if", default=False)
+    st.space("stretch")
+    if current().is_demo:
+        demo_menu()
+    timeline = shown.edited if editing and shown.edited else shown.original()
+    download(
+        "Export",
+        lambda: Player(timeline).html(),
+        "timeline.html",
+        help="One file that plays offline. It holds this entity's ID, whole record and outcome.",
+    )
+
+with st.container(horizontal=True, wrap=False):
+    stage, marked = st.container(), None
+    if editing:
+        with st.container(width=285, border=True):
+            marked = editor(shown, timeline, asked.bar, revealed)
+with stage:
+    player.show(
+        timeline.data,
+        shown.place,
+        height="max(480px, 100vh - var(--above, 130px) - 12px)",
+        revealed=revealed,
+        reasons=not editing,
+        marked=marked,
+        canListAll=True,
+    )
+
+if asked.explain:
+    tc = timeline.tc[shown.place.step]
+    explain(model, timeline, tc, model.explain(timeline.record.cohort, shown.entity, tc))

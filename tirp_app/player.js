@@ -1,0 +1,43 @@
+// The player's mount in Streamlit, which calls this again whenever the data or the theme changes.
+
+const mounted = new WeakMap();
+const REPORT_AFTER_MS = 150;
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  if (!mounted.has(parentElement)) mounted.set(parentElement, mount(parentElement));
+  const { player, unmount } = mounted.get(parentElement);
+  let pending;
+  const report = (asks = {}) => {
+    clearTimeout(pending);
+    setTriggerValue("report", { visit: player.options.visit, step: player.step, ...asks });
+  };
+  player.hooks = {
+    // A held key would otherwise run the page at every step.
+    rest: () => {
+      clearTimeout(pending);
+      pending = setTimeout(report, REPORT_AFTER_MS);
+    },
+    list: () => report({ explain: true }),
+    pick: (bar) => report({ bar }),
+  };
+  player.load(data.timeline, data.options);
+  return unmount;
+}
+
+/** A player that knows how much of the page lies above it, and takes the keys that nothing else has. */
+function mount(parentElement) {
+  const player = new Player(parentElement);
+  const main = document.querySelector("[data-testid=stMain]");
+  const above = () => player.root.getBoundingClientRect().top + main.scrollTop;
+  const layout = new ResizeObserver(() => requestAnimationFrame(() => player.root.style.setProperty("--above", `${above()}px`)));
+  layout.observe(main.firstElementChild);
+
+  const pressAnywhere = (event) => event.target.matches("body, [data-testid=stMain]") && press(player, event);
+  document.addEventListener("keydown", pressAnywhere);
+  const unmount = () => {
+    document.removeEventListener("keydown", pressAnywhere);
+    layout.disconnect();
+    player.close();
+  };
+  return { player, unmount };
+}

@@ -1,0 +1,119 @@
+"""Which entity the Timeline page shows, and the controls that choose it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import streamlit as st
+
+from tirp_app.demo import LOADING, demo_results, use_demo
+from tirp_app.navigation import TimelineRequest
+from tirp_app.player import Place
+from tirp_app.results import Split
+from tirp_app.widgets import SPLIT_NAMES, require_data, require_model, start_job
+from tirp_app.workspace import current
+from tirp_core.views.board import Bookmarks, bookmarks
+from tirp_core.views.player import Timeline, timeline_of
+from tirp_core.views.sentences import outcomes
+
+RESET = "Reset the demo"
+
+
+@dataclass
+class Viewing:
+    """The entity on screen. A change of data or model starts a new one, so no edit outlives either."""
+
+    split: Split
+    entity: str
+    version: int
+    place: Place = field(default_factory=Place)
+    edited: Timeline | None = None
+
+    def original(self) -> Timeline:
+        model, cohort = require_model(), require_data(self.split)
+        key = ("timeline", self.split, self.entity)
+        return current().cached(key, lambda: timeline_of(model, cohort, self.entity))
+
+
+def viewing() -> Viewing:
+    """What another page asked for, or else what was last on screen, or else the first entity."""
+    workspace = current()
+    if request := workspace.settings.pop("open_timeline", None):
+        _open(*request)
+    last = workspace.settings.get("timeline")
+    if last is None or last.version != workspace.version:
+        cohort = workspace.results.cohort(last.split) if last else None
+        if cohort is not None and last.entity in cohort.ids:
+            _open(last.entity, None, last.split)
+        else:
+            _open(None, None, next(iter(workspace.splits), "test"))
+    return workspace.settings["timeline"]
+
+
+def _open(entity: str | None, tc: float | None, split: Split, play: bool = False) -> None:
+    workspace = current()
+    if entity is None and workspace.is_demo and split == "test":
+        entity = _bookmarks().early_catch
+    shown = Viewing(split, entity or require_data(split).ids[0], workspace.version, Place(autoplay=play))
+    if tc is not None:
+        shown.place.step = shown.original().step_at(tc)
+    workspace.settings["timeline"] = shown
+
+
+def _ask(entity: str | None, split: Split, play: bool = False) -> None:
+    current().settings["open_timeline"] = TimelineRequest(entity, None, split, play)
+
+
+def _bookmarks() -> Bookmarks:
+    results, model = current().results, require_model()
+    return results.cached("bookmarks", lambda: bookmarks(model, results.prepared(), results.forecast()))
+
+
+def entity_picker(shown: Viewing, revealed: bool) -> None:
+    workspace = current()
+    # A new key for each visit makes the widgets follow a choice made elsewhere.
+    key = f"{shown.place.visit} {revealed}"
+    if len(workspace.splits) > 1:
+        st.selectbox(
+            "Entities",
+            workspace.splits,
+            workspace.splits.index(shown.split),
+            format_func=lambda split: f"{SPLIT_NAMES[split].title()} data",
+            key=f"split {key}",
+            on_change=lambda: _ask(None, st.session_state[f"split {key}"]),
+            label_visibility="collapsed",
+            width=135,
+        )
+    labels = workspace.cached(
+        ("entity labels", shown.split, revealed), lambda: _labels(shown.split, revealed)
+    )
+    st.selectbox(
+        "Entity",
+        list(labels),
+        require_data(shown.split).position(shown.entity),
+        format_func=labels.__getitem__,
+        key=f"entity {key}",
+        on_change=lambda: _ask(st.session_state[f"entity {key}"], shown.split),
+        label_visibility="collapsed",
+        width=235,
+    )
+
+
+def _labels(split: Split, revealed: bool) -> dict[str, str]:
+    cohort = current().results.prepared(split)
+    marks = np.where(require_model().trained_on(cohort), " · trained on", "")
+    if revealed:
+        marks = marks + " · " + np.strings.lower(outcomes(cohort))
+    return {entity: f"Entity {entity}{mark}" for entity, mark in zip(cohort.ids, marks.tolist(), strict=True)}
+
+
+def demo_menu() -> None:
+    """Bookmarks, found in the demo's own forecasts, and the way back to the demo as it came."""
+    marks = zip(("An early catch", "A miss", "A false alarm"), _bookmarks(), strict=True)
+    entities = {name: entity for name, entity in marks if entity is not None}
+    chosen = st.menu_button("Bookmarks", [*entities, RESET], icon=":material/bookmarks:")
+    if chosen == RESET:
+        workspace = current()
+        start_job(LOADING, demo_results, lambda results: use_demo(workspace, results))
+    if chosen:
+        _ask(entities[chosen], "test", play=True)
+        st.rerun()

@@ -1,0 +1,95 @@
+"""The cohort at a glance: every entity's forecast at one elapsed time, and entities worth a look."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tirp_core.cohort import Cohort, TimeGrid, add_time, scored_steps
+from tirp_core.forecast import EventPredictor
+from tirp_core.forecast.table import forecast_arrays
+from tirp_core.views.sentences import outcomes, time_unit
+
+TREND_STEPS = 24
+MOST_TIMES = 400
+ALARM, EARLIER_ALARM = "▲ Alarm", "△ Earlier"
+
+
+def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: float | None) -> pd.DataFrame:
+    """A row an entity, highest forecast first, at its last step within the elapsed time `at`, or its last.
+
+    Only `Outcome` tells of anything after that step.
+    """
+    steps, columns = forecast_arrays(forecast, cohort, model.grid_)
+    probability = columns["probability"]
+    reached = np.bincount(steps.entity, steps.elapsed <= (np.inf if at is None else at), len(cohort))
+    entities = np.flatnonzero(reached)
+    first = steps.offsets[entities]
+    now = first + reached[entities].astype(np.int64) - 1
+    alarms = np.append(0, np.cumsum(probability > model.threshold_))
+    unit, size = time_unit(cohort.axis, model.grid_.step)
+    table = pd.DataFrame(
+        {
+            "Entity": cohort.ids[entities],
+            "Forecast": probability[now],
+            "Trend": [
+                probability[max(begin, last + 1 - TREND_STEPS) : last + 1].round(4).tolist()
+                for begin, last in zip(first.tolist(), now.tolist(), strict=True)
+            ],
+            "Alarm": np.select(
+                [alarms[now + 1] > alarms[now], alarms[now] > alarms[first]], [ALARM, EARLIER_ALARM], ""
+            ),
+            "Main reason": model.reasons(cohort, at)["reason"].to_numpy(),
+            f"Elapsed ({unit})": steps.elapsed[now] / size,
+            "Record ended": steps.elapsed[now] + model.grid_.step * (1 - 1e-9) <= (at or 0),
+            "Trained on": model.trained_on(cohort)[entities],
+            "Outcome": outcomes(cohort)[entities],
+            "tc": steps.tc[now],
+        }
+    )
+    return table.sort_values("Forecast", ascending=False, kind="stable", ignore_index=True)
+
+
+def elapsed_times(cohort: Cohort, grid: TimeGrid) -> list[float]:
+    """The elapsed times to choose from: every step's, or for long records evenly spaced ones."""
+    longest = max(2, int(np.diff(scored_steps(cohort, grid).offsets).max()))
+    stride = -(-longest // MOST_TIMES)
+    return add_time(0, np.arange(stride, longest + stride, stride) * grid.step).tolist()
+
+
+def matching(table: pd.DataFrame, search: str, *, alarms_only: bool, ended_too: bool) -> pd.DataFrame:
+    """The rows whose ID or main reason holds the text."""
+    found = (table["Entity"] + "\n" + table["Main reason"]).str.contains(
+        search.strip(), case=False, regex=False
+    )
+    return table[
+        found & ((table["Alarm"] == ALARM) | (not alarms_only)) & (~table["Record ended"] | ended_too)
+    ]
+
+
+class Bookmarks(NamedTuple):
+    """An entity of each kind; None where the forecasts have no such entity."""
+
+    early_catch: str | None
+    """The case with the earliest and steadiest alarm that began within the horizon of its event."""
+    miss: str | None
+    """The longest-followed case without any alarm."""
+    false_alarm: str | None
+    """The entity without the event that spent the most steps in alarm."""
+
+
+def bookmarks(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame) -> Bookmarks:
+    steps, columns = forecast_arrays(forecast, cohort, model.grid_)
+    alarm = columns["probability"] > model.threshold_
+    alarms = np.bincount(steps.entity, alarm, len(cohort))
+    lead = np.zeros(len(cohort))
+    np.fmax.at(lead, steps.entity[alarm], steps.remaining[alarm])
+
+    def best(merit: np.ndarray) -> str | None:
+        return cohort.ids[merit.argmax()] if merit.any() else None
+
+    return Bookmarks(
+        best((lead <= (model.horizon_ or np.inf)) * cohort.is_case * (lead + alarms * model.grid_.step)),
+        best((alarms == 0) * cohort.is_case * np.diff(steps.offsets)),
+        best(alarms * ~cohort.is_case * ~steps.censored),
+    )

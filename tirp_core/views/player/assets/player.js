@@ -1,0 +1,139 @@
+// The player's state, and one frame drawn from it.
+
+const STEPS_PER_SECOND = 5;
+const LANE_HEIGHT = { least: 22, most: 52 };
+
+class Player {
+  /** `hooks` may have `rest(step)` (paused or released), `pick(bar)` and `list()`. */
+  constructor(parent, hooks = {}) {
+    this.root = parent.appendChild(document.createElement("div"));
+    Object.assign(this.root, { className: "player", tabIndex: 0, ariaLabel: "Timeline player", role: "group" });
+    Object.assign(this, { hooks, speed: SPEEDS.indexOf(1), playing: false, size: [0, 0, 0] });
+    this.resizing = new ResizeObserver(() => this.measure());
+    listen(this);
+  }
+
+  /** Show a timeline. The place and the zoom are kept for as long as `options.visit` stays the same. */
+  load(data, options) {
+    const arriving = !this.data || options.visit !== this.options.visit;
+    Object.assign(this, { data, options, revealed: Boolean(options.revealed) });
+    this.root.style.height = options.height;
+    if (arriving) Object.assign(this, { step: options.step ?? 0, zoomed: null, chosen: null, search: "", tip: null, playing: false });
+    this.draw();
+    this.measure();
+    for (const part of this.root.querySelectorAll(".stage, .lanes")) this.resizing.observe(part);
+    if (arriving) this.root.querySelector(".search").value = "";
+    if (arriving && options.autoplay) this.play();
+  }
+
+  close() {
+    this.playing = false;
+    this.resizing.disconnect();
+  }
+
+  measure() {
+    const [stage, lanes] = this.root.querySelectorAll(".stage, .lanes");
+    this.size = [stage.clientWidth, stage.clientHeight, lanes.clientHeight];
+    this.draw();
+  }
+
+  get last() {
+    return this.data.steps.tc.length - 1;
+  }
+
+  seek(step) {
+    this.step = clamp(step, 0, this.last);
+    const tc = this.data.steps.tc[this.step];
+    const { from, to } = this.zoomed ?? {};
+    if (this.zoomed && !this.held && (tc < from || tc > to - 0.1 * (to - from))) {
+      this.zoomed = viewAround(this.data.axis, tc, 0.5, to - from);
+    }
+    this.tip = null;
+    this.draw();
+  }
+
+  play() {
+    if (this.step === this.last) this.step = 0;
+    const run = (this.playing = {});
+    let [previous, due] = [performance.now(), 0];
+    const frame = (now) => {
+      if (this.playing !== run) return;
+      // A tab that was hidden resumes where it was.
+      due += (clamp(now - previous, 0, 250) / 1000) * STEPS_PER_SECOND * SPEEDS[this.speed];
+      previous = now;
+      if (due >= 1) this.seek(this.step + Math.floor(due));
+      due %= 1;
+      this.step === this.last ? this.rest() : requestAnimationFrame(frame);
+    };
+    requestAnimationFrame(frame);
+    this.draw();
+  }
+
+  /** Stop, and tell the host where. */
+  rest(step = this.step) {
+    this.playing = false;
+    this.seek(step);
+    this.hooks.rest?.(this.step);
+  }
+
+  zoom(factor, time = this.scene.tc) {
+    const { axis } = this.data;
+    const { from, to } = this.scene.view;
+    const widest = 3 * Math.max(axis.span, this.scene.until - axis.first);
+    const span = clamp((to - from) / factor, 6 * axis.step, widest);
+    this.zoomed = viewAround(axis, time, clamp((time - from) / (to - from), 0, 0.85), span);
+    this.draw();
+  }
+
+  pan(share) {
+    const { from, to } = this.scene.view;
+    this.zoomed = viewAround(this.data.axis, Math.min(from + share * (to - from), this.scene.until), 0, to - from);
+    this.draw();
+  }
+
+  /** Everything that the drawing functions need to know about this frame. */
+  compose() {
+    const { data, step, revealed, chosen, options } = this;
+    const [width, , lanesHeight] = this.size;
+    const tc = data.steps.tc[step];
+    const view = this.held ?? this.zoomed ?? fittedView(data, tc, revealed);
+    const left = Math.round(clamp(width * 0.18, 124, 200));
+    const right = Math.max(left + 50, width - 18);
+    const perPixel = (view.to - view.from) / (right - left);
+    const lastStep = revealed ? this.last : step;
+    const until = data.steps.tc[lastStep];
+    const picked = chosenBars(data, step, chosen);
+    const lanes = listedLanes(data, until, this.search, picked);
+    const reasons = options.reasons === false ? [] : data.reasons[step];
+    return {
+      ...{ data, step, tc, lastStep, until, revealed, chosen, view, left, right, lanes, lanesHeight },
+      ...{ playing: this.playing, speed: this.speed, canReveal: options.canReveal, canListAll: options.canListAll },
+      x: (time) => left + (time - view.from) / perPixel,
+      timeAt: (x) => view.from + (x - left) * perPixel,
+      ticks: ticksOf(data.axis, view, 64 * perPixel),
+      laneHeight: clamp(Math.floor(lanesHeight / (lanes.length || 1)), LANE_HEIGHT.least, LANE_HEIGHT.most),
+      scrolled: this.root.querySelector(".lanes")?.scrollTop ?? 0,
+      outlined: new Set(picked.length ? [] : reasons.flatMap(({ bars }) => bars)),
+      highlighted: new Set(options.marked ?? (picked.length ? picked : reasons[0]?.bars)),
+    };
+  }
+
+  draw() {
+    const scene = (this.scene = this.compose());
+    const curvesHeight = Math.round(clamp(this.size[1] * 0.31, 140, 280));
+    const timeHeight = Math.round(curvesHeight * 0.36);
+    const search = { class: "search", type: "search", placeholder: "Find a lane", "aria-label": "Find a lane" };
+    const stage = node(
+      "div",
+      { class: "stage" },
+      drawAxis(scene),
+      node("input", { ...search, hidden: !this.data.many_lanes, style: `width:${scene.left - 20}px` }),
+      node("div", { class: "lanes" }, drawLanes(scene)),
+      drawOverlay(scene),
+      this.data.forecast && [drawProbability(scene, curvesHeight - timeHeight), drawTime(scene, timeHeight)],
+      this.tip && node("div", { class: "tip", role: "tooltip", style: this.tip.place }, this.tip.lines.map((line) => node("div", {}, line))),
+    );
+    const body = node("div", { class: "body" }, stage, this.options.reasons !== false && drawReasons(scene));
+    patch(this.root, [drawHead(scene), body]);
+  }
+}

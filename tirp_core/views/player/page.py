@@ -1,0 +1,58 @@
+"""The player as one HTML page that needs no server and no network."""
+
+import html
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from tirp_core.cohort import Cohort, Moment
+from tirp_core.files import atomic_write
+from tirp_core.forecast import EventPredictor
+from tirp_core.views.player.timeline import Timeline, timeline_of
+
+_SCRIPTS = ("dom", "axis", "lanes", "curves", "reasons", "head", "player", "input")
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def script() -> str:
+    """The player's JavaScript. Its files share one module's scope, so there is nothing to build."""
+    return "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+
+
+def style() -> str:
+    return _asset("player.css")
+
+
+@dataclass(frozen=True, repr=False)
+class Player:
+    """A timeline that plays in a notebook, or from the file that `save` writes."""
+
+    timeline: Timeline
+    step: int = 0
+
+    def html(self) -> str:
+        from jinja2 import Template
+
+        return Template(_asset("page.html"), autoescape=True).render(
+            title=self.timeline.title, data=self.timeline.data, step=self.step, script=script(), style=style()
+        )
+
+    def save(self, path: str | Path) -> None:
+        """The file holds the entity's ID, whole record and outcome."""
+        with atomic_write(path) as file:
+            file.write(self.html().encode())
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<iframe title="Timeline" sandbox="allow-scripts" srcdoc="{html.escape(self.html())}" '
+            'style="width: 100%; height: 660px; border: 0"></iframe>'
+        )
+
+
+def player(model: EventPredictor, cohort: Cohort, entity: object, tc: Moment | None = None) -> Player:
+    """The entity's timeline, paused at `tc` or at its first step."""
+    timeline = timeline_of(model, cohort, entity)
+    return Player(timeline, 0 if tc is None else timeline.step_at(cohort.axis.moment(tc, "tc")))

@@ -1,0 +1,98 @@
+"""The reasons that the player lists at each step."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tirp_core.forecast import EventPredictor, Trace
+from tirp_core.patterns import Pattern
+from tirp_core.views.player.record import Record
+from tirp_core.views.sentences import about, percent
+
+LISTED_PATTERNS = 8
+LISTED_VARIABLES = 3
+
+
+class Prefixes:
+    """The prefixes that some step's reasons mention, each described once."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.data: list[dict[str, Any]] = []
+        self._places: dict[tuple[Pattern, int], int] = {}
+
+    def place(self, pattern: Pattern, stages_seen: int) -> int:
+        if (pattern, stages_seen) not in self._places:
+            self._places[pattern, stages_seen] = len(self.data)
+            self.data.append(self._described(pattern, stages_seen))
+        return self._places[pattern, stages_seen]
+
+    def _described(self, pattern: Pattern, stages_seen: int) -> dict[str, Any]:
+        label = self.record.label
+        intervals = zip(pattern.symbols[:-1], pattern.spans, strict=False)
+        return {
+            "words": pattern.in_words(label, stages_seen),
+            "awaits": stage_words(pattern, stages_seen, label),
+            "whole": pattern.in_words(label),
+            "spans": [[self.record.code[symbol], *span] for symbol, span in intervals],
+            "seen": stages_seen,
+            "event": pattern.prefixes,
+        }
+
+
+def stage_words(pattern: Pattern, stage: int, label: Callable[[str], str]) -> str:
+    """What happens at one of a predicting pattern's stages, counted from 0."""
+    intervals = list(zip(pattern.symbols[:-1], pattern.spans, strict=False))
+    changes = [f"{label(symbol)} ends" for symbol, (_, end) in intervals if end == stage]
+    changes += [f"{label(symbol)} starts" for symbol, (start, _) in intervals if start == stage]
+    if stage < pattern.prefixes:
+        return " and ".join(changes)
+    return f"the event, as {' and '.join(changes)}" if changes else "the event"
+
+
+def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[str, Any]:
+    """Each step's strongest live patterns, by their strongest instance, and its strongest variables."""
+    prefixes = Prefixes(record)
+    bars: dict[int, list[int]] = {}
+
+    def reason(step: int, pattern: int) -> dict[str, Any]:
+        instance, count = int(trace.instance[step, pattern]), int(trace.count[step, pattern])
+        if instance not in bars:
+            bars[instance] = record.bars_of(trace.starts(instance))
+        chance, time = float(trace.probability[step, pattern]), float(trace.time_to_event[step, pattern])
+        return {
+            "key": f"pattern {pattern}",
+            "prefix": prefixes.place(model.patterns_[pattern], int(trace.stages_seen[step, pattern])),
+            "bars": bars[instance],
+            "figures": f"{percent(chance)} · in {about(record.grid.axis, time)}"
+            + f" · best of {count:,}" * (count > 1),
+            "contribution": round(float(trace.contribution[step, pattern]), 3) if model.calibrated else None,
+        }
+
+    is_live = trace.count > 0
+    strength = np.abs(trace.contribution) if model.calibrated else trace.probability
+    # Patterns that add nothing to the log-odds are told apart by their probability.
+    strength = np.where(is_live, strength + 1e-6 * trace.probability, -np.inf)
+    variables = np.abs(trace.variable_contribution)
+    return {
+        "reasons": [
+            [reason(step, pattern) for pattern in patterns if is_live[step, pattern]]
+            for step, patterns in enumerate(_strongest(strength, LISTED_PATTERNS))
+        ],
+        "prefixes": prefixes.data,
+        "live": np.column_stack([is_live.sum(axis=1), trace.count.sum(axis=1, dtype=np.int64)]).tolist(),
+        "variables": [
+            [
+                [trace.variables[column], round(float(trace.variable_contribution[step, column]), 3)]
+                for column in columns
+                if variables[step, column] >= 0.005
+            ]
+            for step, columns in enumerate(_strongest(variables, LISTED_VARIABLES))
+        ],
+    }
+
+
+def _strongest(strength: np.ndarray, count: int) -> list[list[int]]:
+    """Each row's largest columns, largest first."""
+    return np.argsort(-strength, axis=1, kind="stable")[:, :count].tolist()

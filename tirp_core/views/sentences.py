@@ -1,0 +1,72 @@
+"""A forecast in words."""
+
+import math
+
+import numpy as np
+
+from tirp_core.cohort import Cohort, TimeAxis
+from tirp_core.cohort.time import SECONDS
+from tirp_core.forecast import EventPredictor
+
+
+def percent(probability: float) -> str:
+    """A probability that is never rounded to impossible or certain.
+
+    >>> [percent(value) for value in (0.0004, 0.0042, 0.184, 0.999)]
+    ['<0.1%', '0.4%', '18%', '>99%']
+    """
+    if probability < 0.001:
+        return "<0.1%"
+    if probability >= 0.995:
+        return ">99%"
+    return f"{probability:.1%}" if probability < 0.0095 else f"{probability:.0%}"
+
+
+def headline(model: EventPredictor, probability: float) -> str:
+    """A risk as a percentage. A rule's score is no risk, and must not look like one."""
+    return percent(probability) if model.calibrated else f"{probability:.3f}"
+
+
+def horizon_words(model: EventPredictor) -> str:
+    if model.horizon_ is None:
+        return "in the rest of the record"
+    return f"within {model.grid_.axis.in_words(model.horizon_)}"
+
+
+def context(model: EventPredictor) -> str:
+    """What follows the headline."""
+    if model.calibrated:
+        return f" risk {horizon_words(model)}; usual {percent(model.usual_rate_)}"
+    return " score, not a calibrated risk"
+
+
+def time_unit(axis: TimeAxis, step: float) -> tuple[str, int]:
+    """The unit for a column or an axis of durations, in the plural, and its length."""
+    if not axis.dated:
+        return f"{axis.unit or 'time unit'}s", 1
+    return next(((f"{unit}s", size) for unit, size in SECONDS.items() if size <= 12 * step), ("seconds", 1))
+
+
+def about(axis: TimeAxis, duration: float) -> str:
+    """An estimated duration, to two figures of the unit that it is told in."""
+    amount, unit = axis.in_words(duration).split(" ", 1)
+    rounded = float(f"{float(amount.replace(',', '')):.2g}")
+    return f"{rounded:,.12g} {unit.removesuffix('s')}{'s' * (rounded != 1)}"
+
+
+def expected_time(axis: TimeAxis, time: float, low: float, high: float) -> str:
+    if math.isnan(time):
+        return "No estimate of the time"
+    sentence = f"If it comes: in about {about(axis, time)}"
+    if math.isnan(low):
+        return sentence
+    first, last = about(axis, low), about(axis, high)
+    amount, unit = first.split(" ", 1)
+    return f"{sentence} (80% range: {amount if unit in last else first} to {last})"
+
+
+def outcomes(cohort: Cohort) -> np.ndarray:
+    """What became of each entity."""
+    return np.select(
+        [cohort.is_case, cohort.entities["censored"]], ["Event", "Lost to follow-up"], "No event"
+    )
