@@ -98,7 +98,7 @@ def test_machines_that_all_fail_are_judged_by_a_horizon():
     cohort = followed(np.arange(20.0, 60), np.arange(20.0, 60))
     forecast = forecast_of(cohort, lambda steps: {"probability": 1 / steps.remaining}).copy()
     forecast.attrs = {}
-    assert "Set a horizon" in str(evaluate(forecast, cohort))
+    assert "Set a horizon" in evaluate(forecast, cohort).notices[0].message
     result = evaluate(forecast, cohort, horizon=5)
     assert result.measures["auroc"].value == 1
     assert set(kinds(result)) == {"clock_fitted", "threshold_chosen", "no_times"}

@@ -1,0 +1,155 @@
+"""An evaluation's charts, and its findings in plain words."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+from plotly.graph_objects import Figure
+
+from tirp_core.evaluation import MEASURES, Evaluation, curves
+from tirp_core.views.theme import BLUE, GREEN, GREY, ORANGE, figure, plain, translucent
+
+STYLES = {
+    curves.FORECAST: {"color": BLUE, "width": 2.6},
+    curves.INTERVALS: {"color": GREEN, "width": 1.6, "dash": "dot"},
+    curves.CLOCK: {"color": ORANGE, "width": 2, "dash": "dash"},
+    curves.ALWAYS: {"color": GREY, "width": 1.6, "dash": "dashdot"},
+}
+HEADLINES = ("auroc", "average_precision", "events_caught", "false_alarms", "time_error")
+PROTOCOL = (
+    "An alarm is the first run of tau steps above a threshold. It is true if the event comes within w of the "
+    "time that it estimates. Chance is not 0.5 here: read each figure against what random scores get."
+)
+_GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
+_SHARE = {"tickformat": ".0%", "hoverformat": ".1%", "range": [0, 1.02]}
+
+
+class Chart(NamedTuple):
+    title: str
+    caption: str
+    draw: Callable[[Evaluation], Figure]
+
+
+def roc(result: Evaluation) -> Figure:
+    table = curves.discrimination(result)
+    origins = table.drop_duplicates("forecast").assign(false_positive_rate=0.0, recall=0.0)
+    made = figure("False positive rate", "Recall (sensitivity)", xaxis=_SHARE, yaxis=_SHARE)
+    made.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=_GUIDE)
+    return _lines(made, pd.concat([origins, table]), "false_positive_rate", "recall")
+
+
+def precision_recall(result: Evaluation) -> Figure:
+    made = figure("Recall (sensitivity)", "Precision", xaxis=_SHARE, yaxis=_SHARE)
+    made.add_shape(type="line", x0=0, x1=1, y0=result.usual_rate, y1=result.usual_rate, line=_GUIDE)
+    return _lines(made, curves.discrimination(result), "recall", "precision", line_shape="vh")
+
+
+def calibration(result: Evaluation) -> Figure:
+    table = curves.calibration(result)
+    top = 1.08 * table[["predicted", "observed", "high"]].max(axis=None)
+    axis = {"tickformat": ".1~%", "range": [0, top]}
+    made = figure("Forecast risk", "How often the event followed", xaxis=axis, yaxis=axis)
+    made.add_shape(type="line", x0=0, y0=0, x1=top, y1=top, line=_GUIDE)
+    _lines(made, table, "predicted", "observed", mode="lines+markers")
+    own = table[table["forecast"] == curves.FORECAST]
+    bars = {"array": own["high"] - own["observed"], "arrayminus": own["observed"] - own["low"]}
+    return made.update_traces(error_y={**bars, "color": translucent(BLUE, 0.5), "width": 0}, selector=0)
+
+
+def net_benefit(result: Evaluation) -> Figure:
+    top = 1.08 * result.usual_rate
+    made = figure(
+        "Risk at which one would act",
+        "Net benefit per step",
+        xaxis={"tickformat": ".1~%"},
+        yaxis={"range": [-0.2 * top, top], "zeroline": True, "zerolinecolor": GREY},
+    )
+    made.add_shape(
+        type="line", x0=result.threshold, x1=result.threshold, y0=0, y1=1, yref="paper", line=_GUIDE
+    )
+    return _lines(made, curves.benefit(result), "threshold", "net_benefit")
+
+
+def trade_off(result: Evaluation) -> Figure:
+    made = figure(
+        MEASURES["false_alarms"].label, "Events caught", xaxis={"rangemode": "tozero"}, yaxis=_SHARE
+    )
+    return _lines(made, curves.trade_off(result), "false_alarms", "events_caught").add_scatter(
+        x=[result.measures["false_alarms"].value],
+        y=[result.measures["events_caught"].value],
+        mode="markers",
+        marker={"color": BLUE, "size": 12, "symbol": "diamond"},
+        name="This threshold",
+    )
+
+
+def lead_time(result: Evaluation) -> Figure:
+    made = figure(f"Warning of at least ({result.unit})", "Events caught", yaxis=_SHARE)
+    return _lines(made, curves.warning(result), "lead_time", "events_caught", line_shape="vh")
+
+
+def time_error(result: Evaluation) -> Figure:
+    made = figure(
+        f"True time to the event ({result.unit})",
+        f"Mean error ({result.unit})",
+        yaxis={"rangemode": "tozero"},
+    )
+    return _lines(made, curves.time_error(result), "true_time", "error", mode="lines+markers")
+
+
+CHARTS = {
+    "roc": Chart("ROC curve", "Every step counts once. The diagonal is chance.", roc),
+    "precision_recall": Chart("Precision and recall", "The flat line is the usual rate.", precision_recall),
+    "calibration": Chart(
+        "Calibration", "On the diagonal, a risk means what it says. Bars are 95% intervals.", calibration
+    ),
+    "net_benefit": Chart(
+        "Net benefit",
+        "Acting on a forecast helps where it is above 0 and above always alarming.",
+        net_benefit,
+    ),
+    "trade_off": Chart("Catches and false alarms", "A lower threshold gives more of both.", trade_off),
+    "lead_time": Chart("Lead time", "The share of all events with at least this much warning.", lead_time),
+    "time_error": Chart("Time error", "Over the steps of the entities that had the event.", time_error),
+}
+
+
+def why_not(result: Evaluation, chart: str) -> str | None:
+    """The reason that one of `CHARTS` cannot be drawn, if there is one."""
+    if chart == "time_error":
+        return (
+            "No step has both an estimated and a true time."
+            if math.isnan(result.measures[chart].value)
+            else None
+        )
+    if chart in ("calibration", "net_benefit") and not result.calibrated:
+        return "This needs a risk. The forecast is a score, which only ranks."
+    if not 0 < result.usual_rate < 1:
+        return "This needs steps that the event follows, and steps that it does not."
+    return None
+
+
+def findings(result: Evaluation) -> list[str]:
+    """Whether the forecast beats the clock, and whether patterns help, by paired intervals of AUROC."""
+    auroc = MEASURES["auroc"]
+    questions = {
+        "The forecast ranks steps {} the clock alone": result.measures["auroc"] - result.clock["auroc"],
+        "With patterns it ranks them {} with single intervals alone": result.patterns_add.get("auroc"),
+    }
+    return [
+        sentence.format(
+            "better than" if gain.low > 0 else "worse than" if gain.high < 0 else "about as well as"
+        )
+        + f": AUROC {auroc.text(gain, signed=True)}."
+        for sentence, gain in questions.items()
+        if gain is not None and not math.isnan(gain.low)
+    ]
+
+
+def _lines(made: Figure, table: pd.DataFrame, x: str, y: str, **options: Any) -> Figure:
+    for name, own in table.groupby("forecast", sort=False):
+        made.add_scatter(
+            x=own[x], y=own[y], name=plain(name), line=STYLES[name], **{"mode": "lines", **options}
+        )
+    return made
