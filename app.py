@@ -3,6 +3,6 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from tirp_app.server import SHELL, VisitorCookie, lifespan
+from tirp_app.server import SHELL, PrivatePages, lifespan
 
-app = st.App(SHELL, middleware=[Middleware(VisitorCookie)], lifespan=lifespan)
+app = st.App(SHELL, middleware=[Middleware(PrivatePages)], lifespan=lifespan)

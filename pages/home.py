@@ -29,7 +29,7 @@ with words:
     )
     if demo_button("Play the demo", type="primary", icon=":material/play_arrow:"):
         open_timeline(None, play=True)
-    st.caption("The demo follows synthetic intensive-care stays towards septic shock. It needs no files.")
+    st.caption("Synthetic intensive-care stays and septic shock. No files needed.")
 picture.image(
     str(ASSETS / "sketch.svg"),
     width="stretch",
@@ -40,7 +40,7 @@ for column, (role, (job, links)) in zip(st.columns(3, border=True), ROLES.items(
     with column:
         st.subheader(role, anchor=False)
         st.markdown(job)
-        with st.container(gap=None):
+        with st.container(gap="xsmall"):
             for page, label in links.items():
                 link(page, label)
 

@@ -4,6 +4,7 @@ import hashlib
 import sys
 import threading
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -72,9 +73,9 @@ def demo_button(label: str, **options: Any) -> bool:
 
 
 def _build(progress: Progress) -> Results:
+    path = user_cache_path("tirp-explorer", appauthor=False) / f"demo-{_fingerprint()}.tirp"
     progress("Reading the synthetic stays", 0)
     train, test = hold_out(demo_cohort())
-    path = user_cache_path("tirp-explorer", appauthor=False) / f"demo-{_fingerprint()}.tirp"
     try:
         model = load_model(path)
     except (TirpError, OSError):
@@ -90,6 +91,7 @@ def _build(progress: Progress) -> Results:
     return results
 
 
+@cache
 def _fingerprint() -> str:
     """A digest of all that decides the model: its data, the code and the numerical libraries."""
     libraries = [sys.version, *map(version, ("numba", "numpy", "pandas", "scikit-learn", "scipy"))]

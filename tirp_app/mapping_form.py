@@ -80,29 +80,28 @@ def _form(slot: str, reading: Reading) -> None:
         suggested = workspace.cached(
             ("suggested", files), lambda: suggest_mapping([file.open() for file in files])
         )
-    start = reading.mapping or suggested
-    # Other files, or another mapping, give new widgets.
-    key = f"mapping {hash((files, start.to_json(), reading.event))}"
+    # Adding or removing a table keeps the roles that were confirmed for the others.
+    in_use: Reading = getattr(workspace.loaded.study, slot)
+    confirmed = in_use.mapping if set(in_use.files) & set(files) else None
+    start = reading.mapping or confirmed or suggested
 
     tables = []
     for file, guess in zip(files, suggested.tables, strict=True):
         alike = [
             one for one in start.tables if one.name == file.name or one.roles.keys() == guess.roles.keys()
         ]
+        known = min(alike, key=lambda one: one.name != file.name, default=guess)
+        # Another file, or other roles to start from, give new widgets.
+        key = f"mapping {hash((file, *known.roles.items()))}"
+        others = tuple(other for other in files if other is not file)
         with st.container(border=True):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{escape(file.name)}**", width="stretch")
-                known = min(alike, key=lambda one: one.name != file.name, default=guess)
-                header = _header(known, f"{key} {file.name}")
-                others = tuple(other for other in files if other is not file)
+                header = _header(known, key)
                 st.button(
-                    "Remove",
-                    f"{key} remove {file.name}",
-                    type="tertiary",
-                    on_click=loading.give,
-                    args=(slot, others),
+                    "Remove", f"{key} remove", type="tertiary", on_click=loading.give, args=(slot, others)
                 )
-            tables.append(_roles(file, known, header, f"{key} {file.name} {header}"))
+            tables.append(_roles(file, known, header, f"{key} {header}"))
 
     mapping = replace(
         start,
@@ -112,7 +111,7 @@ def _form(slot: str, reading: Reading) -> None:
         timezone=reading.timezone or start.timezone,
     )
     with st.expander("The event and the time unit"):
-        mapping = replace(mapping, **_study_settings(mapping, key))
+        mapping = replace(mapping, **_study_settings(mapping))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Read the tables", type="primary", on_click=_read, args=(slot, mapping))
         download("Save the mapping", mapping.to_json, "mapping.json", type="secondary")
@@ -170,7 +169,9 @@ def _roles(file: Upload, known: TableMapping, header: bool | None, key: str) -> 
     return TableMapping(file.name, roles, header)
 
 
-def _study_settings(mapping: StudyMapping, key: str) -> dict[str, Any]:
+def _study_settings(mapping: StudyMapping) -> dict[str, Any]:
+    key = f"mapping {hash(replace(mapping, tables=()))}"
+
     def ask(widget: Any, label: str, name: str, **options: Any) -> dict[str, Any]:
         return {name: remember(widget, label, key=f"{key} {name}", default=getattr(mapping, name), **options)}
 

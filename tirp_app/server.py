@@ -9,39 +9,54 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.formparsers import MultiPartParser
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
 
 from tirp_app import visitors
+from tirp_core import limits
 
 SHELL = Path(__file__).with_name("shell.py")
 SWEEP_SECONDS = 60
+CONTENT_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
+"""The browser itself refuses to fetch anything from another host, whatever a page should come to hold."""
 
 importing = threading.Lock()
 """Held during the first imports: two threads that import one large package can see it half made."""
 
 
-class VisitorCookie(BaseHTTPMiddleware):
-    """Gives each browser an unguessable token that scripts cannot read and no URL holds."""
+class PrivatePages:
+    """Middleware that gives each page the content policy, and each browser its token.
 
-    async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
-        response = await call_next(request)
-        if "text/html" in request.headers.get("accept", "") and not request.cookies.get(visitors.COOKIE):
-            # With "strict", a link from another site would arrive without the cookie and replace it.
-            response.set_cookie(
-                visitors.COOKIE,
-                visitors.new_token(),
-                httponly=True,
-                samesite="lax",
-                secure=request.url.scheme == "https",
-            )
-        return response
+    The token is unguessable, scripts cannot read it and no URL holds it.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or "text/html" not in Headers(scope=scope).get("accept", ""):
+            return await self.app(scope, receive, send)
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers["Content-Security-Policy"] = CONTENT_POLICY
+                if not Request(scope).cookies.get(visitors.COOKIE):
+                    # With Strict, a link from another site would arrive without the cookie and replace it.
+                    flags = "Path=/; HttpOnly; SameSite=Lax" + "; Secure" * (scope["scheme"] == "https")
+                    headers.append("Set-Cookie", f"{visitors.COOKIE}={visitors.new_token()}; {flags}")
+            await send(message)
+
+        return await self.app(scope, receive, with_headers)
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
+    # By default an upload of over 1 MB passes through a temporary file.
+    MultiPartParser.spool_max_size = limits.FILE_BYTES
     threading.Thread(target=_warm_up, daemon=True).start()
     sweeper = asyncio.create_task(_sweep())
     yield

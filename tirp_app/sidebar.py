@@ -4,8 +4,9 @@ import streamlit as st
 
 from tirp_app.widgets import escape
 from tirp_app.workspace import Workspace, current
+from tirp_core.cohort import Cohort
 
-NOT_A_DEVICE = "For research and teaching. Not a medical device."
+NOT_A_DEVICE = "For research and teaching.  \nNot a medical device."
 
 
 def show() -> None:
@@ -17,12 +18,15 @@ def show() -> None:
 
 
 def _loaded(workspace: Workspace) -> list[str]:
-    cohorts = {"training": workspace.train, "test": workspace.test}
-    sizes = ", ".join(f"{len(cohort):,} {name}" for name, cohort in cohorts.items() if cohort is not None)
+    def size(cohort: Cohort | None) -> str:
+        return "none" if cohort is None else f"{len(cohort):,} entities"
+
     model = workspace.model
     return [
-        f"**{'Synthetic demo' if workspace.is_demo else 'Data'}** {sizes or 'none yet'}",
-        f"**Model** {'none yet' if model is None else f'{len(model.patterns_):,} patterns'}",
+        *["**Synthetic demo**"] * workspace.is_demo,
+        f"Training data: {size(workspace.train)}",
+        f"Test data: {size(workspace.test)}",
+        f"Model: {'none' if model is None else f'{len(model.patterns_):,} patterns'}",
     ]
 
 

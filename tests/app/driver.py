@@ -1,5 +1,7 @@
 """Running the app's pages without a browser."""
 
+from pathlib import Path
+
 from streamlit.testing.v1 import AppTest
 
 from tirp_app import visitors
@@ -10,6 +12,12 @@ from tirp_app.workspace import Workspace
 from tirp_core.progress import silent
 
 TIMEOUT = 180
+
+
+def _bytes(content):
+    if isinstance(content, Path):
+        return content.read_bytes()
+    return content.encode() if isinstance(content, str) else content
 
 
 class Visitor:
@@ -55,6 +63,17 @@ class Visitor:
 
     def click(self, label):
         self.widget("button", label).click()
+        return self.settle()
+
+    def upload(self, label, **files):
+        """Give files to an uploader, as `name=content`. The content is bytes, text or a path."""
+        given = [(f"{name}.csv", _bytes(content), "text/csv") for name, content in files.items()]
+        uploader = self.widget("file_uploader", label)
+        uploader.set_value(given if uploader.accept_multiple_files else given[0])
+        return self.settle()
+
+    def choose(self, kind, label, value):
+        self.widget(kind, label).set_value(value)
         return self.settle()
 
     def text(self):

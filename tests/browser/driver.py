@@ -105,6 +105,18 @@ class Tab:
         with self.page.expect_response(lambda response: "upload_file" in response.url):
             uploader.locator("input[type=file]").set_input_files(paths)
 
+    def download(self, label):
+        """The path of the file that this button gives."""
+        with self.page.expect_download() as started:
+            self.click(label)
+        return started.value.path()
+
+    def playing(self):
+        """Wait until the timeline plays and its current time has moved."""
+        self.page.locator(".player button[aria-label=Pause]").wait_for()
+        now = self.page.locator(".player .tc")
+        now.filter(has_not_text=re.compile(f"^{re.escape(now.inner_text())}$")).wait_for()
+
     def open_demo(self):
         """From the first screen to the demo's timeline."""
         self.visit()
@@ -116,7 +128,7 @@ class Tab:
         """Load sti_train.csv, sti_test.csv and patterns.csv from this folder."""
         self.visit("data")
         self.upload("Training data", folder / "sti_train.csv")
-        self.sidebar.get_by_text("training").wait_for()
+        self.see("From sti_train.csv")
         self.upload("Test data", folder / "sti_test.csv")
         self.see("From sti_test.csv")
         self.upload("Patterns", folder / "patterns.csv")

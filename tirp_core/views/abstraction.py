@@ -76,13 +76,13 @@ def entity_figure(cohort: Cohort, entity: object) -> "Figure":
         base=cohort.axis.shown(start[lasts]),
         # Plotly counts a date axis in milliseconds.
         x=length[lasts] * (1000 if cohort.axis.dated else 1),
-        width=0.72,
+        width=0.86,
         marker={"color": colours[lasts], "line": {"width": 0.5, "color": "white"}},
         text=np.array([plain(name.state) for name in shown], object)[lasts],
         textposition="inside",
         insidetextanchor="middle",
         textangle=0,
-        textfont={"color": "#10161c", "size": 11},
+        textfont={"color": "#10161c", "size": 10},
         hovertext=hover[lasts],
         hoverinfo="text",
     )
@@ -101,7 +101,7 @@ def entity_figure(cohort: Cohort, entity: object) -> "Figure":
         range=[len(lanes) - 0.5, -0.5],
         showgrid=False,
     )
-    return made.update_layout(uniformtext={"minsize": 10, "mode": "hide"})
+    return made.update_layout(uniformtext={"minsize": 8, "mode": "hide"})
 
 
 def _text_figure(variable: str, texts: pd.Series) -> "Figure":

@@ -1,0 +1,120 @@
+import pytest
+
+from tests.app.driver import Visitor
+from tests.hospital_tables import write_tables
+
+
+def tables(folder, **options):
+    return {path.stem: path.read_bytes() for path in write_tables(folder, **options)}
+
+
+def show(visitor, view):
+    visitor.workspace.settings["prepare.view"] = view
+    visitor.open("prepare")
+
+
+def train(visitor):
+    visitor.open("train")
+    visitor.choose("text_input", "Horizon", "4h")
+    visitor.choose("number_input", "Minimum support", 0.9)
+    visitor.choose("number_input", "Most intervals in a pattern", 2)
+    visitor.click("Train the model")
+    return visitor.workspace.model
+
+
+@pytest.fixture
+def asked(tmp_path):
+    visitor = Visitor()
+    visitor.open("prepare")
+    visitor.upload("Add tables", **tables(tmp_path))
+    return visitor
+
+
+@pytest.fixture
+def read(asked):
+    asked.click("Read the tables")
+    return asked
+
+
+def test_foreign_tables_wait_for_their_roles_and_show_the_lag(asked):
+    assert asked.workspace.train is None
+    assert "by a median of 2 hours" in asked.text()
+    asked.click("Read the tables")
+    assert "The data follows 90 entities" in asked.text()
+    rows = asked.workspace.loaded.whole.select(["S000"]).measurements
+    assert rows[rows["variable"] == "lactate"]["time"].min() - rows["time"].min() == 2 * 3600
+
+
+def test_the_data_page_hands_foreign_tables_over(tmp_path):
+    visitor = Visitor()
+    visitor.open("data")
+    visitor.upload("Training data", **tables(tmp_path))
+    visitor.click("Check the columns")
+    assert visitor.widget("selectbox", "pulse").value == "measurement"
+
+
+def test_tables_can_be_added_one_by_one_and_roles_changed(tmp_path):
+    visitor = Visitor()
+    visitor.open("prepare")
+    for name, content in tables(tmp_path).items():
+        visitor.upload("Add tables", **{name: content})
+        if name == "vitals":
+            visitor.choose("selectbox", "billing\\_code", "ignore")
+    visitor.click("Read the tables")
+    whole = visitor.workspace.loaded.whole
+    assert set(whole.measurements["variable"]) == {"pulse", "lactate"} and whole.is_case.sum() == 30
+
+
+def test_roles_that_make_no_table_are_refused(asked):
+    asked.choose("selectbox", "charted", "ignore")
+    assert "needs a column with the role 'time'" in asked.text()
+
+
+def test_a_mapping_serves_for_test_data_and_for_another_visitor(asked, tmp_path):
+    asked.choose("selectbox", "billing\\_code", "ignore")
+    asked.click("Read the tables")
+    asked.open("data")
+    asked.upload("Test data", **tables(tmp_path, stays=9, seed=1, prefix="T"))
+    assert set(asked.workspace.test.measurements["variable"]) == {"pulse", "lactate"}
+    assert len(asked.workspace.test) == 9
+
+    other = Visitor()
+    other.open("prepare")
+    other.upload("Add tables", **tables(tmp_path))
+    other.upload("Saved mapping", mapping="not a mapping")
+    assert "is not a saved mapping" in other.text()
+    other.upload("Saved mapping", mapping=asked.workspace.loaded.study.train.mapping.to_json())
+    assert set(other.workspace.train.measurements["variable"]) == {"pulse", "lactate"}
+    assert other.widget("selectbox", "billing\\_code").value == "ignore"
+
+
+def test_a_give_away_is_named_and_left_out_until_it_is_allowed(read):
+    show(read, "States")
+    assert "billing_code is left out" in read.text()
+    assert "billing_code" not in train(read).abstraction_.variables_
+    show(read, "States")
+    read.app.checkbox[0].check()
+    read.settle()
+    assert "billing_code" in train(read).abstraction_.variables_
+
+
+def test_cut_points_reach_the_model_and_bad_ones_are_refused(read):
+    show(read, "States")
+    read.choose("selectbox", "Variable", "pulse")
+    read.choose("text_input", "Cut points", "100, 70")
+    assert "70, 100" in read.app.dataframe[0].value["Cut points"].tolist()
+    read.choose("text_input", "Cut points", "high")
+    assert "not 'high'" in read.text()
+    assert train(read).abstraction_.variables_["pulse"].cuts == (70, 100)
+
+
+def test_mining_here_uses_training_cases_and_leaves_training_to_mine_for_itself(read):
+    show(read, "Patterns")
+    read.choose("number_input", "Minimum support", 0.9)
+    read.choose("number_input", "Most intervals in a pattern", 2)
+    read.click("Mine patterns")
+    assert f"from {read.workspace.train.is_case.sum()} cases" in read.text()
+    assert (read.app.dataframe[0].value["Share of cases"] >= 0.9).all()
+    assert read.workspace.patterns is None
+    read.choose("number_input", "Minimum support", 0.8)
+    assert not read.app.dataframe

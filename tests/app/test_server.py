@@ -1,0 +1,22 @@
+import asyncio
+
+from starlette.requests import Request
+
+from tirp_app import server
+
+
+def test_a_large_upload_does_not_pass_through_a_temporary_file(monkeypatch):
+    head = b'--cut\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\n'
+    body = head + b"1" * 5_000_000 + b"\r\n--cut--\r\n"
+    scope = {"type": "http", "headers": [(b"content-type", b"multipart/form-data; boundary=cut")]}
+
+    async def receive():
+        return {"type": "http.request", "body": body}
+
+    async def is_on_disk():
+        async with server.lifespan(None), Request(scope, receive).form() as form:
+            # Only a file that was opened on disk has a descriptor for a name.
+            return form["file"].file.name is not None
+
+    monkeypatch.setattr(server, "_warm_up", lambda: None)
+    assert not asyncio.run(is_on_disk())

@@ -1,0 +1,30 @@
+from tests.browser.driver import serve
+
+
+def test_the_demo_plays_in_one_click(tab):
+    tab.visit()
+    tab.click("Play the demo")
+    tab.playing()
+    assert tab.page.get_by_text("medical device").count() == 1
+
+
+def test_a_deep_link_on_a_cold_server_has_the_frame_and_says_what_to_do(new_visitor, tmp_path):
+    with serve(tmp_path) as url:
+        tab = new_visitor(url)
+        tab.visit("timeline")
+        tab.see("This page needs data and a trained model")
+        assert "Not a medical device" in tab.sidebar.inner_text()
+        tab.main.get_by_role("link", name="Upload data").click()
+        tab.see("Training data")
+    assert "Traceback" not in (tmp_path / "server.log").read_text()
+
+
+def test_the_first_screen_works_from_the_keyboard(tab):
+    tab.visit()
+    button = tab.main.get_by_role("button", name="Play the demo")
+    for _ in range(40):
+        tab.page.keyboard.press("Tab")
+        if button.evaluate("button => button === document.activeElement"):
+            break
+    tab.page.keyboard.press("Enter")
+    tab.page.wait_for_url("**/timeline")
