@@ -1,9 +1,12 @@
 """Evaluate: the model on the test data, with the clock beside every figure."""
 
+from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
+from tirp_app.tabs import show_tabs
 from tirp_app.widgets import (
     chart,
     download,
@@ -95,6 +98,11 @@ def show_charts(result: Evaluation, names: tuple[str, ...]) -> None:
                 chart(CHARTS[name].draw(result), name)
 
 
+def show_papers(result: Evaluation) -> None:
+    st.caption(PROTOCOL)
+    table(result.readable_papers(), "papers-protocol", height="content")
+
+
 def show_entities(result: Evaluation) -> None:
     entities = result.entities
     counts = entities["outcome"].value_counts()
@@ -119,7 +127,7 @@ def show_entities(result: Evaluation) -> None:
         "SeriesID": st.column_config.TextColumn("Entity"),
         "tc": st.column_config.Column("Opens at"),
         "peak": st.column_config.NumberColumn(
-            f"Highest {risk}", format="percent" if result.calibrated else "%.3f"
+            f"Highest {risk}", format="percent" if result.calibrated else None, step=0.001
         ),
         "false_alarms": st.column_config.NumberColumn(
             "Alarms too early" if outcome != FALSE_ALARM else "Alarms"
@@ -141,7 +149,7 @@ def show_entities(result: Evaluation) -> None:
     )
     for position, _ in picked.selection.cells:
         entity, tc = rows.iloc[position][["SeriesID", "tc"]]
-        open_timeline(entity, None if tc != tc else cohort.axis.moment(tc))
+        open_timeline(entity, None if pd.isna(tc) else cohort.axis.moment(tc))
 
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
@@ -162,19 +170,12 @@ notices(notice for notice in result.notices if notice.kind not in DOUBTS)
 with st.spinner("Resampling"):
     show_headlines(result)
 
-names = ["Summary", *CHART_TABS, "Papers' protocol", "Misses and false alarms"]
-summary, *drawn, papers, mistakes = st.tabs(names, key="evaluate.tab", on_change="rerun")
-with summary:
-    if summary.open:
-        show_summary(result)
-for tab, charts in zip(drawn, CHART_TABS.values(), strict=True):
-    with tab:
-        if tab.open:
-            show_charts(result, charts)
-with papers:
-    if papers.open:
-        st.caption(PROTOCOL)
-        table(result.readable_papers(), "papers-protocol", height="content")
-with mistakes:
-    if mistakes.open:
-        show_entities(result)
+show_tabs(
+    "evaluate.tab",
+    {
+        "Summary": partial(show_summary, result),
+        **{tab: partial(show_charts, result, names) for tab, names in CHART_TABS.items()},
+        "Papers' protocol": partial(show_papers, result),
+        "Misses and false alarms": partial(show_entities, result),
+    },
+)

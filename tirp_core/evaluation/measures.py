@@ -5,11 +5,8 @@ from typing import NamedTuple
 
 from tirp_core.evaluation.bootstrap import Estimate
 
-STEPS, ALARMS, TIME = "Each step", "Alarms", "Time to the event"
-
 
 class Measure(NamedTuple):
-    section: str
     label: str
     meaning: str
     style: str = ".3f"
@@ -36,67 +33,58 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "auroc": Measure(
-        STEPS,
         "AUROC",
         "How often a step that the event follows ranks above one that it does not. 0.5 is chance.",
     ),
     "average_precision": Measure(
-        STEPS, "Average precision", "The area under the precision-recall curve. Chance is the usual rate."
+        "Average precision", "The area under the precision-recall curve. Chance is the usual rate."
     ),
     "same_time_auroc": Measure(
-        STEPS, "Same-time AUROC", "AUROC among entities at the same elapsed time, which a clock cannot win."
+        "Same-time AUROC", "AUROC among entities at the same elapsed time, which a clock cannot win."
     ),
-    "brier": Measure(STEPS, "Brier score", "The mean squared error of the risk. Lower is better.", ".4f"),
+    "brier": Measure("Brier score", "The mean squared error of the risk. Lower is better.", ".4f"),
     "calibration_slope": Measure(
-        STEPS, "Calibration slope", "1 is ideal. Below it risks are too extreme, above it too timid.", ".2f"
+        "Calibration slope", "1 is ideal. Below it risks are too extreme, above it too timid.", ".2f"
     ),
     "events_caught": Measure(
-        ALARMS,
         "Events caught",
         "The share of events with the alarm on within the horizon before them.",
         ".0%",
     ),
     "alarm_precision": Measure(
-        ALARMS,
         "Alarms that were right",
         "Precision: the share of alarms followed by the event within the horizon.",
         ".0%",
     ),
     "lead_time": Measure(
-        ALARMS,
         "Lead time",
         "The median time from the first alarm within the horizon to the event.",
         ".3g",
         True,
     ),
     "false_alarms": Measure(
-        ALARMS,
         "False alarms per 100 steps",
-        "Per entity watched. After it sounds, an alarm is silent for a while.",
+        "Counted over 100 steps of one entity. After it sounds, an alarm is silent for a while.",
         ".2f",
     ),
     "net_benefit": Measure(
-        ALARMS,
         "Net benefit",
-        "True alarm steps, less false ones at the threshold's odds, per step. Never alarming gets 0.",
+        "True alarms per step, less false ones at the threshold's odds. Never alarming gets 0.",
         ".4f",
     ),
     "time_error": Measure(
-        TIME,
         "Time error",
-        "The mean absolute error of the time to the event, over the steps of those who have it.",
+        "The mean absolute error of the time to the event, over the steps of cases.",
         ".3g",
         True,
     ),
     "last_time_error": Measure(
-        TIME,
         "Time error at the last step",
         "The same error, at each entity's last observation only.",
         ".3g",
         True,
     ),
     "range_coverage": Measure(
-        TIME,
         "80% range holds the event",
         "How often the event falls in the forecast's range. 80% is ideal.",
         ".0%",

@@ -44,7 +44,7 @@ def figure(x: str = "", y: str = "", *, height: int = 340, **layout: Any) -> "Fi
             "margin": {"l": 10, "r": 16, "t": 34, "b": 10},
             "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "bgcolor": CLEAR},
             "xaxis": {**axis, "title": {"text": plain(x), "standoff": 8}},
-            "yaxis": {**axis, "title": {"text": plain(y), "standoff": 8}},
+            "yaxis": {**axis, "title": {"text": plain(y), "standoff": 16}},
         }
     )
     return made.update_layout(layout) if layout else made
