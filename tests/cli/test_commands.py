@@ -47,6 +47,15 @@ def test_evaluate_checks_groups_against_the_training_events(tirp):
     assert "too: 3." in tirp(f"evaluate raw.tirp {TEST} --resamples 0 --json --train-events events.csv").err
 
 
+def test_evaluate_judges_the_share_that_train_held_out(tirp):
+    assert (
+        "from 45 entities" in tirp(f"train --intervals states.csv {QUICK} --hold-out 0.25 --out m.tirp").err
+    )
+    run = tirp("evaluate m.tirp --intervals states.csv --hold-out 0.25 --reference --resamples 0 --json")
+    assert json.loads(run.out)["entities"] == 15
+    assert "trained on" not in run.err
+
+
 def test_every_setting_of_train_reaches_the_model(tirp):
     tirp(
         "train --raw raw.csv --events events.csv --out m.tirp --horizon 6 --model fcpm "

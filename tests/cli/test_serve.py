@@ -20,3 +20,4 @@ def test_app_passes_the_privacy_settings_over_the_environments(monkeypatch):
     assert (parsed["server_address"], parsed["server_port"]) == ("127.0.0.1", 8765)
     assert set(parsed["server_allowedHosts"]) == {"localhost", "127.0.0.1"}
     assert parsed["browser_gatherUsageStats"] is False
+    assert parsed["client_showErrorLinks"] == "false"

@@ -12,7 +12,7 @@ from tirp_core.cli.console import progress_bar, say, show, tell
 from tirp_core.cli.groups import given
 from tirp_core.cli.inputs import Data, Reading, read_cohort
 from tirp_core.cli.outputs import check_outputs, write
-from tirp_core.cohort import Cohort
+from tirp_core.cohort import Cohort, hold_out
 from tirp_core.files import StudyMapping, atomic_write
 from tirp_core.files.reading import read_table
 from tirp_core.forecast import load_model
@@ -58,6 +58,12 @@ def evaluate(
     train_events: Annotated[
         Path | None, Option(help="The training events table, to check for groups on both sides.")
     ] = None,
+    held_out: Annotated[
+        float, Option("--hold-out", min=0, max=1, help="Judge only the share that `tirp train` held out.")
+    ] = 0,
+    reference: Annotated[
+        bool, Option("--reference", help="Run the papers' protocol with the thresholds of their code.")
+    ] = False,
     report: Annotated[Path | None, Option(help="Also write a self-contained HTML report.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
@@ -66,14 +72,17 @@ def evaluate(
 
     check_outputs([report], [model, train_events, *data.files, *reading.files])
     trained_groups = _groups(train_events, reading) if train_events else None
-    cohort, forecast = _forecast(model, data, reading)
-    if trained_groups is None and (cohort.entities["group"] != "").any():
+    cohort, forecast = _forecast(model, data, reading, held_out)
+    if trained_groups is None and not held_out and (cohort.entities["group"] != "").any():
         tell(["A model file names no groups. Give --train-events to check that none was trained on."])
     settings = given(tau=tau, w=w, horizon=horizon, threshold=threshold, silence=silence, resamples=resamples)
-    evaluation = judge(forecast, cohort, train=trained_groups, **settings)
+    evaluation = judge(forecast, cohort, train=trained_groups, reference=reference, **settings)
     if as_json:
         tell(evaluation.notices)
-    show(json.dumps(evaluation.to_dict(), indent=2) if as_json else evaluation)
+    with progress_bar() as progress:
+        progress("Working out the figures", 0.5)
+        text = json.dumps(evaluation.to_dict(), indent=2) if as_json else str(evaluation)
+    show(text)
     if report:
         from tirp_core.views.report import html_report
 
@@ -82,9 +91,11 @@ def evaluate(
         say(f"Wrote {report}.")
 
 
-def _forecast(path: Path, data: Data, reading: Reading) -> tuple[Cohort, pd.DataFrame]:
+def _forecast(path: Path, data: Data, reading: Reading, held_out: float = 0) -> tuple[Cohort, pd.DataFrame]:
     model = load_model(path)
     cohort = read_cohort(data, reading, model.event_symbol_)
+    if held_out:
+        _, cohort = hold_out(cohort, held_out)
     prepared = model.prepare(cohort)
     tell(prepared.notices[len(cohort.notices) :])
     if not cohort.axis.unit:

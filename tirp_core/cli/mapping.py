@@ -11,7 +11,7 @@ from tirp_core.cli.outputs import check_outputs
 from tirp_core.files import ROLES, describe_study, read_study
 
 # "\b" keeps the help formatter from reflowing the list.
-ROLES_HELP = "\b\nRoles:\n" + "\n".join(f"  {role:<15} {meaning}" for role, meaning in ROLES.items())
+EPILOG = "\b\nRoles:\n" + "\n".join(f"  {role:<15} {meaning}" for role, meaning in ROLES.items())
 
 
 def map_columns(

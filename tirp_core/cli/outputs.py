@@ -19,6 +19,8 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         if path.resolve() in taken:
             raise TirpError(f"Cannot write {path}: this command already uses that file. Choose another name.")
         taken.add(path.resolve())
+        if path.suffix.lower() in (".xlsx", ".xls"):
+            raise TirpError(f"Cannot write {path}: Excel files are only read. Excel opens a .csv table.")
         if path.is_dir():
             raise TirpError(f"Cannot write {path}: it is a folder. Give a file name.")
         if path.exists() and not os.access(path, os.W_OK):

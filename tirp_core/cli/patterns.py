@@ -79,7 +79,7 @@ def detect(
     reading: Reading,
     max_gap: MaxGap = None,
 ) -> None:
-    """Print, as CSV, the pattern instances that are live in one entity at one time."""
+    """Print one entity's live pattern instances at one time, as CSV."""
     listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows)
     cohort = _read_intervals(data, reading)
     if aside := sum(not pattern.predicts(cohort.event_symbol) for pattern in listed):

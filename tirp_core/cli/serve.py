@@ -1,5 +1,6 @@
 """`tirp app`."""
 
+import json
 import runpy
 import sys
 import tomllib
@@ -30,7 +31,7 @@ def app(
 def _flags(config: Path) -> list[str]:
     sections = tomllib.loads(config.read_text(encoding="utf-8"))
     return [
-        f"--{section}.{key}={item}"
+        f"--{section}.{key}={item if isinstance(item, str) else json.dumps(item)}"
         for section in _PRIVACY_SECTIONS
         for key, value in sections[section].items()
         for item in (value if isinstance(value, list) else [value])

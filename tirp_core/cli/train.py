@@ -12,6 +12,7 @@ from tirp_core.cli.groups import given, numbers
 from tirp_core.cli.inputs import Data, Reading, read_cohort
 from tirp_core.cli.outputs import check_outputs
 from tirp_core.cli.patterns import MaxGap, MaxSize, MinSupport
+from tirp_core.cohort import hold_out
 from tirp_core.files import read_patterns
 from tirp_core.forecast import DISTRIBUTIONS, RULES, SELECTION_SCORES, WEIGHTS, Aggregation, EventPredictor
 
@@ -80,19 +81,25 @@ def train(
     abstracting: Abstracting,
     reading: Reading,
     patterns: Annotated[Path | None, Option(help="Patterns (TIRPs). Without them, they are mined.")] = None,
+    held_out: Annotated[
+        float, Option("--hold-out", min=0, max=1, help="Leave this share of entities for `tirp evaluate`.")
+    ] = 0,
 ) -> None:
     """Train a model on intervals, measurements or an event log."""
     check_outputs([out], [*data.files, *reading.files, patterns])
     listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows) if patterns else None
     model = EventPredictor(listed, abstraction=abstracting.abstraction(), **modelling.settings())
     cohort = read_cohort(data, reading)
+    if held_out:
+        cohort, _ = hold_out(cohort, held_out)
     with progress_bar() as progress:
         model.fit(cohort, progress)
     tell(model.notices_)
     model.save(out)
-    span = cohort.axis.in_words
+    words = cohort.axis.in_words
+    span = f"within {words(model.horizon_)}" if model.horizon_ else "in the rest of the record"
     say(
         f"Wrote {out}: {len(model.patterns_):,} patterns, from {len(cohort):,} entities of which "
-        f"{cohort.is_case.sum():,} have the event. Every {span(model.grid_.step)}, it forecasts the event "
-        f"{f'within {span(model.horizon_)}' if model.horizon_ else 'in the rest of the record'}."
+        f"{cohort.is_case.sum():,} have the event. "
+        f"Forecasts are {words(model.grid_.step)} apart, for the event {span}."
     )
