@@ -60,7 +60,7 @@ def show_table(comparison: Comparison) -> None:
             summary.style.apply(marked, axis=1), hide_index=True, column_config=config, height="content"
         )
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(escape(comparison.scope), width="stretch")
+            st.caption(escape(f"{OURS} is your model. {comparison.scope}"), width="stretch")
             download("CSV", lambda: csv_bytes(comparison.table), "comparison.csv", size="small")
 
 

@@ -17,6 +17,7 @@ from tirp_core.progress import Progress
 
 _EVENT, _NO_EVENT, _FIRST_SYMBOL = 0, 1, 2
 _LEAST_AHEAD, _MOST_AHEAD = 200, 5_000
+_PRIOR_STARTS = 50
 _RANGE_MASS = 0.8
 
 
@@ -34,7 +35,7 @@ class MarkovForecaster(SymbolBaseline):
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
         progress("Counting contexts", 0.0)
         cohort = self._fit_symbols(cohort)
-        self.symbols_ = most_held(cohort.intervals, "symbol")
+        self.symbols_ = self._by_risk(cohort, steps)
         entity, start, codes = self._stream(cohort)
         begin, end, event = steps.bounds
         in_follow_up = (start >= begin[entity]) & (start <= end[entity])
@@ -79,6 +80,14 @@ class MarkovForecaster(SymbolBaseline):
         )
         state = np.nan_to_num(latest[:, 0]).astype(np.int64)
         return {name: answers[state] for name, answers in self.answers_.items()}
+
+    def _by_risk(self, cohort: Cohort, steps: Steps) -> list[str]:
+        """The order of simultaneous starts. The riskiest comes last, where a short context still holds it."""
+        entity, start = cohort.intervals["entity"].to_numpy(), cohort.intervals["start"].to_numpy()
+        precedes = pd.Series(steps.bounds.event[entity] - start <= (self.horizon_ or np.inf))
+        tally = precedes.groupby(cohort.intervals["symbol"].array).agg(["sum", "size"])
+        risk = (tally["sum"] + _PRIOR_STARTS * precedes.mean()) / (tally["size"] + _PRIOR_STARTS)
+        return sorted(most_held(cohort.intervals, "symbol"), key=risk.__getitem__)
 
     def _stream(self, cohort: Cohort) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         table = cohort.intervals

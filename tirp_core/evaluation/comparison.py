@@ -79,10 +79,8 @@ class Comparison:
         ]
         if level := [name for name, gap in gaps.items() if gap.low <= 0 <= gap.high]:
             best = level[0]
-            lean = f"; {best}'s is higher, by {gaps[best].value:.3f}" * (gaps[best].value >= 0.0005)
-            sentences.append(
-                f"These data cannot tell the AUROC of {OURS} from that of {_listed(level)}{lean}."
-            )
+            lean = f"; {best} is ahead by {gaps[best].value:.3f}" * (gaps[best].value >= 0.0005)
+            sentences.append(f"No clear difference in AUROC between {OURS} and {' or '.join(level)}{lean}.")
         if beaten := [name for name, gap in gaps.items() if gap.high < 0]:
             sentences.append(f"{OURS} has a higher AUROC than {_listed(beaten)}.")
         return sentences

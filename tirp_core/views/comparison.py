@@ -11,12 +11,14 @@ from tirp_core.evaluation.comparison_runs import OURS
 from tirp_core.evaluation.per_step import threshold_curve
 from tirp_core.views.comparison_methods import add_band
 from tirp_core.views.sentences import time_unit
-from tirp_core.views.theme import BLUE, DASHES, GREEN, GREY, OLIVE, ORANGE, PURPLE, RED, SKY, figure, plain
+from tirp_core.views.theme import BLUE, GREEN, GREY, OLIVE, ORANGE, PURPLE, RED, SKY, figure, plain
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _COLOURS = (BLUE, GREY, ORANGE, GREEN, PURPLE, OLIVE, RED, SKY)
+# Short dashes, so that a line that bends at every step can still be followed.
+_DASHES = ("solid", "2px,3px", "solid", "7px,3px", "4px,2px", "7px,2px,2px,2px", "3px,2px", "10px,3px")
 _GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
 _LEGEND_BELOW = {"y": 0, "yref": "container", "yanchor": "bottom"}
 
@@ -38,7 +40,7 @@ def difference_chart(comparison: Comparison, measure: str = "auroc") -> "Figure"
             hovertemplate=f"{plain(name)}: {MEASURES[measure].text(gap, signed=True)}<extra></extra>",
         )
     chart.add_vline(0, line={"color": BLUE, "width": 2})
-    for text, side, shift in ((f"{OURS} is better", "right", -8), ("the other is better", "left", 8)):
+    for text, side, shift in ((f"{OURS} better", "right", -8), ("other better", "left", 8)):
         place = {"x": 0, "y": 1, "yref": "paper", "yanchor": "bottom", "xanchor": side, "xshift": shift}
         chart.add_annotation(text=text, showarrow=False, **place)
     return chart.update_yaxes(type="category", autorange="reversed", ticklabelstandoff=8)
@@ -80,6 +82,7 @@ def entity_charts(comparison: Comparison, entity: object, reveal: bool = True) -
         "height": 400,
         "legend": _LEGEND_BELOW,
         "hovermode": "x unified",
+        "margin_b": 110,
         "yaxis_rangemode": "tozero",
     }
     risk = figure("Current time", "Probability", yaxis_tickformat=".1~%", **layout)
@@ -103,7 +106,7 @@ def entity_charts(comparison: Comparison, entity: object, reveal: bool = True) -
             y=steps.remaining[rows] / length,
             name="True time",
             mode="lines",
-            line={"color": SKY, "width": 3},
+            line={"color": RED, "width": 2.5},
         )
         for chart in (risk, timing):
             chart.add_vline(event, line={"color": GREY, "width": 2})
@@ -113,5 +116,5 @@ def entity_charts(comparison: Comparison, entity: object, reveal: bool = True) -
 
 def _line(comparison: Comparison, name: str) -> dict[str, Any]:
     place = list(dict.fromkeys([OURS, *BASELINES, *comparison.runs])).index(name)
-    dash = "solid" if name == OURS else DASHES[1 + place % (len(DASHES) - 1)]
+    dash = _DASHES[place % len(_DASHES)]
     return {"color": _COLOURS[place % len(_COLOURS)], "dash": dash, "width": 3 if name == OURS else 1.8}

@@ -25,7 +25,9 @@ def shape_space(features: pd.DataFrame, labels: ArrayLike, planes: pd.DataFrame)
         for axis, name, span in zip("xyz", FEATURES, ranges, strict=True)
     }
     chart = figure(
-        height=560, scene=scene | {"aspectmode": "cube"}, legend={"orientation": "v", "x": 1, "y": 0.3}
+        height=560,
+        scene=scene | {"aspectmode": "cube", "camera_eye": {"x": 1.7, "y": 1.7, "z": 0.9}},
+        legend={"orientation": "v", "x": 1, "y": 0.3},
     )
     for place, (label, rows) in enumerate(features.groupby(np.asarray(labels))):
         x, y, z = rows.to_numpy().T
