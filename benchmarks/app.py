@@ -18,7 +18,7 @@ PAGES = {
     "Timeline": ".player .tc",
     "Patterns": ".js-plotly-plot .main-svg",
     "Tune": ".js-plotly-plot .main-svg",
-    "Evaluate": ".js-plotly-plot .main-svg",
+    "Evaluate": "[data-testid=stDataFrame] canvas",
     "Compare": "button[data-testid=stBaseButton-primary]",
     "Learn": "h1",
     "Home": "img",

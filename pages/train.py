@@ -11,7 +11,6 @@ from tirp_app.navigation import link
 from tirp_app.study import Upload
 from tirp_app.training import (
     chosen_abstraction,
-    default_horizon,
     duration_input,
     mining_inputs,
     start_training,
@@ -39,7 +38,6 @@ def main_settings(cohort: Cohort) -> dict[str, Any]:
         horizon = duration_input(
             "Horizon",
             "horizon",
-            default_horizon(workspace),
             placeholder=f"None, or such as {'12h' if cohort.axis.dated else 10}",
             help="Forecast the event within this time. Without one: whether it comes at all.",
         )

@@ -31,18 +31,13 @@ def fitted_abstraction(cohort: Cohort) -> Abstraction:
         typed(workspace, "step"),
         typed(workspace, "horizon"),
     )
-    model, inputs = workspace.model, (chosen.to_json(), step, horizon)
-    if model and model.abstraction_ and not workspace.model_uploaded:
-        used = model.abstraction_.to_json() | {"fitted": None}
-        if (used, model.step, model.horizon and str(model.horizon)) == inputs:
-            return model.abstraction_
 
     def work(progress: Progress) -> Abstraction:
         progress("Finding each variable's states", 0.3)
         within = None if horizon is None else cohort.axis.duration(horizon, "The Train page's horizon")
         return chosen.fit(cohort, fit_grid(cohort, step), within)
 
-    return run_job("Abstraction", work, inputs=inputs) or st.stop()
+    return run_job("Abstraction", work, inputs=(chosen.to_json(), step, horizon)) or st.stop()
 
 
 def show_states(cohort: Cohort) -> None:

@@ -18,6 +18,7 @@ from tirp_app.results import Results
 from tirp_app.study import Study
 from tirp_app.widgets import show_job, start_job
 from tirp_app.workspace import Workspace, current
+from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import hold_out
 from tirp_core.errors import TirpError
 from tirp_core.forecast import EventPredictor, load_model
@@ -25,6 +26,9 @@ from tirp_core.progress import Progress, part
 from tirp_core.synthetic.demo import DEMO_HORIZON, demo_cohort, demo_folder
 
 LOADING = "Loading the demo"
+# Few states and short gaps give patterns that a newcomer can read.
+TRAINING: dict[str, Any] = {"horizon": str(DEMO_HORIZON), "max_gap": "12", "top": 40}
+ABSTRACTION: dict[str, Any] = {"states": 3, "trend": False}
 
 _building: list[Job] = []
 _lock = threading.Lock()
@@ -54,6 +58,8 @@ def use_demo(workspace: Workspace, results: Results) -> None:
     workspace.set_data(results.train, results.test)
     workspace.adopt(results)
     workspace.is_demo = True
+    for page, chosen in (("train", TRAINING), ("prepare", ABSTRACTION)):
+        workspace.settings |= {f"{page}.{name}": value for name, value in chosen.items()}
 
 
 def demo_button(label: str, **options: Any) -> bool:
@@ -79,7 +85,8 @@ def _build(progress: Progress) -> Results:
     try:
         model = load_model(path)
     except (TirpError, OSError):
-        model = EventPredictor(horizon=DEMO_HORIZON).fit(train, part(progress, 0.05, 0.9))
+        model = EventPredictor(**TRAINING, abstraction=Abstraction(**ABSTRACTION))
+        model.fit(train, part(progress, 0.05, 0.9))
         # Without a writable cache folder the demo is trained at every start.
         with suppress(TirpError, OSError):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -38,16 +38,12 @@ def page(name: str) -> st.Page:
 
 
 def menu() -> dict[str, list[st.Page]]:
-    return {
-        heading: [page(name) for name in names if (PAGES / f"{name}.py").exists()]
-        for heading, names in SECTIONS.items()
-    }
+    return {heading: [page(name) for name in names] for heading, names in SECTIONS.items()}
 
 
 def link(name: str, label: str) -> None:
     """A link to a page. The label is Markdown."""
-    if (PAGES / f"{name}.py").exists():
-        st.page_link(page(name), label=label)
+    st.page_link(page(name), label=label)
 
 
 def go(name: str) -> None:

@@ -13,19 +13,13 @@ from tirp_core.abstraction import Abstraction
 from tirp_core.errors import TirpError
 from tirp_core.forecast import EventPredictor
 from tirp_core.progress import Progress, part
-from tirp_core.synthetic.demo import DEMO_HORIZON
 
 ABSTRACTION_SETTINGS = ("method", "states", "trend", "budget", "cut_points", "stale_after", "allow")
 
 
-def default_horizon(workspace: Workspace) -> str:
-    return str(DEMO_HORIZON) if workspace.is_demo else ""
-
-
 def typed(workspace: Workspace, name: str) -> str | None:
     """The Train page's "horizon" or "step" as it was typed; None if it is blank."""
-    default = default_horizon(workspace) if name == "horizon" else ""
-    return workspace.settings.get(f"train.{name}", default).strip() or None
+    return workspace.settings.get(f"train.{name}", "").strip() or None
 
 
 def chosen_abstraction(workspace: Workspace) -> Abstraction:
@@ -34,8 +28,8 @@ def chosen_abstraction(workspace: Workspace) -> Abstraction:
     return Abstraction(**{name: value for name, value in chosen.items() if value is not None})  # type: ignore[arg-type]
 
 
-def duration_input(label: str, name: str, default: str = "", **options: Any) -> str | None:
-    return remember(st.text_input, label, key=f"train.{name}", default=default, **options).strip() or None
+def duration_input(label: str, name: str, **options: Any) -> str | None:
+    return remember(st.text_input, label, key=f"train.{name}", default="", **options).strip() or None
 
 
 def mining_inputs(*, mining: bool = True) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from tests.hospital_tables import write_tables
 from tests.small_study import HEADER, intervals
 from tirp_core.files import read_intervals, read_names
 
-MARKUP = "![x](http://elsewhere.invalid/x.png) <img src=//elsewhere.invalid/y> **bold** :material/home: www.a.invalid"
+MARKUP = "![x](http://elsewhere.invalid/x) <img src=//elsewhere.invalid/y> www.a.invalid **bold**"
 
 
 def test_a_malformed_upload_names_its_row_as_plain_text_and_replaces_nothing(tab, tmp_path):
