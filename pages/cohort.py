@@ -44,7 +44,7 @@ with bar:
 cohort, forecast = require_forecast(split)
 
 at, ended_too = None, True
-with st.container(horizontal=True, vertical_alignment="center", gap="medium", height=72, border=False):
+with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     moments = ["At its latest", "At an elapsed time"]
     moment = remember(
         st.segmented_control,
@@ -56,7 +56,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium", he
         label_visibility="collapsed",
     )
     if moment == moments[1]:
-        unit, size = sentences.time_unit(cohort.axis, model.grid_.step)
+        unit, size = sentences.time_unit(model.grid_)
         times = workspace.cached(("board times", split), lambda: elapsed_times(cohort, model.grid_))
         at = remember(
             st.select_slider,
@@ -71,10 +71,10 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium", he
 
 everyone = workspace.cached(("board", split, at), lambda: board(model, cohort, forecast, at))
 rows = matching(everyone, search, alarms_only=alarms_only, ended_too=ended_too)
-meaning = sentences.context(model).strip()
+threshold = escape(sentences.headline(model, model.threshold_))
 st.caption(
-    f"**{len(rows):,}** of {len(everyone):,} entities, **{(rows['Alarm'] == ALARM).sum():,}** in alarm (above "
-    f"{escape(sentences.headline(model, model.threshold_))}). {escape(meaning[0].upper() + meaning[1:])}. "
+    f"**{len(rows):,}** of {len(everyone):,} entities, **{(rows['Alarm'] == ALARM).sum():,}** in alarm "
+    f"(above {threshold}). {escape(sentences.context(model).strip().capitalize())}. "
     "Click a row to open its timeline."
 )
 unshown = {"tc": True, "Outcome": not revealed, "Record ended": at is None}

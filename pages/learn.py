@@ -1,6 +1,7 @@
 import streamlit as st
 
 from tirp_app.lesson import PARTS
+from tirp_app.navigation import link
 from tirp_app.widgets import remember
 from tirp_app.workspace import current
 
@@ -17,7 +18,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
         label_visibility="collapsed",
     )
 PARTS[part]()
-for following in names[names.index(part) + 1 :][:1]:
+if part == names[-1]:
+    link("timeline", "Next: the same ideas at work on a timeline")
+else:
+    following = names[names.index(part) + 1]
     st.button(
         f"Next: {following[2:].lower()}",
         on_click=current().settings.update,

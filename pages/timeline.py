@@ -22,9 +22,10 @@ with bar:
     if current().is_demo:
         demo_menu()
     timeline = shown.edited if editing and shown.edited else shown.original()
+    page = Player(timeline, note="synthetic demo" if current().is_demo else "")
     download(
         "Export",
-        lambda: Player(timeline).html(),
+        page.html,
         "timeline.html",
         help="One file that plays offline. It holds this entity's ID, whole record and outcome.",
     )
@@ -42,7 +43,7 @@ with stage:
         revealed=revealed,
         reasons=not editing,
         marked=marked,
-        canListAll=True,
+        reports=True,
     )
 
 if asked.explain:

@@ -15,8 +15,7 @@ _RULES = {"mean": "Mean", "max": "Highest", "min": "Lowest", "noisy_or": "Noisy-
 
 
 def _play(key: str, tc: int, height: int, *, reasons: bool) -> None:
-    place = current().settings.setdefault(key, player.Place(example.step_of(tc)))
-    player.listen(place, key)
+    place = player.Place(example.step_of(tc), visit=key)
     player.show(example.timeline(), place, key, height=f"{height}px", reasons=reasons)
 
 
@@ -29,13 +28,13 @@ def intervals() -> None:
         "**Drag the current time, or press play.** A forecast may use only the starts and ends before it. "
         "An interval that ends in a point is still going on: its end is not known yet."
     )
-    _play("lesson intervals", 60, 230, reasons=False)
+    _play("lesson intervals", 60, 250, reasons=False)
 
 
 def relations() -> None:
     st.markdown(
-        "Take two intervals, the one that starts first (or, of two that start together, ends first) and the "
-        "other. They stand in exactly one of **seven relations**. **Move their ends** and find all seven."
+        "Any two intervals, taken in order of start and then of end, stand in exactly one of **seven "
+        "relations**. **Move their ends** and find all seven."
     )
     sliders, drawing = st.columns([1, 2], gap="large")
     with sliders:
@@ -77,36 +76,40 @@ def _prefix_choice() -> tuple[Pattern, int]:
     )
 
 
+def _spelled(pattern: Pattern, stages_seen: int) -> str:
+    return " < ".join(f"({figures.tieps(pattern, stage)})" for stage in range(stages_seen))
+
+
 def stages() -> None:
     st.markdown(
         "A **pattern** (TIRP) is a few intervals with a relation for every pair, ending in the event. It "
-        "unfolds in **stages**: its starts (+) and ends (\N{MINUS SIGN}) in time order, simultaneous ones together. "
-        "The stages seen so far are a **prefix**. **Move the slider** to let the pattern unfold."
+        "unfolds in **stages**: its starts (+) and ends (\N{MINUS SIGN}) in time order, simultaneous ones "
+        "together. The stages seen so far are a **prefix**. **Move the slider** to let the pattern unfold."
     )
     choice, drawing = st.columns([1, 2], gap="large")
     with choice:
         pattern, seen = _prefix_choice()
     with drawing:
         chart(figures.stages_figure(pattern, seen), "stages")
-    prefix = " < ".join(f"({figures.tieps(pattern, stage)})" for stage in range(seen))
-    st.subheader(f"Prefix: {prefix}", anchor=False)
+    st.subheader(f"Prefix: {_spelled(pattern, seen)}", anchor=False)
     st.markdown(f"Awaited next: {stage_words(pattern, seen, example.label)}.")
 
 
 def live() -> None:
     st.markdown(
-        "An **instance** is a choice of the entity's own intervals that fits a prefix. It is **live** while it "
-        "could still be extended, and dies when one of its open intervals ends out of turn. **Drag the current "
-        "time** to see instances begin, grow and die, and **choose one** to outline its intervals."
+        "An **instance** is a choice of the entity's own intervals that fits a prefix. It is **live** while "
+        "it could still be extended: until one of its open intervals ends, when it lives on only if that "
+        "end was the next stage. **Drag the current time** to see instances begin, grow and die, and "
+        "**choose one** to outline its intervals."
     )
-    _play("lesson live", example.TC, 440, reasons=True)
+    _play("lesson live", example.TC, 420, reasons=True)
 
 
 def counting() -> None:
     st.markdown(
-        "How likely is a prefix to go on to the event? The simplest answer, **SCPM**, counts training entities: "
-        "those that hold the whole pattern, over those that hold the prefix. Entities 2 to 8 are synthetic. "
-        "**Change the prefix**, and check the count against the records."
+        "How likely is a prefix to go on to the event? The simplest answer, **SCPM**, counts training "
+        "entities: those that hold the whole pattern, over those that hold the prefix. Entities 2 to 8 are "
+        "synthetic. **Change the prefix**, and check the count against the records."
     )
     choice, drawing = st.columns([1, 2], gap="large")
     with choice:
@@ -114,7 +117,7 @@ def counting() -> None:
         held = example.holding(pattern, seen)
         prefix, whole = held.index[held["prefix"]], held.index[held["whole"]]
         st.markdown(
-            f"The prefix is {' < '.join(f'({figures.tieps(pattern, stage)})' for stage in range(seen))}.\n\n"
+            f"The prefix is {_spelled(pattern, seen)}.\n\n"
             f"Entities that hold it: {', '.join(prefix)}  \nWith the whole pattern: {', '.join(whole)}"
         )
         st.subheader(f"SCPM = {len(whole)} / {len(prefix)} = {len(whole) / len(prefix):.2f}", anchor=False)
@@ -122,31 +125,33 @@ def counting() -> None:
         chart(figures.records_figure(held), "records")
 
 
+def _switch(label: str, names: dict[str, str]) -> str:
+    options = list(names)
+    return remember(
+        st.segmented_control,
+        label,
+        key=f"lesson {label}",
+        default=options[0],
+        options=options,
+        required=True,
+        format_func=names.get,
+    )
+
+
 def aggregation() -> None:
     instances = example.scored_instances()
     st.markdown(
-        f"At time {example.TC}, {len(instances)} instances are live. Each has a probability, counted as in the "
-        "last part, and an event time from a regression. A **rule** makes one forecast of them. **Move the "
-        "sliders and change the rule.** A rule's score is no calibrated risk, which is why the default "
+        f"At time {example.TC}, {len(instances)} instances are live. Each has a probability, counted as in "
+        "the last part, and an event time from a regression. A **rule** makes one forecast of them. **Move "
+        "the sliders and change the rule.** A rule's score is no calibrated risk, which is why the default "
         "model learns how to combine its evidence."
     )
     trained = zip(
         instances["probability"].round(2), (example.TC + instances["time_to_event"]).round(), strict=True
     )
-    sources = {"Counted here": list(trained), "The published picture's": example.PUBLISHED}
+    sources = {"Counted here": list(trained), "The reference's picture": example.PUBLISHED}
     with st.container(horizontal=True, gap="large"):
-        source, rule = (
-            remember(
-                st.segmented_control,
-                name,
-                key=f"lesson {name}",
-                default=next(iter(options)),
-                options=list(options),
-                required=True,
-                format_func=lambda option: _RULES.get(option, option),
-            )
-            for name, options in (("Start from", sources), ("Rule", _RULES))
-        )
+        source, rule = _switch("Start from", {name: name for name in sources}), _switch("Rule", _RULES)
     answers = []
     for number, column in enumerate(st.columns(len(instances), border=True)):
         row, (probability, time) = instances.iloc[number], sources[source][number]
@@ -159,7 +164,7 @@ def aggregation() -> None:
                     st.slider("Event time", example.TC + 1, 150, int(time), key=f"{key} time"),
                 )
             )
-    probability, time = aggregate(*zip(*answers, strict=True), rule)
+    probability, time = aggregate([answer[0] for answer in answers], [answer[1] for answer in answers], rule)
     result, drawing = st.columns([1, 2], gap="large", vertical_alignment="center")
     result.subheader(f"Score {probability:.3f}, event at {time:.4g}", anchor=False)
     result.markdown(f"That is {time - example.TC:.3g} from now.")

@@ -1,25 +1,14 @@
 // The player's mount in Streamlit, which calls this again whenever the data or the theme changes.
 
 const mounted = new WeakMap();
-const REPORT_AFTER_MS = 150;
 
 export default function ({ data, parentElement, setTriggerValue }) {
   if (!mounted.has(parentElement)) mounted.set(parentElement, mount(parentElement));
   const { player, unmount } = mounted.get(parentElement);
-  let pending;
-  const report = (asks = {}) => {
-    clearTimeout(pending);
-    setTriggerValue("report", { visit: player.options.visit, step: player.step, ...asks });
-  };
-  player.hooks = {
-    // A held key would otherwise run the page at every step.
-    rest: () => {
-      clearTimeout(pending);
-      pending = setTimeout(report, REPORT_AFTER_MS);
-    },
-    list: () => report({ explain: true }),
-    pick: (bar) => report({ bar }),
-  };
+  const report = (asks = {}) => setTriggerValue("report", { visit: player.options.visit, step: player.step, ...asks });
+  player.hooks = data.options.reports
+    ? { rest: () => report(), list: () => report({ explain: true }), pick: (bar) => report({ bar }) }
+    : {};
   player.load(data.timeline, data.options);
   return unmount;
 }
@@ -29,13 +18,18 @@ function mount(parentElement) {
   const player = new Player(parentElement);
   const main = document.querySelector("[data-testid=stMain]");
   const above = () => player.root.getBoundingClientRect().top + main.scrollTop;
-  const layout = new ResizeObserver(() => requestAnimationFrame(() => player.root.style.setProperty("--above", `${above()}px`)));
+  const layout = new ResizeObserver(() =>
+    requestAnimationFrame(() => player.root.style.setProperty("--above", `${above()}px`)),
+  );
   layout.observe(main.firstElementChild);
 
   const pressAnywhere = (event) => event.target.matches("body, [data-testid=stMain]") && press(player, event);
+  const tell = () => player.tell();
   document.addEventListener("keydown", pressAnywhere);
+  document.addEventListener("keyup", tell);
   const unmount = () => {
     document.removeEventListener("keydown", pressAnywhere);
+    document.removeEventListener("keyup", tell);
     layout.disconnect();
     player.close();
   };

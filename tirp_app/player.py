@@ -10,6 +10,8 @@ import streamlit as st
 
 from tirp_core.views.player import script, style
 
+_KEY = "player"
+
 
 @dataclass
 class Place:
@@ -33,16 +35,16 @@ def _code() -> dict[str, Any]:
     return {"js": script() + Path(__file__).with_suffix(".js").read_text(encoding="utf-8"), "css": style()}
 
 
-def listen(place: Place, key: str = "player") -> Asked:
+def listen(place: Place) -> Asked:
     """Take in the player's report, if it caused this run. Call it before anything that depends on `place`."""
-    report = st.session_state.get(key, {}).get("report")
+    report = st.session_state.get(_KEY, {}).get("report")
     if not report or report["visit"] != place.visit:
         return Asked()
     place.step = report["step"]
     return Asked(report.get("explain", False), report.get("bar"))
 
 
-def show(data: dict[str, Any], place: Place, key: str = "player", *, height: str, **options: Any) -> None:
+def show(data: dict[str, Any], place: Place, key: str = _KEY, *, height: str, **options: Any) -> None:
     """Mount the player. `height` is CSS; the options are those that player.js reads."""
     # Sending the reported step back would send the whole timeline again at every pause.
     arrival = st.session_state.get(f"{key} arrival")

@@ -41,8 +41,7 @@ def viewing() -> Viewing:
         _open(*request)
     last = workspace.settings.get("timeline")
     if last is None or last.version != workspace.version:
-        cohort = workspace.results.cohort(last.split) if last else None
-        if cohort is not None and last.entity in cohort.ids:
+        if last and last.split in workspace.splits and last.entity in require_data(last.split).ids:
             _open(last.entity, None, last.split)
         else:
             _open(None, None, next(iter(workspace.splits), "test"))

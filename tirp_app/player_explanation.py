@@ -11,12 +11,12 @@ from tirp_core.views import sentences
 from tirp_core.views.player import Timeline
 from tirp_core.views.player.explanation import contributions, instances_of, live_patterns, total_in_words
 
-_HEIGHT = 290
+_HEIGHT = 370
 
 
 @st.dialog("Why this forecast", width="large")
 def explain(model: EventPredictor, timeline: Timeline, tc: float, why: Explanation) -> None:
-    cohort, step = timeline.record.cohort, model.grid_.step
+    cohort = timeline.record.cohort
     sentence = (
         f"At {cohort.axis.label(tc)}: {sentences.headline(model, why.probability)}{sentences.context(model)}."
     )
@@ -24,10 +24,14 @@ def explain(model: EventPredictor, timeline: Timeline, tc: float, why: Explanati
         sentence += f" One step earlier: {sentences.headline(model, why.previous_probability)}."
     st.markdown(f"**{escape(sentence)}** {escape(total_in_words(model, why))}")
 
-    patterns = live_patterns(why, cohort.axis, step)
+    patterns = live_patterns(model, why)
     by_pattern, instances, parts, by_variable = st.tabs(
-        [f"Live patterns ({len(patterns):,})", f"Live instances ({len(why.instances):,})"]
-        + ["Contributions", "By variable"]
+        [
+            f"Live patterns ({len(patterns):,})",
+            f"Live instances ({len(why.instances):,})",
+            "Contributions",
+            "By variable",
+        ]
     )
     with by_pattern:
         _table(patterns, "live_patterns")
@@ -36,7 +40,7 @@ def explain(model: EventPredictor, timeline: Timeline, tc: float, why: Explanati
         chosen = st.selectbox("Pattern", list(names), format_func=names.__getitem__)
         if chosen is not None:
             rows = why.instances[why.instances["pattern"] == chosen]
-            _table(instances_of(rows, model.patterns_[chosen], cohort, step), "live_instances")
+            _table(instances_of(rows, model.patterns_[chosen], cohort, model.grid_), "live_instances")
     with parts:
         _table(contributions(why.contributions), "contributions")
     with by_variable:
@@ -48,6 +52,7 @@ def _table(frame: pd.DataFrame, name: str) -> None:
     number = st.column_config.NumberColumn
     columns = {
         **{column: number(format="%.1f") for column in frame.columns if column.startswith("Event in")},
+        "Pattern": st.column_config.TextColumn(width=560),
         "Probability": number(format="%.3f", help="That the instance goes on to the event (completes)."),
         "Contribution": number(format="%+.3f"),
         "Change": number(format="%+.3f", help="In the contribution, since the step before."),

@@ -29,7 +29,8 @@ def editor(shown: Viewing, timeline: Timeline, clicked: int | None, revealed: bo
     bar = st.selectbox("Interval (or click one)", list(labels), format_func=labels.__getitem__, key=key)
 
     if bar == NEW:
-        code, start, end = 0, max(timeline.data["axis"]["start"], tc - 4 * record.grid.step), tc
+        code = record.code[require_model().patterns_[0].symbols[0]]
+        start, end = max(timeline.data["axis"]["start"], tc - 4 * record.grid.step), tc
     else:
         code, start, end = int(record.symbol[bar]), record.start[bar], record.end[bar]
     is_open = bar != NEW and end >= until

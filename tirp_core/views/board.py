@@ -27,7 +27,7 @@ def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: flo
     first = steps.offsets[entities]
     now = first + reached[entities].astype(np.int64) - 1
     alarms = np.append(0, np.cumsum(probability > model.threshold_))
-    unit, size = time_unit(cohort.axis, model.grid_.step)
+    unit, size = time_unit(model.grid_)
     table = pd.DataFrame(
         {
             "Entity": cohort.ids[entities],

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tirp_core.cohort import Cohort, TimeAxis
+from tirp_core.cohort import Cohort, TimeAxis, TimeGrid
 from tirp_core.cohort.time import SECONDS
 from tirp_core.forecast import EventPredictor
 
@@ -40,11 +40,13 @@ def context(model: EventPredictor) -> str:
     return " score, not a calibrated risk"
 
 
-def time_unit(axis: TimeAxis, step: float) -> tuple[str, int]:
+def time_unit(grid: TimeGrid) -> tuple[str, int]:
     """The unit for a column or an axis of durations, in the plural, and its length."""
-    if not axis.dated:
-        return f"{axis.unit or 'time unit'}s", 1
-    return next(((f"{unit}s", size) for unit, size in SECONDS.items() if size <= 12 * step), ("seconds", 1))
+    if not grid.axis.dated:
+        return f"{grid.axis.unit or 'time unit'}s", 1
+    return next(
+        ((f"{unit}s", size) for unit, size in SECONDS.items() if size <= 12 * grid.step), ("seconds", 1)
+    )
 
 
 def about(axis: TimeAxis, duration: float) -> str:

@@ -55,11 +55,12 @@ def timeline() -> dict[str, Any]:
 
     def reason(row: Any) -> dict[str, Any]:
         pattern = patterns()[row.pattern]
+        times = ", ".join(map(grid.axis.label, row.stage_times))
         return {
             "key": f"{row.pattern} {row.starts[0]}",
             "prefix": prefixes.place(pattern, row.stages_seen),
             "bars": record.bars_of(zip(pattern.symbols, row.starts, strict=False)),
-            "figures": f"pattern {row.pattern + 1} · stages at {', '.join(map(grid.axis.label, row.stage_times))}",
+            "figures": f"pattern {row.pattern + 1} · stages at {times}",
             "contribution": None,
         }
 

@@ -50,7 +50,7 @@ def stages_figure(pattern: Pattern, stages_seen: int) -> "Figure":
     bars: list[Bar] = []
     for row, (symbol, (start, end)) in enumerate(zip(pattern.symbols, pattern.spans, strict=True)):
         parts = ((start, min(end, now), True), (max(start, now), end, False))
-        bars += [(example.label(symbol), row, *part) for part in parts if part[0] < part[1]]
+        bars += [(example.label(symbol), row, low, high, seen) for low, high, seen in parts if low < high]
     stages = range(pattern.prefixes + 1)
     drawn = _bars(bars, "", 250).add_vline(now, line={"color": GREY, "width": 2})
     labels = [f"Stage {stage + 1}<br><b>{tieps(pattern, stage)}</b>" for stage in stages]

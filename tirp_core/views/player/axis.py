@@ -14,11 +14,11 @@ _QUIET_STEPS = 12
 
 def axis_data(record: Record, tc: np.ndarray, least_span: float = 0) -> dict[str, Any]:
     """The first view spans the same for every entity, whatever its record's length."""
-    cohort, (step, axis) = record.cohort, (record.grid.step, record.grid.axis)
+    cohort, step, axis = record.cohort, record.grid.step, record.grid.axis
     start, _, event = (float(times[0]) for times in record_bounds(cohort, record.grid))
     measured = np.sort(cohort.measurements["time"].to_numpy())
     ages = tc - np.append(np.nan, measured)[np.searchsorted(measured, tc)]
-    unit, unit_size = time_unit(axis, step)
+    unit, unit_size = time_unit(record.grid)
     outcome = str(outcomes(cohort)[0])
 
     def note(now: float, age: float) -> str:

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from tirp_core.cohort import Cohort, TimeAxis
+from tirp_core.cohort import Cohort, TimeGrid
 from tirp_core.forecast import EventPredictor, Explanation
 from tirp_core.forecast.explanation import describe
 from tirp_core.patterns import Pattern
 from tirp_core.views.sentences import time_unit
 
 
-def live_patterns(explanation: Explanation, axis: TimeAxis, step: float) -> pd.DataFrame:
+def live_patterns(model: EventPredictor, explanation: Explanation) -> pd.DataFrame:
     """A row for each live pattern, strongest first, indexed by its position in the model."""
     best = explanation.instances.drop_duplicates("pattern").set_index("pattern")
     shares = explanation.contributions
@@ -18,22 +18,22 @@ def live_patterns(explanation: Explanation, axis: TimeAxis, step: float) -> pd.D
         {
             "Pattern": shares["name"],
             "Live instances": shares["live"],
-            **_forecasts(best.loc[shares.index], axis, step),
+            **_forecasts(best.loc[shares.index], model.grid_),
             "Contribution": shares["contribution"],
             "Change": shares["change"],
         }
     )
-    return table.sort_values(["Contribution", "Probability"], key=abs, ascending=False)
+    return table.sort_values(["Contribution"] * model.calibrated + ["Probability"], key=abs, ascending=False)
 
 
-def instances_of(rows: pd.DataFrame, pattern: Pattern, cohort: Cohort, step: float) -> pd.DataFrame:
+def instances_of(rows: pd.DataFrame, pattern: Pattern, cohort: Cohort, grid: TimeGrid) -> pd.DataFrame:
     """The live instances of one pattern, from rows with `stages_seen` and `stage_times`."""
     seen = {stages: describe(pattern, cohort, stages) for stages in rows["stages_seen"].unique().tolist()}
     return pd.DataFrame(
         {
             "Seen so far": rows["stages_seen"].map(seen),
             "Stage times": [", ".join(map(cohort.axis.label, times)) for times in rows["stage_times"]],
-            **_forecasts(rows, cohort.axis, step),
+            **_forecasts(rows, grid),
         }
     )
 
@@ -53,6 +53,6 @@ def total_in_words(model: EventPredictor, explanation: Explanation) -> str:
     )
 
 
-def _forecasts(instances: pd.DataFrame, axis: TimeAxis, step: float) -> dict[str, pd.Series]:
-    unit, size = time_unit(axis, step)
+def _forecasts(instances: pd.DataFrame, grid: TimeGrid) -> dict[str, pd.Series]:
+    unit, size = time_unit(grid)
     return {"Probability": instances["probability"], f"Event in ({unit})": instances["time_to_event"] / size}

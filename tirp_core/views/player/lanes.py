@@ -1,4 +1,4 @@
-"""The player's lanes. Their order and colours follow the model: the entity's own would foretell its record."""
+"""The player's lanes. Order and colours follow the model, so they foretell nothing of the entity."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,9 +9,9 @@ import numpy as np
 from tirp_core.abstraction.variable import Variable
 from tirp_core.cohort import SymbolName
 from tirp_core.views.player.record import Record, listed
-from tirp_core.views.theme import BLUE, GREEN, GREY, PALETTE, RED, translucent
+from tirp_core.views.theme import BLUE, GREEN, GREY, OLIVE, PALETTE, PURPLE, RED
 
-FEW_LANES = 16
+FEW_LANES = 18
 _ARROWS = "\N{SOUTH EAST ARROW}\N{RIGHTWARDS ARROW}\N{NORTH EAST ARROW}"
 
 
@@ -42,9 +42,11 @@ def lanes_data(record: Record, rules: Mapping[str, Variable], favoured: Iterable
     return {
         "symbols": [
             name._asdict()
-            | {"label": name.label, "lane": places[own], "colour": colour}
+            | {"label": name.label, "lane": places[own], "colour": colour, "depth": depth}
             | {"arrow": _ARROWS[name.level or 0] if trend else ""}
-            for name, own, trend, colour in zip(names, lane_of, is_trend, _colours(names), strict=True)
+            for name, own, trend, (colour, depth) in zip(
+                names, lane_of, is_trend, _colours(names), strict=True
+            )
         ],
         "bars": {
             "symbol": record.symbol.tolist(),
@@ -79,18 +81,23 @@ def _rows(starts: Sequence[float], ends: Sequence[float]) -> list[int]:
     return rows
 
 
-def _colours(names: Sequence[SymbolName]) -> list[str]:
-    """Levels run from blue through grey to red, deeper towards the extremes. Other states take the palette."""
+def _colours(names: Sequence[SymbolName]) -> list[tuple[str, float]]:
+    """Each state's colour and its depth. Levels run from blue through grey to red, deepest at the ends."""
     variables: defaultdict[str, list[SymbolName]] = defaultdict(list)
     for name in names:
         variables[name.variable].append(name)
+    has_levels = any(name.level is not None for name in names)
+    palette = (GREEN, PURPLE, OLIVE) if has_levels else PALETTE
+    stateless = {
+        states[0]: place for place, states in enumerate(s for s in variables.values() if len(s) == 1)
+    }
 
-    def colour(name: SymbolName) -> str:
+    def colour(name: SymbolName) -> tuple[str, float]:
         states = variables[name.variable]
         if name.level is None:
-            return PALETTE[states.index(name) % len(PALETTE)] if len(states) > 1 else GREEN
+            return palette[stateless.get(name, states.index(name)) % len(palette)], 0.9
         top = max(other.level or 0 for other in states)
         side = 2 * name.level / top - 1 if top else 0
-        return translucent(RED if side > 0 else BLUE if side else GREY, round(0.35 + 0.65 * abs(side), 2))
+        return RED if side > 0 else BLUE if side else GREY, round(0.35 + 0.65 * abs(side), 2)
 
     return [colour(name) for name in names]

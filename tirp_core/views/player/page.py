@@ -32,12 +32,18 @@ class Player:
 
     timeline: Timeline
     step: int = 0
+    note: str = ""
+    """Shown after the title."""
 
     def html(self) -> str:
         from jinja2 import Template
 
         return Template(_asset("page.html"), autoescape=True).render(
-            title=self.timeline.title, data=self.timeline.data, step=self.step, script=script(), style=style()
+            title=" · ".join(filter(None, [self.timeline.title, self.note])),
+            data=self.timeline.data,
+            step=self.step,
+            script=script(),
+            style=style(),
         )
 
     def save(self, path: str | Path) -> None:

@@ -44,11 +44,16 @@ class Prefixes:
 def stage_words(pattern: Pattern, stage: int, label: Callable[[str], str]) -> str:
     """What happens at one of a predicting pattern's stages, counted from 0."""
     intervals = list(zip(pattern.symbols[:-1], pattern.spans, strict=False))
-    changes = [f"{label(symbol)} ends" for symbol, (_, end) in intervals if end == stage]
-    changes += [f"{label(symbol)} starts" for symbol, (start, _) in intervals if start == stage]
+    ending = [label(symbol) for symbol, (_, end) in intervals if end == stage]
+    starting = [label(symbol) for symbol, (start, _) in intervals if start == stage]
+    changes = ", ".join(
+        f"{' and '.join(names)} {verb}{'s' * (len(names) == 1)}"
+        for names, verb in ((ending, "end"), (starting, "start"))
+        if names
+    )
     if stage < pattern.prefixes:
-        return " and ".join(changes)
-    return f"the event, as {' and '.join(changes)}" if changes else "the event"
+        return changes
+    return f"the event, as {changes}" if changes else "the event"
 
 
 def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[str, Any]:

@@ -2,7 +2,21 @@
 
 const AXIS_HEIGHT = 42;
 const [MINUTE, HOUR, DAY] = [60, 3600, 86400];
-const CLOCK_STEPS = [1, 5, 15, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY];
+const CLOCK_STEPS = [
+  1,
+  5,
+  15,
+  MINUTE,
+  5 * MINUTE,
+  15 * MINUTE,
+  HOUR,
+  3 * HOUR,
+  6 * HOUR,
+  12 * HOUR,
+  DAY,
+  2 * DAY,
+  7 * DAY,
+];
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 /** The default view. It grows with the current time, since an axis that ended with the record would foretell its end. */
@@ -82,7 +96,11 @@ function expectedBand({ data: { forecast }, step, tc, x, left, right }) {
     { class: "expected" },
     node("path", { class: "range", d: box(low, 15, high - low, 8) }),
     node("path", { d: middle < right ? `M${pixel(middle)} 13l6 6l-6 6l-6-6z` : `M${right} 14l7 5l-7 5z` }),
-    node("text", { x: pixel(clamp(middle, x(tc) + 72, right - 36)), y: 10 }, x(tc) + 108 < right && "event, if it comes"),
+    node(
+      "text",
+      { x: pixel(clamp(middle, x(tc) + 72, right - 36)), y: 10 },
+      x(tc) + 108 < right && "event, if it comes",
+    ),
   );
 }
 
@@ -93,7 +111,9 @@ function drawOverlay({ data, step, tc, x, left, right, revealed }) {
     return b > a && node("div", { class: kind, style: `left:${a}px;width:${pixel(b - a)}px` }, b - a > 60 && label);
   };
   const mark = (kind, time, ...children) =>
-    x(time) >= left && x(time) <= right + 0.5 && node("div", { class: kind, style: `left:${pixel(x(time))}px` }, children);
+    x(time) >= left &&
+    x(time) <= right + 0.5 &&
+    node("div", { class: kind, style: `left:${pixel(x(time))}px` }, children);
   const handle = {
     class: "handle",
     role: "slider",

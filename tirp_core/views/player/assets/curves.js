@@ -28,7 +28,12 @@ function curveChart(scene, { kind, height, title, subtitle, top, topLabel, extra
   const shown = stepsInView(scene);
   const y = (value) => height - 5 - (height - 16) * Math.min(1, value / top);
   const line = (name, values) =>
-    node("path", { class: name, d: runsOf(scene, shown, values, y).map((run) => `${polyline(run)}h0`).join("") });
+    node("path", {
+      class: name,
+      d: runsOf(scene, shown, values, y)
+        .map((run) => `${polyline(run)}h0`)
+        .join(""),
+    });
   const now = data.forecast[kind][step];
   return node(
     "svg",
@@ -50,18 +55,21 @@ function curveChart(scene, { kind, height, title, subtitle, top, topLabel, extra
 function drawProbability(scene, height) {
   const { data, lastStep, x, left, right } = scene;
   const { forecast, before, steps } = data;
-  const needed = Math.max(highest(stepsInView(scene), forecast.probability, before?.probability), 1.4 * forecast.threshold);
+  const needed = Math.max(
+    highest(stepsInView(scene), forecast.probability, before?.probability),
+    1.4 * forecast.threshold,
+  );
   const top = PERCENT_SCALES.find((scale) => scale >= needed) ?? 1;
   const extras = (y, shown) => {
     const alarm = forecast.first_alarm;
     const alarmX = alarm !== null && alarm <= lastStep && shown.includes(alarm) && pixel(x(steps.tc[alarm]));
-    const early = alarmX < left + 70;
+    const early = alarmX < left + 160;
     return [
       runsOf(scene, shown, forecast.probability, y).map((run) =>
         node("path", { class: "area", d: polyline([[run[0][0], y(0)], ...run, [run.at(-1)[0], y(0)]]) }),
       ),
       node("path", { class: "threshold", d: `M${left} ${pixel(y(forecast.threshold))}H${right}` }),
-      node("text", { class: "note", x: right - 4, y: Math.max(11, y(forecast.threshold) - 4) }, forecast.threshold_text),
+      node("text", { class: "note", x: left + 4, y: Math.max(11, y(forecast.threshold) - 4) }, forecast.threshold_text),
       alarmX &&
         node(
           "g",
@@ -77,7 +85,7 @@ function drawProbability(scene, height) {
 
 function drawTime(scene, height) {
   const { forecast, before, axis } = scene.data;
-  const units = roundUp(Math.max(highest(stepsInView(scene), forecast.time, forecast.high, before?.time), axis.step) / axis.unit_size);
+  const units = roundUp(Math.max(highest(stepsInView(scene), forecast.time, before?.time), axis.step) / axis.unit_size);
   const extras = (y, shown) => {
     const lows = runsOf(scene, shown, forecast.low, y);
     return runsOf(scene, shown, forecast.high, y).map((highs, at) =>

@@ -45,7 +45,13 @@ function drawClock({ data, step, tc, revealed }) {
   return node(
     "div",
     { class: "clock" },
-    node("p", {}, !data.axis.dated && "Time ", node("b", { class: "tc" }, timeLabel(data.axis, tc)), revealed && node("span", { class: "outcome" }, data.outcome.text)),
+    node(
+      "p",
+      {},
+      !data.axis.dated && "Time ",
+      node("b", { class: "tc" }, timeLabel(data.axis, tc)),
+      revealed && node("span", { class: "outcome" }, data.outcome.text),
+    ),
     node("small", {}, [data.steps.note[step], ended && "the record ends here"].filter(Boolean).join(" · ")),
   );
 }
@@ -68,5 +74,11 @@ function drawSentence({ data: { forecast, before }, step, playing }) {
 }
 
 function drawHead(scene) {
-  return node("div", { class: "head" }, scene.data.forecast && drawSentence(scene), drawClock(scene), drawControls(scene));
+  return node(
+    "div",
+    { class: "head" },
+    scene.data.forecast && drawSentence(scene),
+    drawClock(scene),
+    drawControls(scene),
+  );
 }

@@ -16,7 +16,7 @@ const ACTIONS = {
   unchoose: (player) => (player.chosen = null),
   reveal: (player) => (player.revealed = !player.revealed),
   list: (player) => {
-    player.rest();
+    player.playing = false;
     player.hooks.list();
   },
 };
@@ -47,7 +47,10 @@ function press(player, event) {
   const owned = scrolls || target.matches(event.key === " " ? "input, button" : "input");
   if (!KEYS[event.key] || owned || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
+  // A held key would otherwise run the host's page at every step.
+  player.quiet = event.repeat;
   act(player, KEYS[event.key], event);
+  player.quiet = false;
 }
 
 function choose(player, key) {

@@ -53,11 +53,21 @@ function placedBars({ data: { bars, symbols }, until, view, x, left, right, lane
   });
 }
 
+/** A state's colour, pale enough for text to read on it in either theme. */
+const tint = ({ colour, depth }, percent = 52) =>
+  `color-mix(in srgb, ${colour} ${Math.round(percent * depth)}%, var(--paper))`;
+
 /** An open interval ends in a point. */
 function barShape({ open, from, width, top, height }) {
   if (!open) return box(from, top, width, height);
   const end = from + width;
-  return `${polyline([[from, top], [end, top], [end + Math.min(7, height / 2), top + height / 2], [end, top + height], [from, top + height]])}z`;
+  return `${polyline([
+    [from, top],
+    [end, top],
+    [end + Math.min(7, height / 2), top + height / 2],
+    [end, top + height],
+    [from, top + height],
+  ])}z`;
 }
 
 function drawLane(scene, lane, top) {
@@ -66,7 +76,9 @@ function drawLane(scene, lane, top) {
   const symbolOf = ({ bar }) => data.symbols[data.bars.symbol[bar]];
   const shapes = (kept) => kept.map(barShape).join("");
   const marked = placed.filter(({ bar }) => highlighted.has(bar));
-  const labelled = placed.filter((at) => !at.trend && at.height >= 10 && at.width > 8 + LETTER_WIDTH * symbolOf(at).state.length);
+  const labelled = placed.filter(
+    (at) => !at.trend && at.height >= 10 && at.width > 8 + LETTER_WIDTH * symbolOf(at).state.length,
+  );
   const measured = lane.times.length && lane.times[0] < scene.until;
   return node(
     "g",
@@ -76,13 +88,24 @@ function drawLane(scene, lane, top) {
     node(
       "g",
       { class: "bars" },
-      [...Map.groupBy(placed, symbolOf)].map(([symbol, own]) => node("path", { fill: symbol.colour, d: shapes(own) })),
+      [...Map.groupBy(placed, symbolOf)].map(([symbol, own]) =>
+        node("path", { style: `fill:${tint(symbol)}`, d: shapes(own) }),
+      ),
     ),
     node("path", { class: "live", d: shapes(placed.filter(({ bar }) => outlined.has(bar))) }),
     node("path", { class: "chosen", d: shapes(marked) }),
     measured ? valueLine(scene, lane) : null,
     labelled.map((at) =>
-      node("text", { class: "state", x: pixel(at.from + 4), y: pixel(at.top + at.height / 2) }, symbolOf(at).state),
+      node(
+        "text",
+        {
+          class: "state",
+          style: `stroke:${tint(symbolOf(at))}`,
+          x: pixel(at.from + 4),
+          y: pixel(at.top + at.height / 2),
+        },
+        symbolOf(at).state,
+      ),
     ),
   );
 }
@@ -90,7 +113,8 @@ function drawLane(scene, lane, top) {
 /** The lane's name, its latest value and its trend. */
 function gutter({ data, tc, left, laneHeight }, lane) {
   const latest = lane.values[countBelow(lane.times, tc) - 1];
-  const arrow = openSymbols(data, lane.bars, tc).map((symbol) => symbol.arrow).join("");
+  const states = openSymbols(data, lane.bars, tc);
+  const arrow = states.map((symbol) => symbol.arrow).join("");
   const value = latest === undefined ? "" : `${+latest.toPrecision(4)} ${arrow}`.trim();
   const letters = Math.floor((left - 14) / 6.6) - (value && value.length + 1);
   const name = lane.name.length > letters ? `${lane.name.slice(0, letters - 1)}…` : lane.name;
@@ -98,7 +122,7 @@ function gutter({ data, tc, left, laneHeight }, lane) {
     "g",
     {},
     node("text", { class: "name", x: 0, y: laneHeight / 2 }, name),
-    node("text", { class: "value", x: left - 10, y: laneHeight / 2 }, value),
+    node("text", { class: states.length ? "value" : "value stale", x: left - 10, y: laneHeight / 2 }, value),
   );
 }
 
@@ -128,7 +152,8 @@ function pointedAt(scene, pointX, pointY) {
   const within = pointY % laneHeight;
   const { bar } =
     placedBars(scene, lane).findLast(
-      ({ from, width, top, height }) => pointX >= from - 2 && pointX <= from + width + 2 && within >= top && within <= top + height,
+      ({ from, width, top, height }) =>
+        pointX >= from - 2 && pointX <= from + width + 2 && within >= top && within <= top + height,
     ) ?? {};
   const lines = [];
   if (bar !== undefined) {

@@ -1,10 +1,10 @@
 // The player's state, and one frame drawn from it.
 
 const STEPS_PER_SECOND = 5;
-const LANE_HEIGHT = { least: 22, most: 52 };
+const LANE_HEIGHT = { least: 20, scrolling: 26, most: 52 };
 
 class Player {
-  /** `hooks` may have `rest(step)` (paused or released), `pick(bar)` and `list()`. */
+  /** `hooks` may have `rest()` (paused or released), `pick(bar)` and `list()`. */
   constructor(parent, hooks = {}) {
     this.root = parent.appendChild(document.createElement("div"));
     Object.assign(this.root, { className: "player", tabIndex: 0, ariaLabel: "Timeline player", role: "group" });
@@ -18,12 +18,22 @@ class Player {
     const arriving = !this.data || options.visit !== this.options.visit;
     Object.assign(this, { data, options, revealed: Boolean(options.revealed) });
     this.root.style.height = options.height;
-    if (arriving) Object.assign(this, { step: options.step ?? 0, zoomed: null, chosen: null, search: "", tip: null, playing: false });
+    if (arriving)
+      Object.assign(this, {
+        step: options.step ?? 0,
+        zoomed: null,
+        chosen: null,
+        search: "",
+        tip: null,
+        playing: false,
+      });
     this.draw();
     this.measure();
     for (const part of this.root.querySelectorAll(".stage, .lanes")) this.resizing.observe(part);
-    if (arriving) this.root.querySelector(".search").value = "";
-    if (arriving && options.autoplay) this.play();
+    if (!arriving) return;
+    this.told = this.step;
+    this.root.querySelector(".search").value = "";
+    if (options.autoplay) this.play();
   }
 
   close() {
@@ -73,7 +83,13 @@ class Player {
   rest(step = this.step) {
     this.playing = false;
     this.seek(step);
-    this.hooks.rest?.(this.step);
+    if (!this.quiet) this.tell();
+  }
+
+  tell() {
+    if (this.playing || this.told === this.step) return;
+    this.told = this.step;
+    this.hooks.rest?.();
   }
 
   zoom(factor, time = this.scene.tc) {
@@ -97,7 +113,8 @@ class Player {
     const [width, , lanesHeight] = this.size;
     const tc = data.steps.tc[step];
     const view = this.held ?? this.zoomed ?? fittedView(data, tc, revealed);
-    const left = Math.round(clamp(width * 0.18, 124, 200));
+    const longest = data.lanes.reduce((most, { name, cuts }) => Math.max(most, name.length + (cuts.length ? 8 : 0)), 0);
+    const left = Math.round(clamp(longest * 6.6 + 22, data.forecast ? 124 : 0, Math.max(124, width * 0.22)));
     const right = Math.max(left + 50, width - 18);
     const perPixel = (view.to - view.from) / (right - left);
     const lastStep = revealed ? this.last : step;
@@ -107,11 +124,20 @@ class Player {
     const reasons = options.reasons === false ? [] : data.reasons[step];
     return {
       ...{ data, step, tc, lastStep, until, revealed, chosen, view, left, right, lanes, lanesHeight },
-      ...{ playing: this.playing, speed: this.speed, canReveal: options.canReveal, canListAll: options.canListAll },
+      ...{
+        playing: this.playing,
+        speed: this.speed,
+        canReveal: options.canReveal,
+        canListAll: Boolean(this.hooks.list),
+      },
       x: (time) => left + (time - view.from) / perPixel,
       timeAt: (x) => view.from + (x - left) * perPixel,
       ticks: ticksOf(data.axis, view, 64 * perPixel),
-      laneHeight: clamp(Math.floor(lanesHeight / (lanes.length || 1)), LANE_HEIGHT.least, LANE_HEIGHT.most),
+      laneHeight: clamp(
+        Math.floor(lanesHeight / (lanes.length || 1)),
+        LANE_HEIGHT[data.many_lanes ? "scrolling" : "least"],
+        LANE_HEIGHT.most,
+      ),
       scrolled: this.root.querySelector(".lanes")?.scrollTop ?? 0,
       outlined: new Set(picked.length ? [] : reasons.flatMap(({ bars }) => bars)),
       highlighted: new Set(options.marked ?? (picked.length ? picked : reasons[0]?.bars)),
@@ -122,7 +148,12 @@ class Player {
     const scene = (this.scene = this.compose());
     const curvesHeight = Math.round(clamp(this.size[1] * 0.31, 140, 280));
     const timeHeight = Math.round(curvesHeight * 0.36);
-    const search = { class: "search", type: "search", placeholder: "Find a lane", "aria-label": "Find a lane" };
+    const search = {
+      class: "search",
+      type: "search",
+      placeholder: `Find among ${plural(scene.lanes.length, "lane")}`,
+      "aria-label": "Find a lane",
+    };
     const stage = node(
       "div",
       { class: "stage" },
@@ -131,7 +162,12 @@ class Player {
       node("div", { class: "lanes" }, drawLanes(scene)),
       drawOverlay(scene),
       this.data.forecast && [drawProbability(scene, curvesHeight - timeHeight), drawTime(scene, timeHeight)],
-      this.tip && node("div", { class: "tip", role: "tooltip", style: this.tip.place }, this.tip.lines.map((line) => node("div", {}, line))),
+      this.tip &&
+        node(
+          "div",
+          { class: "tip", role: "tooltip", style: this.tip.place },
+          this.tip.lines.map((line) => node("div", {}, line)),
+        ),
     );
     const body = node("div", { class: "body" }, stage, this.options.reasons !== false && drawReasons(scene));
     patch(this.root, [drawHead(scene), body]);

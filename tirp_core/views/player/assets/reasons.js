@@ -15,7 +15,11 @@ function drawDiagram({ symbols }, { spans, seen, event }) {
       const top = 3 + row * (DIAGRAM.row + 2);
       const split = clamp(now, x(start), x(end));
       return [
-        split > x(start) && node("path", { fill: symbols[symbol].colour, d: box(x(start), top, split - x(start), DIAGRAM.row) }),
+        split > x(start) &&
+          node("path", {
+            style: `fill:${tint(symbols[symbol], 85)}`,
+            d: box(x(start), top, split - x(start), DIAGRAM.row),
+          }),
         split < x(end) && node("path", { class: "awaited", d: box(split, top + 0.5, x(end) - split, DIAGRAM.row - 1) }),
       ];
     }),
@@ -41,7 +45,7 @@ function drawReason({ data, chosen }, reason) {
       "span",
       { class: "words" },
       node("b", {}, prefix.words),
-      node("small", {}, `awaits: ${prefix.awaits}`),
+      node("small", {}, `next: ${prefix.awaits}`),
       node("small", { class: "figures" }, node("span", {}, reason.figures), contribution(reason.contribution)),
     ),
   );
@@ -77,7 +81,19 @@ function drawReasons(scene) {
   return node(
     "aside",
     { class: "reasons", "aria-label": "Strongest reasons" },
-    node("h3", {}, data.forecast ? "Strongest patterns" : "Live now", node("small", { class: "count" }, plural(instances, "live instance"))),
+    node(
+      "h3",
+      {},
+      data.forecast ? "Strongest patterns" : "Live now",
+      node("small", { class: "count" }, plural(instances, "live instance")),
+    ),
+    data.forecast &&
+      node(
+        "small",
+        { class: "key" },
+        "Chance of reaching the event, and when",
+        data.forecast.calibrated && node("span", {}, "effect"),
+      ),
     node(
       "div",
       { class: "list" },

@@ -1,0 +1,53 @@
+import pandas as pd
+import pytest
+
+from tests.browser.player import Screen, downloaded
+from tirp_core.views.sentences import percent
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+def test_from_the_board_to_a_patients_reasons_and_outcome(tab, tmp_path):
+    page = tab.page
+    tab.open_demo()
+    tab.open("Cohort")
+    tab.main.get_by_text("At an elapsed time").click()
+    tab.see("Ended records too")
+    tab.main.get_by_text("Alarms only").click()
+    expect(tab.main.get_by_text("entities,")).not_to_contain_text("120 of")
+    tab.idle()
+    board = pd.read_csv(downloaded(tab, tab.main.get_by_role("button", name="CSV"), tmp_path / "board.csv"))
+    assert "Outcome" not in board and board["Alarm"].str.contains("Alarm").all()
+    top = board.iloc[0]
+    assert top["Forecast"] == board["Forecast"].max()
+
+    grid = tab.main.get_by_test_id("stDataFrame").bounding_box()
+    page.mouse.click(grid["x"] + 300, grid["y"] + 50, delay=50)
+    screen = Screen(page)
+    expect(tab.main.get_by_role("combobox", name="Entity", exact=True)).to_have_value(
+        f"Entity {top['Entity']}"
+    )
+    expect(screen.clock).to_have_text(f"{top['Elapsed (hours)']:g}")
+    expect(screen.risk).to_have_text(percent(top["Forecast"]))
+    for part in (".sentence", ".controls", ".lanes", ".curve.probability", ".curve.time", ".reasons"):
+        expect(screen.root.locator(part)).to_be_in_viewport(ratio=0.99)
+
+    reason = screen.reasons.nth(1)
+    reason.click()
+    expect(reason).to_have_attribute("aria-pressed", "true")
+    outlined = screen.root.locator(".marked .name").all_text_contents()
+    assert outlined and all(name in reason.locator("b").inner_text() for name in outlined)
+
+    instances = screen.root.locator(".count").inner_text().split()[0]
+    screen.button("Explain in full").click()
+    expect(page.get_by_role("dialog")).to_contain_text(f"Live instances ({instances})")
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
+
+    screen.press("ArrowLeft", "ArrowLeft")
+    expect(screen.root.locator(".outcome")).to_have_count(0)
+    tab.main.get_by_text("Reveal outcome").click()
+    expect(screen.root.locator(".outcome")).to_be_visible()
+    page.reload()
+    expect(Screen(page).clock).to_have_text(f"{top['Elapsed (hours)'] - 2:g}")
+    tab.open("Cohort")
+    expect(tab.main.get_by_test_id("stDataFrame").locator("th", has_text="Outcome")).to_be_attached()

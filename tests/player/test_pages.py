@@ -1,0 +1,93 @@
+import json
+
+import pytest
+
+from tests.app.driver import Visitor
+from tests.player.wards import ADMITTED, CASE, HOUR, ward, ward_model
+from tirp_app.navigation import TimelineRequest
+
+
+@pytest.fixture
+def visitor():
+    visitor = Visitor()
+    visitor.workspace.set_data(ward(), None)
+    visitor.workspace.set_model(ward_model())
+    return visitor
+
+
+def mounted(visitor):
+    (component,) = visitor.app.get("bidi_component")
+    return json.loads(component.proto.json)
+
+
+def add_a_drip(visitor, start):
+    visitor.open("timeline")
+    visitor.choose("toggle", "What if", True)
+    visitor.widget("selectbox", "State").set_value("Drip")
+    visitor.widget("text_input", "Start").set_value(start)
+    visitor.widget("text_input", "End").set_value("")
+    visitor.click("Add")
+
+
+@pytest.mark.parametrize("page", ["timeline", "cohort"])
+def test_an_empty_page_says_what_to_do(page):
+    visitor = Visitor()
+    visitor.open(page)
+    assert "needs data and a trained model" in visitor.text()
+
+
+def test_the_outcome_is_not_sent_until_it_is_revealed(visitor):
+    visitor.open("cohort")
+    assert "Outcome" not in visitor.app.dataframe[0].value
+    visitor.open("timeline")
+    assert mounted(visitor)["timeline"]["outcome"] is None
+    assert visitor.widget("selectbox", "Entity").options[:2] == [
+        "Entity 0 · trained on",
+        "Entity 1 · trained on",
+    ]
+
+    visitor.choose("toggle", "Reveal outcome", True)
+    assert mounted(visitor)["timeline"]["outcome"]["time"] == ward().entities["event_time"][0]
+    assert visitor.widget("selectbox", "Entity").options[1] == "Entity 1 · trained on · no event"
+    visitor.open("cohort")
+    assert "Outcome" in visitor.app.dataframe[0].value
+
+
+def test_a_request_opens_its_entity_at_its_time_and_survives_a_refresh(visitor):
+    visitor.workspace.settings["open_timeline"] = TimelineRequest("7", ADMITTED + 12 * HOUR, "train", True)
+    visitor.open("timeline")
+    assert mounted(visitor)["options"]["autoplay"]
+    visitor.refresh()
+    visitor.open("timeline")
+    options = mounted(visitor)["options"]
+    assert (visitor.widget("selectbox", "Entity").value, options["step"], options["autoplay"]) == (
+        "7",
+        11,
+        False,
+    )
+
+
+def test_the_editor_offers_no_interval_from_the_future(visitor):
+    visitor.workspace.settings["open_timeline"] = TimelineRequest(CASE, ADMITTED + 5 * HOUR, "train", False)
+    visitor.open("timeline")
+    visitor.choose("toggle", "What if", True)
+    starts = [
+        label.split(" from ")[1]
+        for label in visitor.widget("selectbox", "Interval (or click one)").options[1:]
+    ]
+    assert "2024-03-01 08:00:00" <= max(starts) < "2024-03-01 13:00:00"
+
+
+def test_a_new_model_drops_an_edit(visitor):
+    add_a_drip(visitor, "2024-03-01 10:00")
+    assert "before" in mounted(visitor)["timeline"]
+    visitor.workspace.set_model(ward_model("mean"))
+    visitor.run()
+    timeline = mounted(visitor)["timeline"]
+    assert "before" not in timeline and not timeline["forecast"]["calibrated"]
+
+
+def test_a_mistyped_time_is_named_and_edits_nothing(visitor):
+    add_a_drip(visitor, "noon")
+    assert "Start must be a date-time such as" in visitor.text()
+    assert "before" not in mounted(visitor)["timeline"]
