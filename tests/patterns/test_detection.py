@@ -56,7 +56,7 @@ def test_worked_example_has_five_live_instances():
     folder = Path(__file__).parents[1] / "data"
     cohort, patterns = read_intervals(folder / "intervals.csv"), read_patterns(folder / "patterns.csv")
     found = live_instances(cohort, patterns, 1, 105)
-    assert list(zip(found["pattern"], found["stage_times"], strict=True)) == [
+    assert sorted(zip(found["pattern"], found["stage_times"], strict=True)) == [
         (0, (19, 21, 27, 35)),
         (0, (54, 57, 79, 84)),
         (1, (10, 21, 27)),

@@ -155,7 +155,8 @@ def _common_symbols(training: Training) -> tuple[str, ...] | None:
     symbols = table["symbol"].cat.remove_unused_categories()
     symbols = symbols.cat.reorder_categories(training.cohort.symbols).cat
     holders = training.holders(table["entity"].to_numpy(), symbols.codes.to_numpy(), len(symbols.categories))
-    return tuple(symbols.categories[training.common(holders, _MOST_SYMBOLS)])
+    common = symbols.categories[training.common(holders, _MOST_SYMBOLS)]
+    return tuple(common.union(symbols.categories.intersection(list(training.settings.allow))))
 
 
 def _symbols(rules: Sequence[Variable], taken: set[str]) -> tuple[tuple[str, ...], ...]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 EVENT_SYMBOL = "999"
 _WHOLE_WITH_ZEROS = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
+_MADE_UP = re.compile(r"Event|Symbol \d+|.* symbol \d+")
 _NUMBER = re.compile(r"-?\d{1,30}")
 
 
@@ -21,6 +22,12 @@ class SymbolName(NamedTuple):
     @property
     def label(self) -> str:
         return f"{self.variable} {self.state}".strip()
+
+    @property
+    def specificity(self) -> int:
+        """0 for a name made up from a symbol's ID, 1 for one made up from two IDs, 2 for any other."""
+        made_up = _MADE_UP.fullmatch(self.label)
+        return bool(self.state) if made_up else 2
 
 
 def canonical_id(value: object) -> str:

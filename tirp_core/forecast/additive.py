@@ -36,6 +36,12 @@ class Additive(NamedTuple):
     def contributions(self, features: np.ndarray) -> np.ndarray:
         return (features - self.centres) * self.slopes + self.forest.contributions(features)
 
+    def plus(self, other: "Additive") -> "Additive":
+        """The sum with a model of the first inputs alone, which must centre them alike."""
+        slopes = self.slopes + np.pad(other.slopes, (0, len(self.slopes) - len(other.slopes)))
+        forest = Forest(*map(np.concatenate, zip(self.forest, other.forest, strict=True)))
+        return Additive(self.intercept + other.intercept, slopes, self.centres, forest)
+
     def rescaled(self, linear: float, trees: float, intercept: float) -> "Additive":
         forest = self.forest._replace(value=self.forest.value * trees)
         return Additive(float(intercept), self.slopes * linear, self.centres, forest)

@@ -89,7 +89,7 @@ class Attribution:
         features[:, len(owners) :] = as_evidence(self.probability)
         shares = engine.risk.contributions(features)
         self.baseline, self.contribution = engine.risk.baseline, shares[:, len(owners) :]
-        self.variables = [*engine.singles.variables, CLOCK]
+        self.variables = engine.singles.sources
         self.variable_contribution = np.zeros((len(steps), len(self.variables)))
         np.add.at(self.variable_contribution, (slice(None), owners), shares[:, : len(owners)])
         return engine.learned_columns(features)

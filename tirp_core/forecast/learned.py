@@ -28,7 +28,7 @@ TIME = {
     "min_child_weight": 50,
 }
 TIME_TREES = 80
-RIDGE = 100.0
+RIDGE = 30.0
 
 
 class Learned(NamedTuple):

@@ -40,7 +40,7 @@ class Arrays:
         array = np.frombuffer(content, dtype).reshape(found).copy()
         if not (np.isfinite(array) | (blanks & np.isnan(array))).all():
             raise ValueError(f"{name} is not finite")
-        return array
+        return array.view(np.uint8) != 0 if dtype is np.bool_ else array
 
 
 def engine_arrays(engine: Engine) -> dict[str, np.ndarray]:
@@ -54,6 +54,7 @@ def engine_arrays(engine: Engine) -> dict[str, np.ndarray]:
         "variable": singles.variable,
         "level": singles.level,
         "tracked": singles.tracked,
+        "is_trend": singles.is_trend,
     }
     if classifiers := [completion.classifiers[pair] for pair in sorted(completion.classifiers)]:
         together = Forest(*map(np.concatenate, zip(*(one.model for one in classifiers), strict=True)))
@@ -98,7 +99,8 @@ def read_engine(
     )
     if not ((variable >= -1) & (variable < len(variables))).all() or (odds <= 0).any():
         raise ValueError("a variable or an odds factor is out of range")
-    singles = Singles(variables, variable, level, tracked.view(np.uint8) != 0, bins.step, memory)
+    is_trend = arrays.take("is_trend", np.bool_, len(variables))
+    singles = Singles(variables, variable, level, tracked, is_trend, bins.step, memory)
 
     learned = without_patterns = None
     if "time_errors" in arrays:

@@ -9,7 +9,7 @@ from typing import IO, Any, Self
 import numpy as np
 import pandas as pd
 
-from tirp_core.abstraction import Abstraction
+from tirp_core.abstraction import Abstraction, find_giveaways
 from tirp_core.cohort import (
     Cohort,
     Duration,
@@ -136,7 +136,7 @@ class EventPredictor(Forecaster):
         )
 
     def prepare(self, cohort: Cohort) -> Cohort:
-        """The cohort as the model sees it: abstracted, and with the model's names."""
+        """The cohort as the model sees it: abstracted, and with the model's names unless its own say more."""
         self.check_fitted()
         self.grid_.check(cohort)
         if self.event_symbol_ in cohort.intervals["symbol"].cat.categories.difference([cohort.event_symbol]):
@@ -147,7 +147,12 @@ class EventPredictor(Forecaster):
             cohort = self.abstraction_.transform(cohort)
         elif cohort.is_raw and not len(cohort.intervals):
             raise TirpError("The model was trained on intervals, but this data has only raw measurements.")
-        return cohort if self.names_.items() <= cohort.names.items() else cohort.with_names(self.names_)
+        better = {
+            symbol: name
+            for symbol, name in self.names_.items()
+            if name != cohort.name(symbol) and name.specificity >= cohort.name(symbol).specificity
+        }
+        return cohort.with_names(better) if better else cohort
 
     def predict(self, cohort: Cohort, progress: Progress = silent) -> pd.DataFrame:
         """A row for each scored step, with the clock's forecast beside the model's."""
@@ -227,12 +232,9 @@ class EventPredictor(Forecaster):
 
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
         how, top = self._checked_settings()
-        self.abstraction_ = None
-        if cohort.is_raw or self.abstraction is not None:
-            progress("Turning measurements into intervals", 0.0)
-            self.abstraction_ = replace(self.abstraction or Abstraction()).fit(
-                cohort, self.grid_, self.horizon_
-            )
+        progress("Preparing the intervals", 0.0)
+        self.abstraction_ = self._fitted_abstraction(cohort)
+        if self.abstraction_ is not None:
             self.notices_ += self.abstraction_.notices_
             cohort = self.abstraction_.transform(cohort)
         found = (
@@ -271,6 +273,16 @@ class EventPredictor(Forecaster):
             vars(self).update(vars(self.with_aggregation(how)))
         elif how.threshold is not None:
             self.threshold_ = how.threshold
+
+    def _fitted_abstraction(self, cohort: Cohort) -> Abstraction | None:
+        """Intervals alone need one only to leave out a symbol that gives the outcome away."""
+        if not cohort.is_raw and not find_giveaways(cohort, self.grid_):
+            return None
+        settings = self.abstraction or Abstraction()
+        # To name a symbol in a pattern is to confirm it.
+        named = {symbol for pattern in self.patterns or () for symbol in pattern.symbols}
+        allowed = sorted({*settings.allow, *named.intersection(Abstraction.undo(cohort).symbols)})
+        return replace(settings, allow=allowed).fit(cohort, self.grid_, self.horizon_)
 
     def _checked_settings(self) -> tuple[Aggregation, int | None]:
         if not hasattr(self.model, "predict_proba"):
@@ -322,4 +334,8 @@ class EventPredictor(Forecaster):
                 f"Symbols that training never saw, and so ignored: {{}} ({', '.join(unseen[:5])}).",
             ),
         ]
+        given = [symbol for symbol in self.names_ if symbol not in states and symbol != self.event_symbol_]
+        if given and not set(given).intersection(cohort.symbols) and cohort.is_raw:
+            message = f"The model also reads intervals, such as {given[0]}, but this data has none of them (--intervals)."
+            notices.append(Notice("absent_intervals", message, len(given)))
         return ForecastInfo(self.grid_, self.horizon_, self.threshold_, self.calibrated, tuple(notices))

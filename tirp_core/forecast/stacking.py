@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tirp_core.cohort import Steps
 from tirp_core.completion.model import Completion
@@ -33,6 +34,13 @@ class Stack(NamedTuple):
     """The probability at each example."""
 
 
+class _Fit(NamedTuple):
+    risk: Additive
+    time: Additive
+    held_out: np.ndarray
+    """At the left-out fold's examples: the risk's two parts, and the time."""
+
+
 def stack(
     study: Study,
     singles: Singles,
@@ -46,38 +54,43 @@ def stack(
     fold = study.fold[sample.entity]
     single = np.zeros((len(sample), width), np.float32)
     singles.fill(study.detector.records, sample, single)
-    evidence = _evidence(study, sample, completions, columns, part(progress, 0, 0.15))
+    evidence = _evidence(study, sample, completions, columns, part(progress, 0, 0.1))
 
-    def fit(task: tuple[int, Progress]) -> tuple[Additive, Additive, np.ndarray]:
-        outer, report = task
-        # After the folds come the model of all entities, and its twin that is given no patterns.
-        tables = [single, *evidence[outer : outer + 1]]
+    def fit(task: tuple[tuple[int, bool], Progress]) -> _Fit:
+        (outer, with_patterns), report = task
+        tables = [single, evidence[outer]] if with_patterns else [single]
         features, held = (
             np.hstack([table[rows] for table in tables]) for rows in (fold != outer, fold == outer)
         )
-        known, report_tree = examples.take(fold != outer), partial(report, "Learning to combine the evidence")
-        risk = fit_risk(features, known, study.seed, report_tree)
-        time = fit_time(features, known, study.seed) if outer <= FOLDS else risk
-        return risk, time, np.column_stack([risk.parts(held), time.predict(held)])
+        known, seed = examples.take(fold != outer), study.seed + with_patterns
+        time = fit_time(features, known, seed) if with_patterns else Additive.constant(0, 0)
+        risk = fit_risk(features, known, seed, partial(report, "Learning to combine the evidence"))
+        return _Fit(risk, time, np.column_stack([risk.parts(held), time.predict(held)]))
 
-    order = [FOLDS, *range(FOLDS), FOLDS + 1]
-    fits = dict(
-        zip(
-            order,
-            in_threads(fit, zip(order, together(part(progress, 0.15, 1), len(order)), strict=True)),
-            strict=True,
-        )
+    # Largest first, so that the cores finish together. The fold after the last one leaves nobody out.
+    tasks = [(outer, with_patterns) for outer in range(FOLDS, -1, -1) for with_patterns in (True, False)]
+    with threadpool_limits(1, "blas"):
+        done = in_threads(fit, zip(tasks, together(part(progress, 0.1, 1), len(tasks)), strict=True))
+    full, plain = done[::2][::-1], done[1::2][::-1]
+    order = np.argsort(np.argsort(fold, kind="stable"))
+    full_held, plain_held = (np.vstack([one.held_out for one in fits])[order] for fits in (full, plain))
+
+    # Patterns get only the share of the forecast that they earn out of fold.
+    parts = np.hstack([full_held[:, :2], plain_held[:, :2]])
+    scales, errors = (
+        blend(parts, examples.labels, examples.weights),
+        error_quantiles(full_held[:, 2], examples),
     )
-    held_out = np.empty((len(sample), 3))
-    for outer in range(FOLDS):
-        held_out[fold == outer] = fits[outer][2]
-    scales = blend(held_out[:, :2], examples.labels, examples.weights)
-    errors = error_quantiles(held_out[:, 2], examples)
     aggregators = [
-        Learned(fits[outer][0].rescaled(*scales), fits[outer][1], errors) for outer in range(FOLDS + 1)
+        Learned(
+            own.risk.rescaled(*scales[:2], scales[4]).plus(twin.risk.rescaled(*scales[2:4], 0)),
+            own.time,
+            errors,
+        )
+        for own, twin in zip(full, plain, strict=True)
     ]
-    probability = expit(held_out[:, :2] @ scales[:2] + scales[2])
-    return Stack(aggregators, fits[FOLDS + 1][0].rescaled(*scales), examples, probability)
+    without_patterns = plain[-1].risk.rescaled(*blend(parts[:, 2:], examples.labels, examples.weights))
+    return Stack(aggregators, without_patterns, examples, expit(parts @ scales[:4] + scales[4]))
 
 
 def _sample(study: Study, width: int, seed: int) -> tuple[Steps, Examples]:

@@ -20,7 +20,7 @@ class Survey(NamedTuple):
     units: np.ndarray
     """[is a case]: how many entities."""
     sums: np.ndarray
-    """[is a case, statistic, pattern], over the entities that hold the pattern's body."""
+    """[is a case, statistic, pattern], over the entities in which a scored step sees the pattern's body."""
     whole: np.ndarray
     """[pattern]: entities that hold all of it."""
     holders: np.ndarray
@@ -60,11 +60,16 @@ def survey(
     furthest = np.zeros((2, len(tree.patterns) * by_step, tree.pair_gaps.max(initial=0) + 2))
     labels, weights = (steps.labels(horizon), steps.weights(horizon)) if by_step else (turning, turning)
 
+    is_whole, last_tc = np.isin(np.arange(len(tree.nodes)), tree.whole), np.full(len(turning), -np.inf)
+    last_tc[steps.entities] = steps.tc[steps.offsets[steps.entities + 1] - 1]
+
     for chunk in detector.chunks(entities):
-        as_case = chunk.instances["time"] >= turning[chunk.instances["entity"]]
-        for label, counted in enumerate((~as_case, as_case)):
+        time, entity = chunk.instances["time"], chunk.instances["entity"]
+        np.add.at(holders, holdings(tree, chunk.instances, is_whole[chunk.instances["node"]]).node, 1)
+        # What no scored step sees, such as every state's end at the record's end, cannot help a forecast.
+        is_seen, as_case = time < last_tc[entity], time >= turning[entity]
+        for label, counted in enumerate((is_seen & ~as_case, is_seen & as_case)):
             held = holdings(tree, chunk.instances, counted)
-            np.add.at(holders, held.node, label)
             is_body = body_at[held.node] >= 0
             body = body_at[held.node[is_body]]
             count, duration = np.log1p(held.instances[is_body]), np.log1p(held.duration[is_body] / step)

@@ -106,7 +106,10 @@ class Tuning:
 
     def _patterns(self, fold: int, how: Aggregation) -> np.ndarray:
         columns = self._validation.columns
-        return columns[fold] if how.patterns is None else columns[-1][list(how.patterns)]
+        if how.patterns is None or sorted(how.patterns) == list(range(len(how.patterns))):
+            # "The best k" are each fold's own best k, which keeps their ranking out of fold.
+            return columns[fold][: None if how.patterns is None else len(how.patterns)]
+        return columns[-1][list(how.patterns)]
 
     def _sightings(self, fold: int) -> Iterator[Sighting]:
         engine = self._validation.engines[fold]

@@ -25,9 +25,9 @@ class Holdings(NamedTuple):
 
 
 def holdings(tree: PrefixTree, instances: np.ndarray, counted: np.ndarray | None = None) -> Holdings:
-    """Count a chunk's instances, or those under the mask `counted`."""
+    """Count the instances under a mask: by default, all but those that need a blank end to have come."""
     rows = Holdings(*(np.zeros(len(instances), kind) for kind in (np.int32, np.int32, np.int32, np.float64)))
-    mask = np.ones(len(instances), np.bool_) if counted is None else counted
+    mask = instances["time"] < np.inf if counted is None else counted
     filled = _tally(tree.nodes, instances, mask, np.empty(len(instances)), *rows)
     entity, node, count, total = (column[:filled] for column in rows)
     return Holdings(entity, node, count, total / count)
@@ -61,7 +61,7 @@ def count_support(
     def count(entities: np.ndarray) -> np.ndarray:
         totals = np.zeros((2, len(tree.nodes)), np.int64)
         for chunk in detector.chunks(entities):
-            held = holdings(tree, chunk.instances)
+            held = holdings(tree, chunk.instances, np.ones(len(chunk.instances), np.bool_))
             np.add.at(totals[0], held.node, 1)
             np.add.at(totals[1], held.node, held.instances.astype(np.int64))
         return totals[:, tree.whole]

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from tests import studies
+from tirp_core import EventPredictor, Pattern
+from tirp_core.cohort import scored_steps
+from tirp_core.errors import NeedsHorizonError
+from tirp_core.metrics import auroc, same_time_auroc
+
+
+def out_of_fold_auroc(model):
+    tuning = model.tuning()
+    steps = scored_steps(tuning.cohort, model.grid_)
+    probability = tuning.forecast(model.aggregation_)["probability"].to_numpy()
+    return same_time_auroc(steps.labels(None), probability, steps.elapsed)
+
+
+def test_a_planted_relation_is_found_and_explains_the_forecast():
+    model = EventPredictor().fit(studies.planted_relation(0))
+    test = studies.planted_relation(1)
+    forecast, steps = model.predict(test), scored_steps(test, model.grid_)
+    after = steps.tc > studies.RELATION_SEEN_BY + 25
+    labels = steps.labels(None)[after]
+    assert auroc(labels, forecast["probability"].to_numpy()[after]) > 0.9
+    assert auroc(labels, forecast["intervals_probability"].to_numpy()[after]) < 0.62
+    for entity in test.ids[test.is_case][:10]:
+        top = model.explain(test, entity, 58).contributions.iloc[0]
+        assert (top["kind"], model.patterns_[top["pattern"]]) == (
+            "pattern",
+            Pattern.of(["A", "B", 999], "obb"),
+        )
+
+
+def test_shuffled_labels_give_chance_out_of_fold():
+    models = [EventPredictor(top=30).fit(studies.unrelated_outcome(seed)) for seed in range(5)]
+    assert min(len(model.candidates_) for model in models) > 1_000
+    assert np.mean([out_of_fold_auroc(model) for model in models]) == pytest.approx(0.5, abs=0.05)
+
+
+def test_only_grouped_validation_sees_through_repeat_patients():
+    grouped = [studies.unrelated_outcome(seed, 300, stays_a_patient=3) for seed in range(3)]
+    aurocs = [out_of_fold_auroc(EventPredictor(top=10, max_size=3).fit(cohort)) for cohort in grouped]
+    assert np.mean(aurocs) == pytest.approx(0.5, abs=0.07)
+    ungrouped = studies.unrelated_outcome(0, 300, stays_a_patient=3)
+    ungrouped.entities["group"] = ""
+    assert out_of_fold_auroc(EventPredictor(top=10, max_size=3).fit(ungrouped)) > 0.7
+
+
+def test_censoring_does_not_lower_the_risk():
+    train = studies.constant_hazard(0, 0.02)
+    assert train.entities["censored"].mean() == pytest.approx(0.5, abs=0.05)
+    forecast = (
+        EventPredictor(horizon=30, top=10, max_size=3).fit(train).predict(studies.constant_hazard(1, 0.02))
+    )
+    assert forecast["probability"].mean() == pytest.approx(1 - 0.98**30, rel=0.1)
+    assert forecast["time_to_event"].median() == pytest.approx(np.log(0.5) / np.log(0.98), rel=0.25)
+
+
+def test_run_to_failure_asks_for_a_horizon_and_then_beats_the_clock():
+    train, test = studies.run_to_failure(0), studies.run_to_failure(1)
+    with pytest.raises(NeedsHorizonError) as asked:
+        EventPredictor().fit(train)
+    model = EventPredictor(horizon=asked.value.proposal, top=20).fit(train)
+    forecast, steps = model.predict(test), scored_steps(test, model.grid_)
+    ours, clock = (
+        np.abs(forecast[name] - steps.remaining).mean() for name in ("time_to_event", "clock_time_to_event")
+    )
+    assert ours < 0.7 * clock
+    assert model.pattern_table()["control_support"].max() > 0
