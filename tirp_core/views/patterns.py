@@ -132,7 +132,7 @@ def duration_chart(model: EventPredictor, profile: PatternProfile, stages_seen: 
     """FCPM's fitted distribution of one gap of one prefix, over the observed shares, for both classes."""
     rows = profile.durations.query("stages_seen == @stages_seen and gap == @gap")
     rows = rows[rows["low"] <= rows.loc[rows["observed"] > 0, "high"].max()]
-    unit, length = time_unit(model.grid_.axis, model.grid_.step)
+    unit, length = time_unit(model.grid_)
     made = figure(
         f"Time from stage {gap} to stage {gap + 1}, up to ({unit})",
         "Share of instances",
