@@ -75,7 +75,7 @@ threshold = escape(sentences.headline(model, model.threshold_))
 st.caption(
     f"**{len(rows):,}** of {len(everyone):,} entities, **{(rows['Alarm'] == ALARM).sum():,}** in alarm "
     f"(above {threshold}). {escape(sentences.context(model).strip().capitalize())}. "
-    "Click a row to open its timeline."
+    "Click a row, or press → on it, to open its timeline."
 )
 unshown = {"tc": True, "Outcome": not revealed, "Record ended": at is None}
 unshown["Trained on"] = not everyone["Trained on"].any()
@@ -85,6 +85,7 @@ chosen = table(
     rows.drop(columns=[name for name, hidden in unshown.items() if hidden]),
     "cohort",
     column_config={
+        "Rank": columns.NumberColumn("#", width=42),
         "Forecast": columns.ProgressColumn(
             "Risk" if model.calibrated else "Score",
             format="percent" if model.calibrated else "%.3f",
@@ -94,14 +95,16 @@ chosen = table(
             width=150,
         ),
         "Trend": columns.LineChartColumn(
-            help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=highest, width=130
+            help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=1.15 * highest, width=130
         ),
         "Main reason": columns.TextColumn(help="What raises the forecast most.", width="large"),
     },
-    height=500,
+    height=530,
     on_select="rerun",
     selection_mode="single-cell",
     key=f"board {workspace.version} {split} {at} {search} {alarms_only} {ended_too}",
 )
-for row, _ in chosen.selection.cells:
-    open_timeline(rows["Entity"].iloc[row], float(rows["tc"].iloc[row]), split)
+# The keyboard enters the table at its first column, and must be free to move down it.
+for row, column in chosen.selection.cells:
+    if column != "Rank":
+        open_timeline(rows["Entity"].iloc[row], float(rows["tc"].iloc[row]), split)

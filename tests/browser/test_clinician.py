@@ -21,8 +21,10 @@ def test_from_the_board_to_a_patients_reasons_and_outcome(tab, tmp_path):
     top = board.iloc[0]
     assert top["Forecast"] == board["Forecast"].max()
 
-    grid = tab.main.get_by_test_id("stDataFrame").bounding_box()
-    page.mouse.click(grid["x"] + 300, grid["y"] + 50, delay=50)
+    grid = tab.main.get_by_test_id("stDataFrame")
+    grid.locator("td").first.wait_for(state="attached")
+    grid.hover(position={"x": 300, "y": 52})
+    grid.click(position={"x": 300, "y": 50}, delay=100)
     screen = Screen(page)
     expect(tab.main.get_by_role("combobox", name="Entity", exact=True)).to_have_value(
         f"Entity {top['Entity']}"

@@ -34,6 +34,15 @@ def test_nothing_but_the_outcome_column_tells_of_later_times():
     assert whole["Trained on"].all() and (whole["Outcome"] == "Event").sum() == ward().is_case.sum()
 
 
+def test_a_variable_is_given_with_its_state(monkeypatch):
+    model = ward_model()
+    monkeypatch.setattr(type(model), "reasons", lambda *_: pd.DataFrame({"reason": ["Pulse"] * len(ward())}))
+    for entity, reason in board_of(ward(), 20 * HOUR)[["Entity", "Main reason"]].head(5).to_numpy():
+        known = model.prepare(ward()).select([entity]).until(ADMITTED + 20 * HOUR)
+        going_on = known.intervals.loc[np.isinf(known.intervals["end"]), "symbol"]
+        assert reason.replace(", now", "") in {known.name(symbol).label for symbol in going_on}
+
+
 def test_search_and_filters():
     table = board_of(ward(), 28 * HOUR)
 

@@ -39,7 +39,7 @@ def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: flo
             "Alarm": np.select(
                 [alarms[now + 1] > alarms[now], alarms[now] > alarms[first]], [ALARM, EARLIER_ALARM], ""
             ),
-            "Main reason": model.reasons(cohort, at)["reason"].to_numpy(),
+            "Main reason": _with_states(model.reasons(cohort, at)["reason"], cohort, entities, steps.tc[now]),
             f"Elapsed ({unit})": steps.elapsed[now] / size,
             "Record ended": steps.elapsed[now] + model.grid_.step * (1 - 1e-9) <= (at or 0),
             "Trained on": model.trained_on(cohort)[entities],
@@ -47,7 +47,18 @@ def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: flo
             "tc": steps.tc[now],
         }
     )
-    return table.sort_values("Forecast", ascending=False, kind="stable", ignore_index=True)
+    table = table.sort_values("Forecast", ascending=False, kind="stable", ignore_index=True)
+    table.insert(0, "Rank", table.index + 1)
+    return table
+
+
+def _with_states(reasons: pd.Series, cohort: Cohort, entities: np.ndarray, tc: np.ndarray) -> list[str]:
+    """A reason that is a variable gains its state at that time, as in "MAP, now low"."""
+    now = pd.Series(tc, entities).reindex(range(len(cohort))).to_numpy()[cohort.intervals["entity"]]
+    going_on = cohort.intervals[(cohort.intervals["start"] < now) & (cohort.intervals["end"] >= now)]
+    names = zip(going_on["entity"].tolist(), map(cohort.name, going_on["symbol"].tolist()), strict=True)
+    states = {(entity, name.variable): f", now {name.state}" for entity, name in names if name.state}
+    return [key[1] + states.get(key, "") for key in zip(entities.tolist(), reasons.tolist(), strict=True)]
 
 
 def elapsed_times(cohort: Cohort, grid: TimeGrid) -> list[float]:
