@@ -35,7 +35,8 @@ def slot(label: str, files: tuple[Upload, ...], give: partial, hint: str, **opti
 
 def describe(heading: str, cohort: Cohort) -> None:
     st.subheader(heading, anchor=False)
-    st.markdown(escape(" ".join(workspace.cached(("study", heading), lambda: describe_study(cohort)))))
+    sentences = workspace.cached(("study", heading), lambda: describe_study(cohort))
+    st.markdown("\n".join(f"- {escape(sentence)}" for sentence in sentences))
 
 
 def report(cohort: Cohort) -> None:
@@ -53,7 +54,7 @@ def patterns_line() -> str:
     usable = workspace.cached(
         ("predicting", id(patterns)), lambda: sum(one.predicts(event) for one in patterns)
     )
-    rest = f"; the other {len(patterns) - usable:,} are set aside" if usable < len(patterns) else ""
+    rest = "; the rest are set aside" if usable < len(patterns) else ""
     return f"{usable:,} of {len(patterns):,} patterns predict the event{rest}."
 
 

@@ -32,7 +32,7 @@ with words:
     st.caption("Synthetic intensive-care stays and septic shock. No files needed.")
 picture.image(
     str(ASSETS / "sketch.svg"),
-    width="stretch",
+    width=620,
     alt="Three intervals overlap, and the risk beneath them rises",
 )
 

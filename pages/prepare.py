@@ -1,5 +1,8 @@
 """Prepare: from raw tables to intervals and patterns."""
 
+from collections.abc import Callable
+
+import pandas as pd
 import streamlit as st
 
 from tirp_app.abstraction_form import fitted_abstraction, show_states
@@ -27,22 +30,13 @@ LISTED_PATTERNS = 500
 workspace = current()
 
 
-def states(cohort: Cohort) -> None:
-    if cohort.is_raw:
-        show_states(cohort)
-    else:
-        st.info("This data is already intervals, so there is nothing to cut into states.")
-
-
 def preview(cohort: Cohort) -> None:
     ids = cohort.ids.tolist()
     entity = remember(
         st.selectbox, "Training entity", key="prepare.entity", default=ids[0], options=ids, width=260
     )
-    own = cohort.select([entity])
-    chart(
-        entity_figure(fitted_abstraction(cohort).transform(own) if cohort.is_raw else own, entity), "entity"
-    )
+    own, abstraction = cohort.select([entity]), fitted_abstraction(cohort)
+    chart(entity_figure(abstraction.transform(own) if abstraction else own, entity), "entity")
 
 
 def patterns(cohort: Cohort) -> None:
@@ -54,7 +48,7 @@ def patterns(cohort: Cohort) -> None:
     every = remember(
         st.checkbox, "Also patterns that do not end in the event", key="prepare.keep_all", default=False
     )
-    abstraction = fitted_abstraction(cohort) if cohort.is_raw else None
+    abstraction = fitted_abstraction(cohort)
     step, horizon = typed(workspace, "step"), typed(workspace, "horizon")
 
     def work(progress: Progress) -> tuple[Cohort, Mining]:
@@ -90,32 +84,34 @@ def patterns(cohort: Cohort) -> None:
 
 
 def downloads(cohort: Cohort) -> None:
-    abstraction = fitted_abstraction(cohort) if cohort.is_raw else None
+    abstraction = fitted_abstraction(cohort)
 
-    def offer(label: str, name: str, source: Cohort, to_table: object) -> None:
+    def offer(label: str, name: str, source: Cohort, to_table: Callable[[Cohort], pd.DataFrame]) -> None:
         def content() -> bytes:
-            return csv_bytes(to_table(abstraction.transform(source) if abstraction else source))  # type: ignore[operator]
+            return csv_bytes(to_table(abstraction.transform(source) if abstraction else source))
 
         download(label, content, f"{name}.csv", type="secondary", width="stretch")
 
     st.caption("Files in the standard formats, for the Data page, the commands or another tool.")
-    for split, column in zip(("train", "test"), st.columns(3), strict=False):
-        if (source := workspace.results.cohort(split)) is not None:  # type: ignore[arg-type]
-            with column:
-                offer(f"{SPLIT_NAMES[split].title()} intervals", f"sti_{split}", source, intervals_table)
-                offer(f"{SPLIT_NAMES[split].title()} outcomes", f"events_{split}", source, events_table)
-                if split == "train":
-                    offer("Symbol names", "names", source, names_table)
+    with st.container(horizontal=True):
+        for split in reversed(workspace.splits):
+            with st.container(width=240):
+                source, name = require_data(split), SPLIT_NAMES[split].title()
+                offer(f"{name} intervals", f"sti_{split}", source, intervals_table)
+                offer(f"{name} outcomes", f"events_{split}", source, events_table)
+        with st.container(width=240):
+            offer("Symbol names", "names", cohort, names_table)
 
 
 def tables() -> None:
+    workspace.settings["prepare.view"] = "Tables"
     if READING in workspace.just_applied and (read := workspace.loaded.whole or workspace.test) is not None:
         st.success(escape(" ".join(describe_study(read))))
     show_tables()
 
 
 st.title("Prepare")
-if workspace.draft or READING in workspace.just_applied:
+if READING in workspace.just_applied:
     workspace.settings["prepare.view"] = "Tables"
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
     view = remember(
@@ -132,8 +128,10 @@ with st.container(horizontal=True, vertical_alignment="center", horizontal_align
 if view == "Tables":
     tables()
 else:
-    if workspace.model is not None and view == "States":
+    if workspace.model is not None and view == "States" and require_data().is_raw:
         st.caption(
             "The model in use keeps the states it was trained with. Train again to use changes made here."
         )
-    {"States": states, "Preview": preview, "Patterns": patterns, "Downloads": downloads}[view](require_data())
+    {"States": show_states, "Preview": preview, "Patterns": patterns, "Downloads": downloads}[view](
+        require_data()
+    )

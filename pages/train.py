@@ -115,7 +115,7 @@ def training_form(cohort: Cohort) -> None:
     settings = main_settings(cohort)
     with st.expander("Advanced settings"):
         settings |= advanced_settings(settings["patterns"] is None)
-    settings["abstraction"] = chosen_abstraction(workspace) if cohort.is_raw else None
+    settings["abstraction"] = chosen_abstraction(workspace)
     with user_errors():
         st.caption(escape(forecast_in_words(cohort, settings)))
 

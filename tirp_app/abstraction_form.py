@@ -8,7 +8,7 @@ import streamlit as st
 from tirp_app.training import chosen_abstraction, typed
 from tirp_app.widgets import chart, escape, message, remember, run_job, table, user_errors
 from tirp_app.workspace import current
-from tirp_core.abstraction import METHODS, Abstraction
+from tirp_core.abstraction import METHODS, Abstraction, find_giveaways
 from tirp_core.abstraction.cuts import MOST_STATES
 from tirp_core.cohort import Cohort, fit_grid
 from tirp_core.errors import TirpError
@@ -23,14 +23,18 @@ METHOD_NAMES = {
 DEFAULTS = Abstraction()
 
 
-def fitted_abstraction(cohort: Cohort) -> Abstraction:
-    """The abstraction that training would fit with today's settings. Until it is ready, the page stops."""
+def fitted_abstraction(cohort: Cohort) -> Abstraction | None:
+    """The abstraction that training would fit with today's settings. Until it is ready, the page stops.
+
+    Intervals need one only if a symbol gives the outcome away.
+    """
     workspace = current()
-    chosen, step, horizon = (
-        chosen_abstraction(workspace),
-        typed(workspace, "step"),
-        typed(workspace, "horizon"),
-    )
+    chosen = chosen_abstraction(workspace)
+    step, horizon = typed(workspace, "step"), typed(workspace, "horizon")
+    if not cohort.is_raw and not workspace.cached(
+        ("giveaways", step), lambda: find_giveaways(cohort, fit_grid(cohort, step))
+    ):
+        return None
 
     def work(progress: Progress) -> Abstraction:
         progress("Finding each variable's states", 0.3)
@@ -41,9 +45,17 @@ def fitted_abstraction(cohort: Cohort) -> Abstraction:
 
 
 def show_states(cohort: Cohort) -> None:
-    _general_settings()
-    abstraction = fitted_abstraction(cohort)
-    _giveaways(abstraction)
+    if cohort.is_raw:
+        _general_settings()
+    else:
+        st.info("This data is already intervals, so there is nothing to cut into states.")
+    if abstraction := fitted_abstraction(cohort):
+        _giveaways(abstraction)
+        if cohort.is_raw:
+            _variables(cohort, abstraction)
+
+
+def _variables(cohort: Cohort, abstraction: Abstraction) -> None:
     summary = abstraction.summary()
     if summary.empty:
         st.warning("No variable is measured for enough entities to be used.")
@@ -99,6 +111,7 @@ def _general_settings() -> None:
             "states",
             min_value=2,
             max_value=MOST_STATES,
+            value=None,
             placeholder="Adapts to the data",
         )
     with budget:
@@ -130,6 +143,8 @@ def _giveaways(abstraction: Abstraction) -> None:
         for name in sorted({*abstraction.giveaways_, *allowed}):
             label = f"Allow {escape(name)}: it is known at the time, not filled in afterwards"
             st.checkbox(label, name in allowed, on_change=flip, args=(name,))
+        if current().patterns is not None:
+            st.caption("Training with uploaded patterns also allows every symbol that they name.")
 
 
 def _variable_settings(cohort: Cohort, row: Any) -> None:

@@ -39,6 +39,10 @@ class Job:
     def succeeded(self) -> bool:
         return self._ended.is_set() and not self.cancelled and self.error is None
 
+    @property
+    def ready_to_apply(self) -> bool:
+        return self.succeeded and self.apply is not None
+
     def cancel(self) -> None:
         """Discard the result. The thread stops at its next report of progress."""
         self.cancelled = True

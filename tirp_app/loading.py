@@ -1,6 +1,7 @@
 """Bringing files in. A change is a draft until it has been read, so a bad file replaces nothing."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from tirp_app.study import HELD_OUT_PERCENT, Loaded, Reading, Study, Upload
 from tirp_app.widgets import QUICK_SECONDS
 from tirp_app.workspace import READING, TRAINING, Workspace, current
+from tirp_core.errors import TirpError
+from tirp_core.progress import Progress
 
 
 def uploader(
@@ -44,12 +47,21 @@ def latest() -> Study:
 def propose(study: Study) -> None:
     """Read this study, and use it if that succeeds."""
     workspace = current()
-    before = workspace.loaded
+    before, model = workspace.loaded, workspace.model if workspace.model_uploaded else None
+
+    def work(progress: Progress) -> Loaded:
+        loaded = before.updated(study, progress)
+        if model is None or loaded.whole is None or loaded.whole is before.whole:
+            return loaded
+        # Given a saved model's own training file, hold out what was held out from the model.
+        with suppress(TirpError):
+            known = model.trained_on(loaded.whole).mean()
+            if known >= 0.5:
+                return loaded.updated(replace(study, held_out=5 * round(20 * (1 - known))), progress)
+        return loaded
+
     workspace.draft = study
-    job = workspace.start(
-        READING, lambda told: before.updated(study, told), lambda loaded: _use(workspace, loaded)
-    )
-    job.wait(QUICK_SECONDS)
+    workspace.start(READING, work, lambda loaded: _use(workspace, loaded)).wait(QUICK_SECONDS)
 
 
 def discard() -> None:

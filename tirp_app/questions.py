@@ -40,7 +40,9 @@ def _explain(error: TirpError) -> None:
     if isinstance(error, BadRowsError):
         heading, first, *_ = str(error).splitlines()
         st.error(f"**{escape(heading)}** {'The first: ' * (error.count > 1)}{escape(first)}")
-        table(error.rows.rename(columns=str.title), "bad_rows", height=min(36 * len(error.rows) + 38, 220))
+        table(
+            error.rows.rename(columns=str.title), "bad_rows", height=220 if len(error.rows) > 5 else "content"
+        )
     elif isinstance(error, AmbiguousDateError):
         st.warning(
             f"Does **{escape(error.example)}** have the day or the month first? No date in the file tells."

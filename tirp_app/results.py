@@ -13,7 +13,7 @@ from tirp_core.cohort import Cohort
 from tirp_core.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from tirp_core.forecast import EventPredictor
+    from tirp_core.forecast import EventPredictor, Tuning
 
 Split = Literal["train", "test"]
 Value = TypeVar("Value")
@@ -68,6 +68,13 @@ class Results:
         if not self.has_forecast(split):
             self._tables["forecast", split] = self.model.predict(self.prepared(split), progress)
         return self._tables["forecast", split]
+
+    def tuning(self, progress: Progress = silent) -> Tuning:
+        """Out-of-fold forecasts of the training entities."""
+        assert self.model is not None
+        if "tuning" not in self._tables:
+            self._tables["tuning"] = self.model.tuning(self.train, progress)
+        return self._tables["tuning"]
 
     def has_forecast(self, split: Split) -> bool:
         return ("forecast", split) in self._tables

@@ -12,8 +12,8 @@ NOT_A_DEVICE = "For research and teaching.  \nNot a medical device."
 def show() -> None:
     workspace = current()
     st.caption("  \n".join(_loaded(workspace)))
-    if running := [name for name, job in workspace.jobs.items() if job.running]:
-        _watch(running)
+    if unsettled := [name for name, job in workspace.jobs.items() if job.running or job.ready_to_apply]:
+        _watch(unsettled)
     st.caption(NOT_A_DEVICE)
 
 
@@ -34,9 +34,7 @@ def _loaded(workspace: Workspace) -> list[str]:
 def _watch(names: list[str]) -> None:
     """A job that changes the workspace redraws whichever page is open when it ends."""
     jobs = {name: job for name, job in current().jobs.items() if name in names}
-    if not any(job.running for job in jobs.values()) or any(
-        job.succeeded and job.apply for job in jobs.values()
-    ):
+    if not any(job.running for job in jobs.values()) or any(job.ready_to_apply for job in jobs.values()):
         st.rerun()
     for name, job in jobs.items():
         if job.running:

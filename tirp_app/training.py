@@ -35,7 +35,7 @@ def duration_input(label: str, name: str, **options: Any) -> str | None:
 def mining_inputs(*, mining: bool = True) -> dict[str, Any]:
     """Widgets for `min_support`, `max_size` and `max_gap`. Given patterns use only the gap."""
     support, size, gap = st.columns(3)
-    automatic = {"default": None, "placeholder": "Adapts to the data", "disabled": not mining}
+    automatic = {"default": None, "value": None, "placeholder": "Adapts to the data", "disabled": not mining}
     with support:
         min_support = remember(
             st.number_input,
@@ -69,7 +69,7 @@ def mining_inputs(*, mining: bool = True) -> dict[str, Any]:
 
 
 def start_training(workspace: Workspace, model: EventPredictor) -> None:
-    """Fit the model and forecast the test data. Until both are done, the model in use stays."""
+    """Fit the model and make the forecasts that pages need. Until all is done, the model in use stays."""
     train, test = workspace.train, workspace.test
     assert train is not None
 
@@ -78,7 +78,9 @@ def start_training(workspace: Workspace, model: EventPredictor) -> None:
         if test is not None:
             # Test data that does not suit the model is no reason to lose it: the pages that need it say why.
             with suppress(TirpError):
-                results.forecast("test", part(progress, 0.9, 1))
+                results.forecast("test", part(progress, 0.9, 0.95))
+        progress("Getting the pages ready", 0.95)
+        results.tuning().forecast(model.aggregation_)
         return results
 
     workspace.start(TRAINING, work, workspace.adopt).wait(QUICK_SECONDS)

@@ -51,7 +51,7 @@ class Visitor:
             self.run()
             jobs = list(self.workspace.jobs.values())
             if not any(button.label == "Cancel" for button in self.app.button) and not any(
-                job.running or (job.succeeded and job.apply) for job in jobs
+                job.running or job.ready_to_apply for job in jobs
             ):
                 return self.app
             assert all(job.wait(TIMEOUT) for job in jobs)

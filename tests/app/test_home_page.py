@@ -61,5 +61,5 @@ def test_the_demo_survives_a_damaged_cache(monkeypatch, tmp_path, damage):
     (tmp_path / f"demo-{demo._fingerprint()}.tirp").write_bytes(b"PK cut short")
     folder = tmp_path if damage == "file" else next(tmp_path.iterdir()) / "not a folder"
     monkeypatch.setattr(demo, "user_cache_path", lambda *_, **__: folder)
-    monkeypatch.setattr(EventPredictor, "fit", lambda *_: model)
-    assert demo._build(silent).model is model
+    monkeypatch.setattr(EventPredictor, "fit", lambda self, *_: vars(self).update(vars(model)))
+    assert demo._build(silent).model.engine_ is model.engine_

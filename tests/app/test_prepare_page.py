@@ -2,6 +2,7 @@ import pytest
 
 from tests.app.driver import Visitor
 from tests.hospital_tables import write_tables
+from tests.small_study import intervals
 
 
 def tables(folder, **options):
@@ -118,3 +119,17 @@ def test_mining_here_uses_training_cases_and_leaves_training_to_mine_for_itself(
     assert read.workspace.patterns is None
     read.choose("number_input", "Minimum support", 0.8)
     assert not read.app.dataframe
+
+
+def test_an_interval_that_gives_the_outcome_away_can_be_allowed_too():
+    visitor = Visitor()
+    visitor.open("data")
+    planted = "".join(f"{entity},8,8,0,3\n" for entity in range(0, 90, 3))
+    visitor.upload("Training data", train=intervals(90) + planted)
+    show(visitor, "States")
+    assert "8 is left out" in visitor.text()
+    visitor.app.checkbox[0].check()
+    visitor.settle()
+    visitor.open("train")
+    visitor.click("Train the model")
+    assert "8" in visitor.workspace.model.vocabulary_

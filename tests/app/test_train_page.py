@@ -101,3 +101,18 @@ def test_a_damaged_model_file_replaces_nothing(trained):
     model.save(file := io.BytesIO())
     trained.upload("Open a saved model", model=file.getvalue()[:-100])
     assert "damaged or cut short" in trained.text() and trained.workspace.model is model
+
+
+@pytest.mark.parametrize("held_out", [0, 20])
+def test_a_saved_models_training_file_is_split_as_it_was_for_the_model(trained, held_out):
+    trained.open("data")
+    trained.choose("slider", "Share of the training file held out", held_out)
+    trained.open("train")
+    trained.click("Train the model")
+    trained.workspace.model.save(file := io.BytesIO())
+    other = Visitor()
+    other.open("train")
+    other.upload("Open a saved model", model=file.getvalue())
+    other.open("data")
+    other.upload("Training data", train=intervals())
+    assert other.workspace.train.ids.equals(trained.workspace.train.ids)

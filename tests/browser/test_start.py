@@ -1,3 +1,6 @@
+import select
+import socket
+
 from tests.browser.driver import serve
 
 
@@ -28,3 +31,13 @@ def test_the_first_screen_works_from_the_keyboard(tab):
             break
     tab.page.keyboard.press("Enter")
     tab.page.wait_for_url("**/timeline")
+
+
+def test_a_request_to_another_server_is_stopped_by_the_page_and_noticed_by_these_tests(tab):
+    tab.visit()
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        url = f"http://127.0.0.1:{other.getsockname()[1]}/x.png"
+        tab.page.evaluate("src => new Promise(onerror => Object.assign(new Image(), {onerror, src}))", url)
+        assert select.select([other], [], [], 0)[0] == []
+    assert tab.foreign_requests == [url]
+    tab.foreign_requests.clear()

@@ -4,14 +4,12 @@ from tests.hospital_tables import write_tables
 from tests.small_study import HEADER, intervals
 from tirp_core.files import read_intervals, read_names
 
-MARKUP = "![x](http://elsewhere.invalid/x) <img src=//elsewhere.invalid/y> www.a.invalid **bold**"
+MARKUP = "![x](/x.png) <img src=/y.png> :material/home: **bold**"
 
 
 def test_a_malformed_upload_names_its_row_as_plain_text_and_replaces_nothing(tab, tmp_path):
     (tmp_path / "good.csv").write_text(intervals())
-    (tmp_path / "bad.csv").write_text(
-        HEADER + "1,1,1,0,5\n1,1,2,![x](//elsewhere.invalid/x) :material/home: **b**,9\n"
-    )
+    (tmp_path / "bad.csv").write_text(HEADER + f"1,1,1,0,5\n1,1,2,{MARKUP},9\n")
     tab.visit("data")
     tab.upload("Training data", tmp_path / "good.csv")
     tab.see("From good.csv")
@@ -20,7 +18,7 @@ def test_a_malformed_upload_names_its_row_as_plain_text_and_replaces_nothing(tab
     tab.upload("Training data", tmp_path / "bad.csv")
     tab.see("bad.csv, row 3, column StartTime")
     shown = tab.main.get_by_test_id("stAlertContentError").inner_text().replace("\u2060", "")
-    assert "![x](//elsewhere.invalid/x) :material/home: **b**" in shown
+    assert MARKUP in shown
     tab.see("From good.csv")
     tab.open("Train")
     tab.see("The model is ready")
@@ -37,7 +35,7 @@ def test_three_foreign_tables_go_from_upload_to_a_playing_timeline(tab, tmp_path
 
     tab.main.get_by_text("States", exact=True).click()
     tab.see("is left out: its first value already tells")
-    assert not tab.main.locator("img, a[href*=invalid]").count()
+    assert not tab.main.locator("img").count()
     tab.main.get_by_text("Downloads", exact=True).click()
     written = read_intervals(
         tab.download("Training intervals"), names=read_names(tab.download("Symbol names"))

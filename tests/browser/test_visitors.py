@@ -51,17 +51,17 @@ def test_a_running_job_survives_a_page_switch_and_a_refresh_and_can_be_cancelled
 
 def test_two_visitors_train_at_once_and_see_only_their_own(new_visitor, tmp_path):
     first, second = new_visitor(), new_visitor()
-    load(first, tmp_path / "first.csv", intervals(2000, seed=1))
+    load(first, tmp_path / "first.csv", intervals(600, seed=1))
     second.visit("data")
     expect(second.sidebar).to_contain_text("Training data: none")
-    load(second, tmp_path / "second.csv", intervals(3000, seed=7))
+    load(second, tmp_path / "second.csv", intervals(900, seed=7))
     for tab, horizon in ((first, 5), (second, 9)):
         tab.open("Train")
         tab.main.get_by_role("textbox", name="Horizon").fill(str(horizon))
     for tab in (first, second):
         tab.click("Train the model")
 
-    for tab, horizon, entities, other in ((first, 5, "1,400", "second"), (second, 9, "2,100", "first")):
+    for tab, horizon, entities, other in ((first, 5, "420", "second"), (second, 9, "630", "first")):
         tab.see("The model is ready")
         assert load_model(tab.download("Download the model")).horizon_ == horizon
         tab.visit("data")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tirp_core.abstraction import Variable
 from tirp_core.abstraction.series import spell
-from tirp_core.cohort import Cohort, SymbolName
+from tirp_core.cohort import Cohort, SymbolName, id_order
 from tirp_core.views.theme import BLUE, GREEN, GREY, ORANGE, RED, SKY, figure, plain
 
 if TYPE_CHECKING:
@@ -59,7 +59,10 @@ def entity_figure(cohort: Cohort, entity: object) -> "Figure":
     levels = pd.Series([name.variable for name in cohort.names.values()], dtype="str").value_counts()
     last = own[["start", "end"]].replace(np.inf, np.nan).max(axis=None)
     names = {symbol: cohort.name(symbol) for symbol in own["symbol"].unique()}
-    lanes = sorted({name.variable for name in names.values()}, key=str.casefold)
+    lanes = sorted(
+        {name.variable for name in names.values()},
+        key=lambda lane: [id_order(word) for word in lane.casefold().split()],
+    )
     made = figure(
         "Time", height=90 + 24 * max(len(lanes), 4), barmode="overlay", showlegend=False, margin_t=10
     )
@@ -118,6 +121,6 @@ def _colour(level: int | None, levels: int) -> str:
     from plotly.colors import make_colorscale, sample_colorscale
 
     if level is None or levels < 2:
-        return GREEN
+        return SKY
     scale = make_colorscale([BLUE, SKY, "#b9c0c9", ORANGE, RED])
     return sample_colorscale(scale, min(max(level / (levels - 1), 0), 1))[0]
