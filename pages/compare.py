@@ -1,10 +1,13 @@
 """Compare: the model against other ways to predict the event, on the same test steps."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from tirp_app.loading import uploader
 from tirp_app.study import Upload
+from tirp_app.tabs import show_tabs
 from tirp_app.widgets import (
     chart,
     download,
@@ -64,6 +67,23 @@ def show_table(comparison: Comparison) -> None:
             download("CSV", lambda: csv_bytes(comparison.table), "comparison.csv", size="small")
 
 
+def show_differences(comparison: Comparison) -> None:
+    if not comparison.differences:
+        st.caption(f"A difference needs forecasts from {OURS} and from another model.")
+        return
+    for column, measure in zip(st.columns(3), RANKING, strict=True):
+        with column:
+            chart(difference_chart(comparison, measure), f"comparison-{measure}")
+
+
+def show_curves(comparison: Comparison) -> None:
+    for column, figure, name in zip(
+        st.columns(2), curve_charts(comparison), ("roc", "precision"), strict=True
+    ):
+        with column:
+            chart(figure, f"comparison-{name}")
+
+
 def show_entity(comparison: Comparison) -> None:
     cohort = comparison.cohort
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -102,18 +122,8 @@ def show(comparison: Comparison) -> None:
     doubts = [notice for notice in comparison.notices if notice.kind in DOUBTS]
     for notice in doubts:
         st.warning(message(notice))
-    differences, curves, one = st.tabs(["Differences", "Curves", "One entity"])
-    with differences:
-        for column, measure in zip(st.columns(3), RANKING, strict=True):
-            with column:
-                chart(difference_chart(comparison, measure), f"comparison-{measure}")
-    with curves:
-        figures = workspace.cached(("comparison curves", comparison), lambda: curve_charts(comparison))
-        for column, figure, name in zip(st.columns(2), figures, ("roc", "precision"), strict=True):
-            with column:
-                chart(figure, f"comparison-{name}")
-    with one:
-        show_entity(comparison)
+    views = {"Differences": show_differences, "Curves": show_curves, "One entity": show_entity}
+    show_tabs("compare.tab", {name: partial(view, comparison) for name, view in views.items()})
     if rest := [f"- {message(notice)}" for notice in comparison.notices if notice not in doubts]:
         with st.expander(f"Notes from training ({len(rest)})"):
             st.markdown("\n".join(rest))

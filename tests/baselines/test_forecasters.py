@@ -9,7 +9,7 @@ from tirp_core.abstraction import Abstraction
 from tirp_core.baselines import BASELINES, has_torch, sequences
 from tirp_core.cohort import TimeAxis, build_cohort, scored_steps
 from tirp_core.errors import TirpError
-from tirp_core.metrics import auroc
+from tirp_core.metrics import auroc, same_time_auroc
 
 needs_torch = pytest.mark.skipif(not has_torch(), reason="PyTorch is an optional extra")
 LEARNERS = ["xgboost", "activity_mlp", "markov", "shape_svm", pytest.param("tcn", marks=needs_torch)]
@@ -23,8 +23,19 @@ def skill(model, test):
 @pytest.mark.parametrize("kind", ["intervals", "raw"])
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_planted_precursor_is_learned(name, kind):
-    model = BASELINES[name](horizon=HORIZON).fit(cohort_of(kind, 200, seed=1))
+    model = BASELINES[name](horizon=HORIZON).fit(cohort_of(kind, 120, seed=1))
     assert skill(model, cohort_of(kind, 100, seed=2)) > 0.8
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_precursor_that_is_an_instant_is_learned(name):
+    def instants(entities, seed):
+        intervals, _, outcomes = tables(entities, seed)
+        return build_cohort(intervals.assign(end=intervals["start"]), None, outcomes, event_log=True)
+
+    model, test = BASELINES[name](horizon=HORIZON).fit(instants(120, seed=1)), instants(100, seed=2)
+    steps = scored_steps(test, model.grid_)
+    assert same_time_auroc(steps.labels(HORIZON), model.predict(test)["probability"], steps.elapsed) > 0.7
 
 
 @pytest.mark.parametrize("name", LEARNERS)

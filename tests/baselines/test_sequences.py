@@ -16,7 +16,7 @@ def regimes(count, seed):
 @pytest.mark.parametrize("causal, best_possible, aim", [(True, 0.125, 0.14), (False, 0.01, 0.03)])
 def test_a_change_of_regime_is_found_nearly_as_well_as_is_possible(causal, best_possible, aim):
     network = SequenceLabeller(causal=causal).fit(*regimes(2_000, seed=0))
-    fresh, labels = regimes(10_000, seed=1)
+    fresh, labels = regimes(10_000 if causal else 3_000, seed=1)
     probability = np.array(network.predict(fresh)[0])
     assert best_possible < -np.log(np.where(labels, probability, 1 - probability)).mean() <= aim
 

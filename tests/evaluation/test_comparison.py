@@ -45,7 +45,7 @@ def test_differences_are_paired(plain):
     twin = with_forecast(plain.runs["tirp"].forecast.sample(frac=1, random_state=0))
     gap = twin.differences["theirs"]["auroc"]
     assert (gap.value, gap.low, gap.high) == (0, 0, 0)
-    assert twin.verdict == ["No clear difference in AUROC between tirp and theirs."]
+    assert twin.verdict == ["In AUROC, tirp is not clearly different from theirs."]
 
 
 def test_a_winning_rival_is_named_first(plain):

@@ -13,7 +13,9 @@ RECENT = ("count", "mean", "low", "high", "change")
 SUMMARIES = (*WHOLE, *(f"{window}_{name}" for window in ("short", "long") for name in RECENT))
 
 
-def summarise(series: Series, steps: Steps, names: Sequence[str], windows: tuple[float, float]) -> np.ndarray:
+def summarise(
+    series: Series, steps: Steps, names: Sequence[str], windows: tuple[float, float] = (0.0, 0.0)
+) -> np.ndarray:
     """The named `SUMMARIES` as [step, summary]. Counts start at 0 and the rest at NaN.
 
     `since` is the time since the last value, `change` its difference from the one before (or from a window's

@@ -75,9 +75,7 @@ class MarkovForecaster(SymbolBaseline):
     def _forecast(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:
         entity, start, codes = self._stream(self.abstraction_.transform(cohort))
         states = self.tree_.states(codes, np.bincount(entity))
-        latest = summarise(
-            Series(entity, start, states.astype(np.float64), codes), steps, ["last"], (0.0, 0.0)
-        )
+        latest = summarise(Series(entity, start, states.astype(np.float64), codes), steps, ["last"])
         state = np.nan_to_num(latest[:, 0]).astype(np.int64)
         return {name: answers[state] for name, answers in self.answers_.items()}
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tirp_core.abstraction.series import Series
 from tirp_core.baselines.base import Baseline, one_thread, whole_entities
 from tirp_core.baselines.history import summarise
 from tirp_core.baselines.inputs import Features, Inputs, Plan, Scaler
@@ -85,7 +84,7 @@ class ShapeForecaster(Baseline):
         progress("Measuring shapes", 0.0)
         cohort = self._without_giveaways(cohort)
         self.inputs_ = Inputs(
-            cohort, steps, self.grid_, Plan(values=FEATURES, texts=FEATURES, states=("last",))
+            cohort, steps, self.grid_, Plan(values=FEATURES, texts=FEATURES, states=("last", "short_count"))
         )
         features = self.inputs_.of(cohort)
         names = [*FEATURES * len(features.series), "elapsed"]
@@ -121,16 +120,14 @@ class ShapeForecaster(Baseline):
     def _shapes(self, features: Features, steps: Steps, rows: np.ndarray) -> np.ndarray:
         """The features at some rows of `steps`, which must hold all the steps of its entities."""
         wanted, columns = steps.take(rows), []
-
-        def latest(series: Series, at: Steps) -> np.ndarray:
-            return summarise(series, at, ["last"], (0.0, 0.0))[:, 0]
-
         for series, summaries in features.series:
             if summaries == FEATURES:
-                shapes = running_shapes(series.entity, series.value, self.lag).T.copy()
-                columns += [latest(series._replace(value=shape), wanted) for shape in shapes]
+                for shape in running_shapes(series.entity, series.value, self.lag).T.copy():
+                    columns.append(summarise(series._replace(value=shape), wanted, ["last"])[:, 0])
             else:
-                is_present = np.nan_to_num(latest(series, steps)).astype(np.float64)
+                # Present: going on, or begun or ended since the step before, as an instant is.
+                signs = summarise(series, steps, summaries, (self.grid_.step, 0.0))
+                is_present = (signs > 0).any(axis=1).astype(np.float64)
                 columns += list(running_shapes(steps.entity, is_present, self.lag)[rows].T)
         return np.column_stack([*columns, wanted.elapsed]).astype(np.float32)
 

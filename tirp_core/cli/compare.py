@@ -41,13 +41,13 @@ class Splits:
     def testing(self) -> Data:
         return Data(tables=self.test, events=self.test_events, classes=self.test_classes)
 
-    def read(self, reading: Reading, seed: int) -> tuple[Cohort, Cohort]:
+    def read(self, reading: Reading) -> tuple[Cohort, Cohort]:
         if self.testing.files and not self.test:
             raise TirpError("--test-events and --test-classes need the test data: --test.")
         train = read_cohort(self.training, reading)
         if not self.test:
             tell(["No test data was given, so 30% of the entities are held out."])
-            return hold_out(train, seed=seed)
+            return hold_out(train)
         test = read_cohort(self.testing, reading)
         if (self.train_events or self.train_classes) and not test.is_case.any():
             raise TirpError(
@@ -105,7 +105,7 @@ def compare(
                 cohort, ours, settings, baselines=names, progress=progress, **given(folds=folds)
             )
     else:
-        train, test = splits.read(reading, ours.seed)
+        train, test = splits.read(reading)
         options = given(
             drop_bad_rows=reading.drop_bad_rows, day_first=reading.day_first, timezone=reading.timezone
         )

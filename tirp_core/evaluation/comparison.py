@@ -80,7 +80,7 @@ class Comparison:
         if level := [name for name, gap in gaps.items() if gap.low <= 0 <= gap.high]:
             best = level[0]
             lean = f"; {best} is ahead by {gaps[best].value:.3f}" * (gaps[best].value >= 0.0005)
-            sentences.append(f"No clear difference in AUROC between {OURS} and {' or '.join(level)}{lean}.")
+            sentences.append(f"In AUROC, {OURS} is not clearly different from {_listed(level)}{lean}.")
         if beaten := [name for name, gap in gaps.items() if gap.high < 0]:
             sentences.append(f"{OURS} has a higher AUROC than {_listed(beaten)}.")
         return sentences

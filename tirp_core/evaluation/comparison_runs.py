@@ -12,7 +12,6 @@ import pandas as pd
 from tirp_core.baselines import BASELINES
 from tirp_core.cohort import Cohort, Notice, Steps, TimeGrid, add_time, counted
 from tirp_core.errors import TirpError
-from tirp_core.evaluation.evaluating import _check as check_forecast
 from tirp_core.forecast import EventPredictor, Forecaster
 from tirp_core.forecast.table import forecast_arrays
 from tirp_core.progress import Progress, part
@@ -90,7 +89,13 @@ def on_steps(
 
     Scoring only the rows given would reward a method for leaving out the hard steps.
     """
-    check_forecast(forecast, None)
+    is_table = len(forecast) > 0 and {"SeriesID", "tc", "probability"} <= set(forecast.columns)
+    if (
+        not is_table
+        or not pd.to_numeric(forecast["probability"], errors="coerce").round(9).between(0, 1).all()
+    ):
+        raise TirpError("A forecast needs rows of SeriesID, tc and a probability from 0 to 1.")
+    forecast = forecast.astype({"probability": float})
     own, columns = forecast_arrays(forecast, cohort, grid)
     # Complex numbers sort by their real part and then by their imaginary one.
     given, wanted = (rows.entity + 1j * add_time(rows.tc, 0) for rows in (own, steps))

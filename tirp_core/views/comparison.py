@@ -77,7 +77,7 @@ def entity_charts(comparison: Comparison, entity: object, reveal: bool = True) -
     cohort, steps = comparison.cohort, comparison.steps
     position = cohort.position(entity)
     rows = slice(*steps.offsets[position : position + 2])
-    tc, (unit, length) = cohort.axis.shown(steps.tc[rows]), time_unit(cohort.axis, comparison.info.grid.step)
+    tc, (unit, length) = cohort.axis.shown(steps.tc[rows]), time_unit(comparison.info.grid)
     layout: dict[str, Any] = {
         "height": 400,
         "legend": _LEGEND_BELOW,
