@@ -1,24 +1,16 @@
-"""Mapped tables into one cohort, whatever the order of their rows."""
+"""Mapped tables into one cohort."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
-from tirp_core.cohort import (
-    Cohort,
-    Notice,
-    SymbolName,
-    TimeAxis,
-    build_cohort,
-    canonical_id,
-    counted,
-    id_order,
-)
+from tirp_core.cohort import Cohort, Notice, SymbolName, TimeAxis, build_cohort, canonical_id, counted
 from tirp_core.errors import TirpError
 from tirp_core.files.mapping import OUTCOME_ROLES, TIME_UNITS, StudyMapping, TableMapping
-from tirp_core.files.outcomes import combine_outcomes, read_outcomes
+from tirp_core.files.ordering import distinct_in_order, is_overtaken, stacked
+from tirp_core.files.outcomes import Outcomes
 from tirp_core.files.questions import NeedsOutcomeError, listed
 from tirp_core.files.rows import BIRTH, Inputs, Rows
 from tirp_core.files.table import Table, settle
@@ -37,171 +29,125 @@ def assemble(
         raise TirpError(f"'{mapping.time_unit}' is not a time unit. Use {', '.join(TIME_UNITS[1:])}.")
     event = canonical_id(mapping.event)
     reader = TimeReader(mapping.day_first, mapping.timezone)
-    inputs, outcome_parts, lives, doubtful = Inputs(), [], [], set()
+    inputs, outcomes = Inputs(), Outcomes(mapping)
     for table, roles in tables:
-        roles.check()
-        if not roles.column("id"):
-            lives += [table.numbers(column, required=True) for column in roles.columns("remaining_life")]
-            continue
-        rows = Rows(table, roles, reader)
-        outcome_columns = roles.columns(*OUTCOME_ROLES)
-        if outcome_columns:
-            outcome_parts.append(read_outcomes(rows))
-        is_event = rows.add_to(inputs, event)
-        # Dropping only the row would quietly turn a case into a control.
-        doubtful |= {*rows.ids[table.bad & (is_event | table.bad_in(outcome_columns))].dropna()}
-        if outcome_columns and not roles.column("time"):
-            doubtful |= table.ragged_cells(roles.columns("id")[0])
+        _gather(table, roles, reader, event, inputs, outcomes)
     notices = [*settle([table for table, _ in tables], drop_bad_rows), *reader.settle()]
     axis = TimeAxis(reader.dated, "" if reader.dated else mapping.time_unit)
 
-    intervals = _stacked(inputs.intervals, ["id", "symbol"], ["start", "end"])
-    measurements = _stacked(inputs.measurements, ["id", "variable", "text"], ["time", "value", "taken"])
+    taken = ["taken"] if any("taken" in part for part in inputs.measurements) else []
+    intervals = stacked(inputs.intervals, ["id", "symbol"], ["start", "end"])
+    measurements = stacked(inputs.measurements, ["id", "variable", "text"], ["time", "value", *taken])
     if intervals.empty and measurements["time"].isna().all():
         files = listed([table.name for table, _ in tables])
         raise TirpError(f"There are no intervals or measurements in {files}.")
-    if mapping.event_log and not outcome_parts and not mapping.all_fail:
-        _check_outcome(intervals, event)
+    if mapping.event_log and not outcomes.are_given:
+        notices += _check_outcome(intervals, event)
+    notices += _lookalikes([*intervals["symbol"].cat.categories, *measurements["variable"].cat.categories])
 
-    last_seen = (
-        _extreme(intervals, measurements, "max") if outcome_parts or lives or mapping.all_fail else None
-    )
-    outcomes, left_out = None, pd.Index(sorted(doubtful), dtype="str")
-    if last_seen is not None:
-        outcome_parts += [_by_position(life, last_seen.index) for life in lives]
-        outcomes, unknown, outcome_notices = combine_outcomes(outcome_parts, last_seen, mapping, axis)
-        notices += outcome_notices
-        left_out = left_out.union(unknown)
-        outcomes = outcomes[~outcomes["id"].isin(left_out)]
-    if len(left_out):
+    entities = None
+    if outcomes.are_given:
+        entities = outcomes.table(_extreme(intervals, measurements, "max"), axis)
+    if left_out := list(outcomes.left_out):
         intervals, measurements = (rows[~rows["id"].isin(left_out)] for rows in (intervals, measurements))
         if intervals.empty and measurements.empty:
             raise TirpError("No entity is left: each one's outcome is unreadable, or 1 from its first row.")
-    notices += counted("bad_outcome", len(doubtful), "Entities left out for a bad row in their outcome: {}.")
-
+    notices += outcomes.notices
     if measurements["time"].isna().any():
-        measurements = _place_attributes(
-            intervals[intervals["symbol"] != event], measurements, outcomes, inputs
-        )
-    measurements, repeats = _in_order(measurements, ["id", "variable", "time", "taken", "value", "text"])
-    if "taken" in measurements:
-        measurements, overtaken = _without_overtaken(measurements)
-        notices += overtaken
+        first = _extreme(intervals[intervals["symbol"] != event], measurements, "min")
+        measurements = _with_attributes(measurements, first, entities, inputs.fixed)
+
+    count = len(intervals) + len(measurements)
+    measurements = distinct_in_order(measurements, ["id", "variable", "time", *taken, "value", "text"])
     if mapping.event_log:
         intervals = intervals.sort_values(["id", "start"], kind="stable")
     else:
-        intervals, more_repeats = _in_order(intervals, ["id", "start", "end", "symbol"])
-        repeats += more_repeats
+        intervals = distinct_in_order(intervals, ["id", "start", "end", "symbol"])
+    repeats = count - len(intervals) - len(measurements)
+    notices += counted("duplicates", repeats, "Repeated rows or values, kept once: {}.")
+    if taken:
+        overtaken = is_overtaken(measurements)
+        measurements = measurements[~overtaken]
+        notices += counted("overtaken", overtaken.sum(), "Late results left out for a newer one: {}.")
     return build_cohort(
         intervals,
         measurements,
-        outcomes,
+        entities,
         names=inputs.names | dict(names),
         axis=axis,
         event_symbol=event,
         fixed=inputs.fixed,
         event_log=mapping.event_log,
-        notices=[*notices, *counted("duplicates", repeats, "Repeated rows or values, kept once: {}.")],
+        notices=notices,
     )
 
 
-def _stacked(parts: list[pd.DataFrame], labels: list[str], numbers: list[str]) -> pd.DataFrame:
-    """The parts as one table, which empties the list. Only some parts have `taken`, and then it is kept."""
-    parts[:] = [part for part in parts if len(part)]
-    columns = {}
-    for name in labels:
-        pieces = [
-            pd.Categorical(part.pop(name) if name in part else [None] * len(part)) for part in parts
-        ] or [pd.Categorical([])]
-        joined = union_categoricals(
-            [each.rename_categories(each.categories.astype("str")) for each in pieces]
-        )
-        columns[name] = joined.reorder_categories(sorted(joined.categories.tolist(), key=id_order))
-    for name in numbers:
-        if name != "taken" or any(name in part for part in parts):
-            values = (part.pop(name) if name in part else np.full(len(part), np.nan) for part in parts)
-            columns[name] = np.concatenate([np.empty(0), *values])
-    parts.clear()
-    return pd.DataFrame(columns, copy=False)
-
-
-def _in_order(rows: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, int]:
-    """The distinct rows, sorted, and how many were repeats."""
-    rank, size = np.zeros(len(rows), np.int64), 1
-    for name in (name for name in columns if name in rows):
-        if isinstance(rows[name].dtype, pd.CategoricalDtype):
-            codes, values = rows[name].cat.codes.to_numpy(), rows[name].cat.categories
-        else:
-            codes, values = pd.factorize(rows[name], sort=True)
-        if size * (len(values) + 1) >= 2**63:
-            rank, size = np.unique(rank, return_inverse=True)[1], len(rows)
-        size *= len(values) + 1
-        rank *= len(values) + 1
-        rank += codes
-        rank += 1
-    first = np.unique(rank, return_index=True)[1]
-    return rows.take(first).reset_index(drop=True), len(rows) - len(first)
-
-
-def _without_overtaken(measurements: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
-    """Leave out a late result if, by the time it is known, a newer one of its variable is known too."""
-    taken = measurements["taken"].fillna(measurements["time"])
-    series = [measurements["id"], measurements["variable"]]
-    newest = taken.groupby(series).cummax().groupby([*series, measurements["time"]]).transform("max")
-    overtaken = taken < newest
-    message = "Late results left out because a newer one was already known: {}."
-    return measurements[~overtaken], counted("overtaken", overtaken.sum(), message)
+def _gather(
+    table: Table, roles: TableMapping, reader: TimeReader, event: str, inputs: Inputs, outcomes: Outcomes
+) -> None:
+    roles.check()
+    if not roles.column("id"):
+        outcomes.lives += [table.numbers(column, required=True) for column in roles.columns("remaining_life")]
+        return
+    rows = Rows(table, roles, reader)
+    outcomes.add(rows)
+    is_event = rows.add_to(inputs, event)
+    # Dropping only the row would quietly turn a case into a control.
+    columns = roles.columns(*OUTCOME_ROLES)
+    outcomes.unreadable |= {*rows.ids[table.bad & (is_event | table.bad_in(columns))].dropna()}
+    if columns and not roles.column("time"):
+        outcomes.unreadable |= table.ragged_cells(roles.columns("id")[0])
 
 
 def _extreme(intervals: pd.DataFrame, measurements: pd.DataFrame, which: str) -> pd.Series:
     """Each entity's first ("min") or last ("max") time."""
     columns = ((intervals, "start"), (intervals, "end"), (measurements, "time"))
     found = [rows.groupby("id")[name].agg(which) for rows, name in columns]
-    return pd.concat([each.set_axis(each.index.astype("str")) for each in found]).groupby(level=0).agg(which)
+    times = pd.concat([each.set_axis(each.index.astype("str")) for each in found])
+    return times.groupby(level=0).agg(which).dropna()
 
 
-def _place_attributes(
-    intervals: pd.DataFrame, measurements: pd.DataFrame, outcomes: pd.DataFrame | None, inputs: Inputs
+def _with_attributes(
+    measurements: pd.DataFrame, first: pd.Series, entities: pd.DataFrame | None, fixed: set[str]
 ) -> pd.DataFrame:
     """Attributes without a time are known from the start of the record. A birth becomes an age."""
-    first = _extreme(intervals, measurements, "min")
     start = first
-    if outcomes is not None:
-        given = outcomes.set_index("id")["start"]
+    if entities is not None:
+        given = entities.set_index("id")["start"]
         first, start = pd.concat([first, given]).groupby(level=0).min(), given.combine_first(first)
 
     def of_rows(times: pd.Series) -> np.ndarray:
         return times.reindex(measurements["id"].cat.categories).to_numpy(float)[measurements["id"].cat.codes]
 
-    placed = measurements.assign(
-        time=np.where(measurements["time"].isna(), of_rows(first), measurements["time"])
-    )
-    if (born := placed["variable"] == BIRTH).any():
-        placed.loc[born, "time"] = of_rows(start)[born]
+    placed = measurements.assign(time=measurements["time"].mask(measurements["time"].isna(), of_rows(first)))
+    if (born := (placed["variable"] == BIRTH) & measurements["time"].isna()).any():
+        placed["time"] = placed["time"].mask(born, of_rows(start))
         placed["value"] = placed["value"].mask(born, np.floor((placed["time"] - placed["value"]) / _YEAR))
         age = "Age at start" if "Age" in placed["variable"].cat.categories else "Age"
         placed["variable"] = placed["variable"].cat.rename_categories({BIRTH: age})
-        inputs.fixed.add(age)
+        fixed.add(age)
     return placed[placed["time"].notna()]
 
 
-def _by_position(life: np.ndarray, ids: pd.Index) -> pd.DataFrame:
-    if len(life) != len(ids) or np.isnan(life).any():
-        raise TirpError(
-            f"Remaining life without IDs needs one number for each of the {len(ids):,} entities, "
-            f"in the order of their IDs, but there are {np.isfinite(life).sum():,}."
-        )
-    return pd.DataFrame({"remaining_life": life}, pd.Index(sorted(ids, key=id_order), dtype="str"))
-
-
-def _check_outcome(intervals: pd.DataFrame, event: str) -> None:
-    """New cases may all lack the outcome, so only an unchosen or misspelt one is refused."""
+def _check_outcome(intervals: pd.DataFrame, event: str) -> list[Notice]:
+    """New cases may all lack the outcome, so only an unchosen or miscapitalised one is refused."""
     cases = intervals.groupby("symbol")["id"].nunique().sort_values(ascending=False, kind="stable")
     if event in cases.index:
-        return
-    near = [activity for activity in cases.index if activity.casefold() == event.casefold()]
-    if event == StudyMapping.event or near:
+        return []
+    activities = listed(list(cases.index), 30)
+    if event == StudyMapping.event or event.casefold() in cases.index.str.casefold():
         raise NeedsOutcomeError(
-            f"Choose the activity that is the outcome (--event): {listed(near or list(cases.index), 30)}.",
+            f"Choose the activity that is the outcome (--event): {activities}.",
             {str(activity): int(count) for activity, count in cases.items()},
         )
+    return [Notice("no_event", f"No case has the outcome '{event}'. The activities are {activities}.")]
+
+
+def _lookalikes(labels: list[str]) -> list[Notice]:
+    """`HR` and `hr` may be a slip or, like mg and Mg, two things, so they are named and not merged."""
+    spellings: dict[str, set[str]] = {}
+    for label in labels:
+        spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), set()).add(label)
+    found = [" and ".join(sorted(alike)) for alike in spellings.values() if len(alike) > 1]
+    message = f"Names that look alike but are kept apart: {listed(found)}."
+    return [Notice("lookalikes", message, len(found))] if found else []

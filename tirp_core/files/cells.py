@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 
 UNSURE_COMMA = "could have a decimal or a thousands comma; write it as 1.234 or 1234"
-_MISSING = ["", "na", "n/a", "nan", "nat", "null", "<na>", "\\n", "?"]
+_MISSING = ["", "na", "n/a", "nan", "nat", "null", "<na>", "\\n", "?", "inf", "-inf", "infinity"]
 _SPREADSHEET_ERROR = r"#(n/a|div/0!|value!|ref!|name\?|num!|null!)"
 _EXPONENT = r"([eE][-+]?[0-9]{1,3})?"
 _POINT = rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}(,[0-9]{{3}})+)(\.[0-9]*)?|\.[0-9]+){_EXPONENT}"
@@ -15,11 +15,16 @@ _FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f":
 
 
 def cleaned(texts: pd.Series) -> pd.Series:
-    """Text without padding, invisible characters or the apostrophe that disarms a formula."""
+    """Text without padding or invisible characters."""
     if not texts.str.isascii().all():
         texts = texts.str.normalize("NFC").str.replace("[\u200b\ufeff]", "", regex=True)
         texts = texts.str.replace("[\u00a0\u202f]", " ", regex=True)
-    return texts.str.strip(" \t\r\n\0").str.replace(r"^'('*[=+\-@])", r"\1", regex=True)
+    return texts.str.strip(" \t\r\n\0")
+
+
+def rearmed(texts: pd.Series) -> pd.Series:
+    """Text without the apostrophe that kept a spreadsheet from running it."""
+    return texts.str.replace(r"^'('*[=+\-@])", r"\1", regex=True)
 
 
 def is_missing(texts: pd.Series) -> np.ndarray:
@@ -47,6 +52,8 @@ def numbers_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, np.nd
 
     `file_mark` is the decimal mark that other columns show, or ";" if only the separator hints at commas.
     """
+    if file_mark != "," and texts.str.fullmatch(r"(-?[0-9]{1,20}(\.[0-9]+)?)?").all():
+        return _parsed(texts.where(texts != "")), np.zeros(len(texts), bool)
     if not texts.str.isascii().all():
         texts = texts.str.normalize("NFKC").str.replace("\u2212", "-").str.replace("\u2019", "'")
     if (spaced := texts.str.fullmatch(_SPACED)).any():
@@ -56,7 +63,7 @@ def numbers_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, np.nd
     mark = (decimal_mark(texts) if has_comma.any() or file_mark == "," else ".") or file_mark
     as_comma = comma & (~point | (mark == ",") | (has_comma & (mark == ";")))
     plain = texts.str.replace(",", "").mask(as_comma, texts.str.replace(".", "").str.replace(",", "."))
-    numbers = pa.array(plain.where(point | comma)).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    numbers = _parsed(plain.where(point | comma))
     unsure = (point & comma & has_comma & (mark == "")).to_numpy()
     return np.where(np.isfinite(numbers) & ~unsure, numbers, np.nan), unsure
 
@@ -66,6 +73,11 @@ def flags_of(texts: pd.Series) -> np.ndarray:
     numbers = numbers_of(texts)[0]
     words = texts.str.lower().map(_FLAGS).to_numpy(np.float64, na_value=np.nan)
     return np.where((numbers == 0) | (numbers == 1), numbers, words)
+
+
+def _parsed(plain: pd.Series) -> np.ndarray:
+    # Arrow rounds correctly; `pd.to_numeric` can be off in the last digit, which would change relations.
+    return np.array(pa.array(plain).cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
 def _spelled_out(text: str) -> str | None:

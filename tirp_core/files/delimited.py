@@ -15,12 +15,13 @@ from tirp_core.cohort import counted
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.files import cells
 from tirp_core.files.headers import ROWS_SEARCHED, column_names, find_header, known_names, usual_width
-from tirp_core.files.sources import decoding
+from tirp_core.files.sources import check_unpacked, decoding
 from tirp_core.files.table import Problem, Table
 
-MOST_COLUMNS = 20_000
+_MOST_COLUMNS = 20_000
 _SAMPLE = 1024**2
 _MOST_RAGGED = 10_000
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum)\W*", re.IGNORECASE)
 _CELL = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -36,8 +37,9 @@ def read_delimited(name: str, text: str, header: bool | None) -> Table:
         rows = [row for row, _ in top]
         first, names = find_header(name, rows, header)
         width = _width(rows[first:], names)
-        if width > MOST_COLUMNS:
-            raise LimitError(f"{name} has more than {MOST_COLUMNS:,} columns. Use the long layout.")
+        if width > _MOST_COLUMNS:
+            raise LimitError(f"{name} has more than {_MOST_COLUMNS:,} columns. Use the long layout.")
+        check_unpacked(name, max(text.count("\n"), text.count("\r")) * width * 32, len(text))
         before = len(text[: top[first - 1][1]].encode()) if first else 0
         frame, ragged = _parse(name, pa.py_buffer(text.encode())[before:], delimiter, width, first)
     if text.count('"') % 2 and len(frame) and "\n" in str(frame.iloc[-1, -1]).strip():
@@ -56,7 +58,9 @@ def text_table(
     problems: list[Problem],
 ) -> Table:
     """A sheet's categorical cells as a table, without blank rows, blank columns and repeated headers."""
-    names = column_names(cells.cleaned(pd.Series(header, dtype="str")).tolist(), frame.shape[1])
+    names = column_names(
+        cells.rearmed(cells.cleaned(pd.Series(header, dtype="str"))).tolist(), frame.shape[1]
+    )
     frame = frame.set_axis(names, axis="columns")
     blank, repeated = np.ones(len(frame), bool), np.full(len(frame), bool(header))
     for at, column in enumerate(names):
@@ -69,10 +73,13 @@ def text_table(
     if (blank | repeated).any():
         frame = frame[~(blank | repeated)].apply(lambda column: column.cat.remove_unused_categories())
     notices = counted("titles", sum(map(any, titles)), f"Rows above the table, skipped: {{}} in {name}.")
-    table = Table(name, frame, bool(header), problems=problems, notices=notices)
+    table = Table(name, frame, bool(header), problems=problems, notices=notices, is_sheet=True)
     for column in names[len(header) :] if header else ():
         if column in frame:
             table.flag((frame[column].str.strip() != "").to_numpy(), column, "is beyond the last column")
+    if len(frame) > 1 and _TOTAL.fullmatch(last := str(frame.iloc[-1, 0])):
+        only_last = (frame.iloc[:, 0] == last).to_numpy()
+        table.flag(only_last & (only_last.sum() == 1), table.columns[0], "begins a row of totals, not data")
     return table
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections import Counter
 from itertools import islice
 
 import pandas as pd
@@ -11,11 +12,12 @@ from tirp_core.cohort import Notice
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.files.delimited import text_table
 from tirp_core.files.headers import ROWS_SEARCHED, find_header, known_names
-from tirp_core.files.sources import File, decoding
+from tirp_core.files.sources import File, check_unpacked, decoding, read_member
 from tirp_core.files.table import Table
 
-_MOST_CELLS = 30_000_000
+_MOST_CELLS = 20_000_000
 _COLUMN = re.compile(rb"""\br\s*=\s*["']([A-Za-z]+)\d""")
+_SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^<]*<(?:\w+:)?v>(\d+)""")
 _ROW = re.compile(rb"""\br\s*=\s*["'][A-Za-z]*(\d+)""")
 
 
@@ -28,7 +30,7 @@ def read_excel(file: File, header: bool | None) -> Table:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
         sheets = {}
         for title in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            rows = workbook.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
             if rows:
                 sheets[title] = rows
     if not sheets:
@@ -56,15 +58,18 @@ def _text(cell: object) -> str:
 
 
 def _check_extent(file: File) -> None:
-    """A sheet is held as a full rectangle, so one far-off cell in a tiny file could take all the memory."""
-    cells = 0
+    """A sheet is held as a full rectangle, so one far-off cell or one long text could fill the memory."""
+    cells, lengths, uses = 0, {}, Counter[bytes]()
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         archive.getinfo("xl/workbook.xml")
         for member in archive.namelist():
-            with archive.open(member) as stream:
-                xml = stream.read(archive.getinfo(member).file_size)
+            xml = read_member(archive, member)
+            if member.lower().endswith("sharedstrings.xml"):
+                lengths = dict(enumerate(map(len, re.split(rb"<(?:\w+:)?si\b", xml)[1:])))
+            uses.update(_SHARED_TEXT.findall(xml))
             last = max(set(_COLUMN.findall(xml)), key=lambda letters: (len(letters), letters), default=b"")
             width = sum((letter - 64) * 26**at for at, letter in enumerate(last.upper()[::-1]))
             cells += width * max(map(int, set(_ROW.findall(xml))), default=0)
+    check_unpacked(file.name, sum(lengths.get(int(at), 0) * n for at, n in uses.items()), len(file.data))
     if cells > _MOST_CELLS:
         raise LimitError(f"{file.name} spans more than {_MOST_CELLS:,} cells. Save it as CSV or Parquet.")

@@ -14,6 +14,7 @@ from tirp_core.files.table import settle
 from tirp_core.files.times import TimeReader
 
 _DURATIONS = ("time_to_event", "time_low", "time_high", "clock_time_to_event")
+_ROUNDING = 1e-9
 _OPTIONAL = (*_DURATIONS, "clock_probability", "intervals_probability")
 
 
@@ -40,7 +41,7 @@ def read_forecast(
         raise TirpError(f"Column {tc} of {table.name} must hold {kind}, as the data's times do.")
     columns: dict[str, Any] = {"SeriesID": ids, "tc": times}
     columns["probability"] = table.numbers(probability, required=True)
-    table.flag(np.abs(columns["probability"] - 0.5) > 0.5, probability, "is not between 0 and 1")
+    table.flag(np.abs(columns["probability"] - 0.5) > 0.5 + _ROUNDING, probability, "is not between 0 and 1")
     columns |= {name: table.numbers(column) for name in _OPTIONAL if (column := table.find(name))}
     columns.setdefault("time_to_event", np.nan)
     forecast = pd.DataFrame(columns)

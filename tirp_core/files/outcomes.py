@@ -1,115 +1,147 @@
 """Each entity's outcome and follow-up, from the columns that have such roles in any table."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Notice, TimeAxis, add_time, counted
+from tirp_core.cohort import Notice, TimeAxis, add_time, counted, id_order
 from tirp_core.errors import TirpError
 from tirp_core.files.mapping import OUTCOME_ROLES, StudyMapping
 from tirp_core.files.rows import Rows
 
-_COLUMNS = [*sorted(OUTCOME_ROLES - {"group"}), "flagged_at_once", "life_from"]
+_NUMBERS = [*sorted(OUTCOME_ROLES - {"group"}), "first_time", "life_from"]
 
 
-def read_outcomes(rows: Rows) -> pd.DataFrame:
-    """One table's outcome columns, by role, with a row for each ID. Rows that disagree are flagged."""
-    table, mapping = rows.table, rows.mapping
-    ids = pd.Series(rows.ids)
-    found: dict[str, pd.Series] = {}
-    for column in mapping.columns(*OUTCOME_ROLES):
-        role = mapping.roles[column]
-        if role == "group":
-            values = pd.Series(table.labels(column, required=False).astype("str"), dtype="str")
-        elif role == "remaining_life":
-            values = pd.Series(table.numbers(column))
-            table.flag((values < 0).to_numpy(), column, "is negative")
-        else:
-            values = pd.Series(rows.times[role] if role in rows.times else table.flags(column))
+class Outcomes:
+    """Gathers the outcome columns of a study's tables."""
 
-        if role == "event_time":
-            found[role] = values.groupby(ids).min()
-            later = (values.groupby(ids).nunique() - 1).clip(lower=0).sum()
-            table.notices += counted("later_events", later, "Events after an entity's first, left out: {}.")
-        elif role == "event_flag":
-            taken = pd.Series(rows.taken)
-            found[role] = taken.where(values == 1).groupby(ids).min()
-            found["flagged_at_once"] = (found[role] == taken.groupby(ids).min()).astype(float)
-        elif role == "remaining_life" and "time" in rows.times:
-            given = pd.DataFrame({"id": ids, "life": values, "time": rows.taken}).dropna()
-            last = given.sort_values(["time", "life"]).groupby("id").last()
-            found[role], found["life_from"] = last["life"], last["time"]
-        else:
-            found[role] = values.groupby(ids).first()
-            differs = values.notna() & ids.notna() & (values != values.groupby(ids).transform("first"))
-            table.flag(differs.to_numpy(), column, "differs from an earlier row of the same entity")
-            if role in ("class", "status") and not mapping.column("event_time"):
-                blank = ids.notna() & (values.groupby(ids).transform("count") == 0)
-                table.flag(blank.to_numpy() & ~table.bad, column, "gives no outcome; write 0 or 1")
-    outcomes = pd.DataFrame(found)
-    return outcomes.set_axis(outcomes.index.astype("str"))
+    def __init__(self, mapping: StudyMapping) -> None:
+        self.mapping = mapping
+        self.lives: list[np.ndarray] = []
+        """Columns of remaining life that come without IDs."""
+        self.unreadable: set[str] = set()
+        self._parts: list[pd.DataFrame] = []
+        self._unknown_onset: set[str] = set()
+        self._notices: list[Notice] = []
 
+    @property
+    def are_given(self) -> bool:
+        return bool(self._parts or self.lives or self.mapping.all_fail)
 
-def combine_outcomes(
-    parts: Sequence[pd.DataFrame], last_seen: pd.Series, mapping: StudyMapping, axis: TimeAxis
-) -> tuple[pd.DataFrame, pd.Index, list[Notice]]:
-    """The outcomes as `build_cohort` takes them, and the IDs whose event's time cannot be known."""
-    stacked = pd.concat([pd.DataFrame(columns=_COLUMNS, dtype=float), *parts])
-    stacked["group"] = stacked["group"].astype("str") if "group" in stacked else None
-    by_id = stacked.groupby(level=0)
-    if len(parts) > 1:
-        for role, clashes in (by_id.nunique() > 1).items():
-            _refuse(clashes, f"The tables give different values for '{role}'")
-    given = by_id.first()
-    unlisted = last_seen.index.difference(given.index[given["class"].notna() | given["status"].notna()])
-    if mapping.all_fail:
-        given = given.reindex(given.index.union(last_seen.index))
+    @property
+    def left_out(self) -> set[str]:
+        return self.unreadable | self._unknown_onset
 
-    delay = mapping.event_delay and mapping.event_delay * _unit(mapping, axis)
-    event = np.fmin(given["event_time"], add_time(given["event_flag"], delay))
-    if given["remaining_life"].notna().any():
+    @property
+    def notices(self) -> list[Notice]:
+        onset = "Entities left out because the outcome is 1 from their first row, so its time is unknown: {}."
+        return [
+            *self._notices,
+            *counted("unknown_onset", len(self._unknown_onset), onset),
+            *counted("bad_outcome", len(self.unreadable), "Entities left out for a bad outcome row: {}."),
+        ]
+
+    def add(self, rows: Rows) -> None:
+        """Reduce a table's outcome columns to a row for each ID."""
+        found: dict[str, pd.Series] = {}
+        for column in rows.mapping.columns(*OUTCOME_ROLES):
+            found |= _by_entity(rows, column)
+        if found:
+            part = pd.DataFrame(found)
+            self._parts.append(part.set_axis(part.index.astype("str")))
+
+    def table(self, last_seen: pd.Series, axis: TimeAxis) -> pd.DataFrame:
+        """The outcomes as `build_cohort` takes them. `last_seen` is the last time of each recorded ID."""
+        given = self._joined(last_seen.index)
+        self._unknown_onset = set(given.index[given["event_flag"] == given["first_time"]])
+        event = self._event_times(given, last_seen, axis)
+        label = given["class"].fillna(given["status"])
+        _refuse(
+            (label == 0) & event.notna() & ~given.index.isin(list(self.unreadable)),
+            "Entities of class 0 have an event time. If that time is the end of follow-up, call it EndTime",
+        )
+        is_case = (label == 1) | (label.isna() & self.mapping.all_fail & (given["censored"] != 1))
+        event = event.fillna(given["follow_end"].where(is_case))
+        if label.notna().any() and not self.mapping.all_fail:
+            unlabelled = last_seen.index.difference(given.index[label.notna() | event.notna()])
+            count = len(set(unlabelled) - self.left_out)
+            self._notices += counted("no_class", count, "Entities given no class, taken as no event: {}.")
+        # One events table often covers training and test data. Only a StartTime gives steps without data.
+        absent = ~given.index.isin(last_seen.index) & given["follow_start"].isna()
+        absent &= not absent.all()
+        self._notices += counted(
+            "unrecorded", absent.sum(), "Entities with an outcome but no data, left out: {}."
+        )
+        outcomes = pd.DataFrame(
+            {
+                "event_time": event,
+                "event_follows": is_case & event.isna(),
+                "start": given["follow_start"],
+                "end": given["follow_end"],
+                "censored": (given["censored"] == 1) | (given["status"] == 0),
+                "group": given["group"],
+            }
+        )
+        return outcomes[~absent & ~given.index.isin(list(self.left_out))].rename_axis("id").reset_index()
+
+    def _joined(self, recorded: pd.Index) -> pd.DataFrame:
+        parts = self._parts + [_by_position(life, recorded) for life in self.lives]
+        everyone = recorded if self.mapping.all_fail else recorded[:0]
+        stacked = pd.concat([pd.DataFrame(index=everyone, columns=_NUMBERS, dtype=float), *parts])
+        by_id = stacked.assign(group=stacked.get("group")).astype({"group": "str"}).groupby(level=0)
+        if len(parts) > 1:
+            for role, clashes in (by_id.nunique() > 1).items():
+                if role in OUTCOME_ROLES:
+                    _refuse(clashes, f"The tables give different values for '{role}'")
+        return by_id.first()
+
+    def _event_times(self, given: pd.DataFrame, last_seen: pd.Series, axis: TimeAxis) -> pd.Series:
+        delay, unit = self.mapping.event_delay, 1.0
+        if axis.dated and (delay or given["remaining_life"].notna().any()):
+            if not self.mapping.time_unit:
+                raise TirpError("With date-times, remaining life and a delay need a unit (--time-unit).")
+            unit = axis.duration(f"1{self.mapping.time_unit}")
         since = given["life_from"].fillna(last_seen.reindex(given.index))
-        event = np.fmin(event, add_time(since, given["remaining_life"] * _unit(mapping, axis)))
-    label = given["class"].fillna(given["status"])
-    _refuse(
-        (label == 0) & event.notna(),
-        "Entities of class 0 have an event time. If that time is the end of follow-up, call it EndTime",
-    )
-    is_case = (label == 1) | (label.isna() & mapping.all_fail & (given["censored"] != 1))
-    event = event.fillna(given["follow_end"].where(is_case))
-    outcomes = pd.DataFrame(
-        {
-            "event_time": event,
-            "event_follows": is_case & event.isna(),
-            "start": given["follow_start"],
-            "end": given["follow_end"],
-            "censored": (given["censored"] == 1) | (given["status"] == 0),
-            "group": given["group"],
-        }
-    )
-    unknown = given.index[given["flagged_at_once"] == 1]
-    notices = [
-        *counted(
-            "unknown_onset",
-            len(unknown),
-            "Entities left out because the outcome is 1 from their first row, so its time is unknown: {}.",
-        ),
-        *counted(
-            "no_class",
-            len(unlisted) * bool(label.notna().any()),
-            "Entities that are given no class, taken to have no event: {}.",
-        ),
-    ]
-    return outcomes.rename_axis("id").reset_index(), unknown, notices
+        flagged = add_time(given["event_flag"], delay * unit)
+        return np.fmin(given["event_time"], np.fmin(flagged, add_time(since, given["remaining_life"] * unit)))
 
 
-def _unit(mapping: StudyMapping, axis: TimeAxis) -> float:
-    if not axis.dated:
-        return 1
-    if not mapping.time_unit:
-        raise TirpError("With date-times, remaining life and an event's delay need the mapping's time_unit.")
-    return axis.duration(f"1{mapping.time_unit}")
+def _by_entity(rows: Rows, column: str) -> dict[str, pd.Series]:
+    table, role, ids = rows.table, rows.mapping.roles[column], pd.Series(rows.ids)
+    if role == "group":
+        values = pd.Series(table.labels(column, required=False))
+    elif role == "remaining_life":
+        values = pd.Series(table.numbers(column))
+        table.flag((values < 0).to_numpy(), column, "is negative")
+    else:
+        values = pd.Series(rows.times[role] if role in rows.times else table.flags(column))
+    grouped = values.groupby(ids)
+
+    if role == "event_time":
+        later = (grouped.nunique() - 1).clip(lower=0).sum()
+        table.notices += counted("later_events", later, "Events after an entity's first, left out: {}.")
+        return {role: grouped.min()}
+    if role == "event_flag":
+        taken = pd.Series(rows.taken)
+        return {role: taken.where(values == 1).groupby(ids).min(), "first_time": taken.groupby(ids).min()}
+    if role == "remaining_life" and "time" in rows.times:
+        known = pd.DataFrame({"id": ids, "life": values, "time": rows.taken}).dropna()
+        last = known.sort_values(["time", "life"]).groupby("id").last()
+        return {role: last["life"], "life_from": last["time"]}
+    differs = values.notna() & ids.notna() & (values != grouped.transform("first"))
+    table.flag(differs.to_numpy(), column, "differs from an earlier row of the same entity")
+    if role in ("class", "status") and not rows.mapping.column("event_time"):
+        blank = ids.notna() & (grouped.transform("count") == 0)
+        table.flag(blank.to_numpy() & ~table.bad, column, "gives no outcome; write 0 or 1")
+    return {role: grouped.first()}
+
+
+def _by_position(life: np.ndarray, ids: pd.Index) -> pd.DataFrame:
+    if len(life) != len(ids) or not (life >= 0).all():
+        raise TirpError(
+            f"Remaining life without IDs needs a number from 0 up for each of the {len(ids):,} entities, "
+            f"in the order of their IDs, but there are {(life >= 0).sum():,}."
+        )
+    return pd.DataFrame({"remaining_life": life}, pd.Index(sorted(ids, key=id_order), dtype="str"))
 
 
 def _refuse(affected: pd.Series, problem: str) -> None:

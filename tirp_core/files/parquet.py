@@ -18,7 +18,8 @@ def read_parquet(file: File) -> Table:
         # A run of one value packs into a few bytes, so the cells count as well as the bytes.
         widest = max((column.length for column in found.schema), default=0)
         cells = sum(chunk.num_values for chunk in chunks)
-        check_unpacked(file.name, cells // 4, len(file.data))
+        rows = sum(group.num_rows for group in groups)
+        check_unpacked(file.name, max(2 * cells, 32 * rows), len(file.data))
         check_unpacked(file.name, cells * max(8, widest))
         check_unpacked(file.name, sum(chunk.total_uncompressed_size for chunk in chunks), len(file.data))
         flat = [field.name for field in found.schema_arrow if not pa.types.is_nested(field.type)]
@@ -27,7 +28,9 @@ def read_parquet(file: File) -> Table:
         table.validate(full=True)
         # Nullable integers, since as floats long IDs would lose digits.
         integers = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
-        frame = table.to_pandas(ignore_metadata=True, types_mapper=integers.get, split_blocks=True)
+        frame = table.to_pandas(
+            ignore_metadata=True, types_mapper=integers.get, split_blocks=True, self_destruct=True
+        )
     return frame_table(file.name, frame.drop(columns="__index_level_0__", errors="ignore"))
 
 

@@ -21,7 +21,7 @@ class BadRowsError(TirpError):
     def __init__(self, rows: pd.DataFrame, count: int, droppable: bool = True) -> None:
         lines = [
             f"{file}, row {row}{f', column {column}' if column else ''}: "
-            f"{f'{shortened(value)!r} ' if value else ''}{problem}."
+            f"{repr(shortened(value)) if value else 'a blank'} {problem}."
             for file, row, column, value, problem in rows.head(_ROWS_IN_MESSAGE).itertuples(index=False)
         ]
         if len(rows) > _ROWS_IN_MESSAGE:
@@ -70,4 +70,6 @@ def shortened(text: str, length: int = 60) -> str:
 
 def listed(names: list[str], most: int = 12) -> str:
     """The first few names, for a message."""
-    return ", ".join(map(shortened, names[:most])) + (", ..." if len(names) > most else "")
+    return ", ".join(map(shortened, names[:most])) + (
+        f" and {len(names) - most:,} more" if len(names) > most else ""
+    )

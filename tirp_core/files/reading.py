@@ -3,8 +3,10 @@
 import re
 from itertools import accumulate
 from pathlib import PurePosixPath
+from typing import TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from tirp_core.errors import TirpError
 from tirp_core.files import karmalego
@@ -15,8 +17,13 @@ from tirp_core.files.sources import File, Source, name_of, read_files, text_of
 from tirp_core.files.table import Table
 from tirp_core.files.xes import read_xes
 
-TableSource = Source | pd.DataFrame
-_OTHER_FORMATS = {b"\xd0\xcf\x11\xe0": "an old or password-protected Excel", b"%PDF": "a PDF", b"{": "a JSON"}
+TableSource: TypeAlias = Source | pd.DataFrame
+_STAY_HEADER = re.compile(rb"(?![^\n]*patient_id)[^\n]*ICULOS")
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel",
+    b"%PDF": "a PDF",
+    rb'\[?\s*{\s*"': "a JSON",
+}
 
 
 def read_table(source: TableSource, header: bool | None = None) -> Table:
@@ -24,9 +31,12 @@ def read_table(source: TableSource, header: bool | None = None) -> Table:
     if isinstance(source, pd.DataFrame):
         return frame_table("the table", source)
     files = read_files(source)
-    if files[0].name.lower().endswith(".psv") and b"ICULOS" in files[0].data[:2000]:
-        return _stays(name_of(source), files)
-    tables = [_read_file(file, header) for file in files]
+    if files[0].name.lower().endswith(".psv") and _STAY_HEADER.match(files[0].data):
+        tables = [_stays(name_of(source), files)]
+    else:
+        tables = [_read_file(file, header) for file in files]
+    # Arrow would otherwise keep the parser's scratch memory, several times the table's size.
+    pa.default_memory_pool().release_unused()
     return tables[0] if len(tables) == 1 else _joined(name_of(source), tables)
 
 
@@ -41,7 +51,7 @@ def _read_file(file: File, header: bool | None) -> Table:
     if file.data.startswith(b"PK\x03\x04"):
         return read_excel(file, header)
     for mark, kind in _OTHER_FORMATS.items():
-        if file.data.startswith(mark) and file.data[1:9].strip(b"0123456789ABCDEFabcdef"):
+        if re.match(mark, file.data):
             raise TirpError(f"{file.name} is {kind} file. Save the table as CSV, .xlsx or Parquet.")
     text = text_of(file)
     top = text[:4000]
@@ -71,6 +81,7 @@ def _joined(name: str, tables: list[Table]) -> Table:
         tables[0].decimal_mark,
         [(row + before, *rest) for table, before in shifted for row, *rest in table.problems],  # type: ignore[misc]
         parts=[(table.name, before) for table, before in shifted],
+        is_sheet=tables[0].is_sheet,
     )
 
 

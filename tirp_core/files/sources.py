@@ -19,9 +19,11 @@ Source = str | os.PathLike[str] | IO[bytes]
 # Measured data packs about 10 to 1. The ratio stops a bomb long before the absolute limit would.
 _MOST_PACKED = 200
 _ALWAYS_UNPACKED = 64 * 1024**2
+_CHUNK = 1024**2
 _MOST_MEMBERS = 200_000
-_TABLE_SUFFIXES = (".psv", ".csv", ".tsv", ".txt", ".parquet", ".xes", ".xlsx")
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_TABLE_SUFFIXES = (".psv", ".parquet", ".csv", ".tsv", ".xes", ".txt")
+# With more code pages to choose from, the few accents of a table of numbers are often misread.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 class File(NamedTuple):
@@ -50,7 +52,7 @@ def check_unpacked(name: str, unpacked: int, packed: int | None = None) -> None:
     if unpacked > _room(packed):
         raise LimitError(
             f"{name} unpacks to more than {_room(packed) / 1024**2:,.0f} MB, the limit for a file of its "
-            "size. Unpack it first, or leave out entities or columns."
+            "size. Give it as plain CSV, or leave out entities or columns."
         )
 
 
@@ -59,9 +61,11 @@ def read_files(source: Source) -> list[File]:
     name = name_of(source)
     if isinstance(source, str | os.PathLike) and os.path.isdir(source):
         found = {path.relative_to(source).as_posix(): path for path in Path(source).rglob("*")}
-        paths = {member: found[member] for member in _tables_among(name, list(found))}
-        _check_size(name, sum(os.path.getsize(path) for path in paths.values() if path.is_file()))
-        return [File(member, read_bytes(path)) for member, path in paths.items()]
+        files, size = [], 0
+        for member in _tables_among(name, list(found)):
+            files.append(File(member, read_bytes(found[member])))
+            check_unpacked(name, size := size + len(files[-1].data))
+        return files
     data = read_bytes(source)
     if not data.startswith(b"PK"):
         return [File(name, data)]
@@ -70,7 +74,7 @@ def read_files(source: Source) -> list[File]:
         members = archive.namelist()
         if "[Content_Types].xml" in members or "mimetype" in members:
             return [File(name, data)]
-        return [File(member, _member(archive, member)) for member in _tables_among(name, members)]
+        return [File(member, read_member(archive, member)) for member in _tables_among(name, members)]
 
 
 def read_bytes(source: Source) -> bytes:
@@ -90,15 +94,16 @@ def read_bytes(source: Source) -> bytes:
     _check_size(name, len(data))
     if not data.startswith(b"\x1f\x8b"):
         return data
-    with decoding(name, "a gzip file"):
-        unpacked = _read_up_to(gzip.GzipFile(fileobj=io.BytesIO(data)), _room(len(data)))
-    check_unpacked(name, len(unpacked), len(data))
-    return unpacked
+    packed, unpacked = io.BytesIO(data), io.BytesIO()
+    with decoding(name, "a gzip file"), gzip.GzipFile(fileobj=packed) as stream:
+        while unpacked.write(stream.read(_CHUNK)):
+            check_unpacked(name, unpacked.tell(), packed.tell())
+    return unpacked.getvalue()
 
 
 def text_of(file: File) -> str:
     match = charset_normalizer.from_bytes(file.data, cp_isolation=_ENCODINGS, threshold=10).best()
-    if match is None:
+    if match is None or "\0\0\0" in str(match)[:100]:
         raise TirpError(f"{file.name} is not text, Excel or Parquet. Save it as CSV in UTF-8.")
     return str(match)
 
@@ -108,15 +113,16 @@ def _room(packed: int | None) -> int:
     return min(by_ratio, limits.UNPACKED_BYTES)
 
 
-def _read_up_to(file: IO[bytes] | gzip.GzipFile, most: int) -> bytes:
+def _read_up_to(file: IO[bytes], most: int) -> bytes:
     """All of a stream, or a little over `most` bytes. One `read(most)` would reserve that much memory."""
     buffer = io.BytesIO()
-    while buffer.tell() <= most and (chunk := file.read(1024**2)):
+    while buffer.tell() <= most and (chunk := file.read(_CHUNK)):
         buffer.write(chunk)
     return buffer.getvalue()
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """In chunks, so that a member that lies about its size is never unpacked whole."""
     with archive.open(name) as member:
         return _read_up_to(member, archive.getinfo(name).file_size)
 
@@ -138,8 +144,8 @@ def _tables_among(name: str, members: list[str]) -> list[str]:
         for member in sorted(members)
         if not any(part.startswith(".") or part == "metadata" for part in PurePosixPath(member).parts)
     ]
-    for suffix in sorted(_TABLE_SUFFIXES, key=lambda suffix: suffix == ".txt"):
-        if tables := [member for member in visible if member.lower().removesuffix(".gz").endswith(suffix)]:
+    for suffix in _TABLE_SUFFIXES:
+        if tables := [member for member in visible if member.lower().endswith((suffix, f"{suffix}.gz"))]:
             return tables
     is_model = any(member.endswith(".json") for member in visible)
     raise TirpError(

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from typing import TypedDict, Unpack
+from typing import TypeAlias, TypedDict, Unpack
 
-from tirp_core.cohort import EVENT_SYMBOL, Cohort, Notice, SymbolName, canonical_id
+from tirp_core.cohort import EVENT_SYMBOL, Cohort, SymbolName, canonical_id
 from tirp_core.errors import TirpError
 from tirp_core.files.assembly import assemble
 from tirp_core.files.kinds import kind_of, read_as
-from tirp_core.files.mapping import OUTCOME_ROLES, StudyMapping, TableMapping
+from tirp_core.files.mapping import StudyMapping, TableMapping
+from tirp_core.files.matching import match_tables, note_unused
 from tirp_core.files.names import read_names
 from tirp_core.files.questions import NeedsMappingError, listed
 from tirp_core.files.reading import TableSource, read_table
@@ -17,7 +17,7 @@ from tirp_core.files.sources import name_of
 from tirp_core.files.suggest import suggest
 from tirp_core.files.table import Table
 
-Sources = TableSource | Sequence[TableSource]
+Sources: TypeAlias = TableSource | Sequence[TableSource]
 
 
 class ReadOptions(TypedDict, total=False):
@@ -73,9 +73,13 @@ def read_event_log(
     return _read_unmapped([read_as(source, "event log"), *_outcome_tables(events)], options, event_log=True)
 
 
-def suggest_mapping(sources: Sources) -> StudyMapping:
-    """A role for every column, from its name and its content. Check it before passing it to `read_study`."""
-    return suggest([read_table(source) for source in _as_list(sources)])[0]
+def suggest_mapping(sources: Sources, headers: Mapping[str, bool | None] | None = None) -> StudyMapping:
+    """A role for every column, from its name and its content. Check it before passing it to `read_study`.
+
+    `headers` says, by file name, which tables have a row of names, where that was guessed wrongly.
+    """
+    tables = [read_table(source, (headers or {}).get(name_of(source))) for source in _as_list(sources)]
+    return suggest(tables)[0]
 
 
 def read_study(
@@ -85,14 +89,14 @@ def read_study(
     if mapping is None:
         kinds = ("raw data", "intervals", "events", "event log")
         return _read_unmapped([read_as(source, *kinds) for source in _as_list(sources)], options)
-    return _read(_matched(_as_list(sources), mapping), mapping, options)
+    return _read(match_tables(_as_list(sources), mapping), mapping, options)
 
 
 def _as_list(sources: Sources) -> list[TableSource]:
     found = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not found:
         raise TirpError("Give at least one table.")
-    return found  # type: ignore[return-value]
+    return found
 
 
 def _outcome_tables(*sources: TableSource | None) -> list[Table]:
@@ -114,7 +118,7 @@ def _read_unmapped(tables: list[Table], options: ReadOptions, event_log: bool = 
             mapping,
         )
     for table, roles in zip(tables, mapping.tables, strict=True):
-        _note_unused(table, roles.columns("ignore"))
+        note_unused(table, roles.columns("ignore"))
     return _read(list(zip(tables, mapping.tables, strict=True)), mapping, options)
 
 
@@ -135,51 +139,3 @@ def _read(tables: list[tuple[Table, TableMapping]], mapping: StudyMapping, optio
     if not isinstance(names, Mapping):
         names = {} if names is None else read_names(names)
     return assemble(tables, _with_options(mapping, options), names, options.get("drop_bad_rows", False))
-
-
-def _note_unused(table: Table, columns: list[str]) -> None:
-    if columns:
-        message = f"Columns of {table.name} that are not used: {listed(columns)}."
-        table.notices.append(Notice("unused_columns", message, len(columns)))
-
-
-def _matched(sources: list[TableSource], mapping: StudyMapping) -> list[tuple[Table, TableMapping]]:
-    """Each source with its part of the mapping. New data may lack the columns and tables of the outcome."""
-    optional = {*OUTCOME_ROLES, "ignore"}
-    waiting, matched = list(mapping.tables), []
-    names = [name_of(source) for source in sources]
-    for name, source in zip(names, sources, strict=True):
-        read = cache(partial(read_table, source))
-
-        def misfit(
-            roles: TableMapping, read: object = read, name: str = name
-        ) -> tuple[bool, bool, bool, int]:
-            table = read(roles.header)  # type: ignore[operator]
-            absent = [column for column in roles.roles if not table.find(column)]
-            extra = len(table.columns) - len(roles.roles) + len(absent)
-            lacks_input = any(roles.roles[column] not in optional for column in absent)
-            return roles.name != name, roles.name in names, lacks_input, len(absent) + extra
-
-        if not waiting:
-            raise TirpError(f"The mapping has no table left for {name}. Give each file a table in it.")
-        roles = min(waiting, key=misfit)
-        waiting.remove(roles)
-        table = read(roles.header)
-        table.require(*(column for column, role in roles.roles.items() if role not in optional))
-        found = {own: role for column, role in roles.roles.items() if (own := table.find(column))}
-        _note_unused(table, [column for column in table.columns if column not in found])
-        if absent := [column for column in roles.columns(*OUTCOME_ROLES) if not table.find(column)]:
-            table.notices.append(
-                Notice("no_outcome", f"{name} lacks the outcome's columns {listed(absent)}.")
-            )
-        # Variables keep the mapping's spelling, so that a model knows them again.
-        spelling = {table.find(column): column for column in roles.roles}
-        table.frame = table.frame.rename(columns=spelling)
-        present = {column: role for column, role in roles.roles.items() if column in table.frame}
-        matched.append((table, replace(roles, name=table.name, roles=present)))
-    for roles in waiting:
-        if set(roles.roles.values()) - optional - {"id"}:
-            raise TirpError(
-                f"The mapping also needs a table like {roles.name}, with {listed(list(roles.roles))}."
-            )
-    return matched

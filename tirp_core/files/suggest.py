@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,18 +30,20 @@ _NAMED = {
     r"|measure(ment)?|vital(sign|name)?|signal|sensor|feature|code|assay|metric",
     "symbol": r"symbol(id)?|(drug|med|medication|treatment|procedure|activity|event)(name|type|code)?|state",
 }
-_TIME_NAME = re.compile(r".*(time|date|stamp|dttm).*|t|ts|cycles?|hours?|days?|weeks?|minutes?|step")
+_TIME_NAME = r".*(time|date|stamp|dttm).*|t|ts|cycles?|hours?|days?|weeks?|minutes?|step"
 _TIMES_NAMED = {
     "event_time": r"event(time|date|at)|.*(death|died|onset|outcome|fail|sepsis|arrest|shock).*|dod",
     "follow_end": r".*(disch|followup|lastseen|lastcontact|censor).*|futime|outtime|fuend",
     "follow_start": r".*(admit|admission|enrol|baseline|entry|indexdate).*|intime",
 }
+_DATE = re.compile(r"\d[-/. ]+\w+[-/., ]+\d|^(19|20)\d{6}(T?\d{6})?$")
 _START, _END = r"(start|begin|from).*|.*(start|started|begin)", r"(end|stop|until|finish).*|to|.*(end|stop)"
 
 
 def suggest(tables: Sequence[Table]) -> tuple[StudyMapping, list[TableMapping]]:
     """The mapping, and the tables in it that the user has to confirm."""
-    settings, mapped, unsure = {}, [], []
+    settings: dict[str, Any] = {}
+    mapped, unsure = [], []
     for table in tables:
         standard = standard_mapping(table)
         if standard is None:
@@ -53,6 +56,9 @@ def suggest(tables: Sequence[Table]) -> tuple[StudyMapping, list[TableMapping]]:
             settings |= {field.name: getattr(standard, field.name) for field in chosen}
         if standard is None or mapped[-1].question:
             unsure.append(mapped[-1])
+    if any(table.columns("event_time", "class", "status", "remaining_life") for table in mapped):
+        # A format's usual outcome, such as death, yields to the one that the user brings.
+        settings.pop("event", None)
     return StudyMapping(tuple(mapped), **settings), unsure
 
 
@@ -72,6 +78,11 @@ def _times(sample: Table, column: str) -> tuple[np.ndarray, bool] | None:
     return (times, reader.dated) if np.isfinite(times).sum() > 9 * trial.bad.sum() else None
 
 
+def _has_dates(sample: Table, column: str) -> bool:
+    """A quick look, since a wide table can have thousands of columns."""
+    return any(_DATE.search(str(cell)) for cell in sample.frame[column].dropna().unique()[:5])
+
+
 def _ask_about_times(table: Table, mapping: TableMapping) -> TableMapping:
     """Where another column holds later times than the rows' own, propose it as the time they were known."""
     time = mapping.column("time")
@@ -83,7 +94,7 @@ def _ask_about_times(table: Table, mapping: TableMapping) -> TableMapping:
     lags = {}
     for column in others if own else ():
         named = re.search("(time|stamp|_at| at)$", column.lower())
-        found = _times(sample, column) if own and (own[1] or named) else None
+        found = _times(sample, column) if named or _has_dates(sample, column) else None
         if own and found and found[1] == own[1]:
             lag = found[0] - own[0]
             varies = pd.Series(found[0]).groupby(sample.labels(mapping.columns("id")[0])).nunique().max() > 1
@@ -134,13 +145,14 @@ def _guess(table: Table, study: Sequence[Table]) -> TableMapping:
         per_entity = pd.DataFrame({"number": numbers, "text": texts}).groupby(ids)
         return bool(per_entity.nunique().to_numpy().max(initial=0) <= 1)
 
-    found = {column: _times(sample, column) for column in table.columns if column not in roles}
-    times = {column: each[0] for column, each in found.items() if each and each[1]}
-    times = times or {
-        column: each[0]
-        for column, each in found.items()
-        if each and any(re.fullmatch(name, key(column)) for name in (_TIME_NAME.pattern, _START, _END))
+    named = [c for c in table.columns if re.fullmatch(f"{_TIME_NAME}|{_START}|{_END}", key(c))]
+    found = {
+        column: _times(sample, column)
+        for column in table.columns
+        if column not in roles and (column in named or not table.has_header or _has_dates(sample, column))
     }
+    times = {column: each[0] for column, each in found.items() if each and each[1]}
+    times = times or {column: each[0] for column, each in found.items() if each and column in named}
     for role, pattern in _TIMES_NAMED.items():
         claim(role, pattern, [column for column in times if steady(column)])
     words = [
@@ -156,7 +168,11 @@ def _guess(table: Table, study: Sequence[Table]) -> TableMapping:
         roles[label] = "event_flag"
 
     free = [column for column in times if column not in roles]
-    has_inputs = repeats or not {"symbol", "variable", "value"}.isdisjoint(roles.values())
+    has_inputs = (
+        repeats
+        or (words and not table.has_header)
+        or not {"symbol", "variable", "value"}.isdisjoint(roles.values())
+    )
     if has_inputs and free:
         earliest = min(
             free, key=lambda column: (steady(column), np.nanmedian(times[column] - times[free[0]]))
@@ -171,6 +187,9 @@ def _guess(table: Table, study: Sequence[Table]) -> TableMapping:
         claim("follow_end", ".*" if _holder(roles, "class") else _END, free)
         if not _holder(roles, "class"):
             claim("event_time", "(?!.*(birth|dob)).*", free)
+
+    if _holder(roles, "follow_end") and (label := _holder(roles, "class")) and key(label) == "status":
+        roles[label] = "status"
 
     used = set(roles.values())
     for column in table.columns:

@@ -33,6 +33,9 @@ class Table:
     parts: Sequence[tuple[str, int]] = ()
     """For a table joined from several files, each one's name and the number of rows before it."""
 
+    is_sheet: bool = False
+    """Whether it is text or Excel, where cells may have been escaped for a spreadsheet."""
+
     def __post_init__(self) -> None:
         self.bad = np.zeros(len(self), bool)
         self._ragged = [text for _, _, text, _ in self.problems]
@@ -95,7 +98,8 @@ class Table:
                 values.map(str, na_action="ignore") if values.dtype == "O" else values
             )
         texts = pd.concat([pd.Series(found.astype("str")), pd.Series([""], dtype="str")], ignore_index=True)
-        return codes, cells.cleaned(texts)
+        texts = cells.cleaned(texts)
+        return codes, cells.rearmed(texts) if self.is_sheet else texts
 
     def labels(self, column: str, required: bool = True) -> pd.Categorical:
         """IDs or names, with the categories in `id_order`. Only a blank is missing: `NA` is an ID."""
@@ -103,7 +107,7 @@ class Table:
         labels = cells.labels_of(texts)
         self.flag(labels.isna().to_numpy()[codes], column, "is an ID that lost digits; export it as text")
         if required:
-            self.flag((labels == "").to_numpy()[codes], column, "the cell is blank")
+            self.flag((labels == "").to_numpy()[codes], column, "gives no ID or name")
         ordered = pd.Index(sorted(set(labels.dropna().tolist()) - {""}, key=id_order), dtype="str")
         return pd.Categorical.from_codes(ordered.get_indexer(labels).astype(np.int32)[codes], ordered)
 

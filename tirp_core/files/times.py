@@ -16,6 +16,9 @@ from tirp_core.files import cells
 from tirp_core.files.questions import AmbiguousDateError, AmbiguousZoneError
 from tirp_core.files.table import Table
 
+AS_WRITTEN = "ignore"
+"""The `timezone` that takes clock times as they are written, whatever zone they name."""
+
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _YEAR_FIRST = r"^([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})"
 _YEAR_LAST = r"^([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{4}|[0-9]{2})\b,?"
@@ -23,9 +26,10 @@ _NAMED_MONTH = (
     rf"(?i)^(?:[a-z]+,? )?(?:[0-9]+[a-z. -]*{_MONTH}|{_MONTH}\.? [0-9]+[a-z]*[, ])[., -]*[0-9]{{2}}"
 )
 _COMPACT = r"(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])(T?[0-9]{6}Z?)?"
-_ZONE = r":[0-9.]+ ?(?:[AaPp][Mm] ?)?(?:Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{1,2}(?::?[0-9]{2})?)$"
+_ZONE = r"(?::[0-9.]+ ?(?:[AaPp][Mm] ?)?)(?:Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{1,2}(?::?[0-9]{2})?)$"
 _UTC = r"(?:Z|UTC|GMT|[-+]00(?::?00)?)$"
-_NO_TIME = ["none", "inf", "-"]
+_NO_TIME = ["none", "-"]
+_SERIAL_DAYS = (30_000, 55_000)
 _LARGEST = 1e19
 
 
@@ -40,7 +44,7 @@ class TimeReader:
 
     def __post_init__(self) -> None:
         try:
-            self._zone = ZoneInfo(self.timezone) if self.timezone else None
+            self._zone = None if self.timezone in (None, "", AS_WRITTEN) else ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
             raise TirpError(f"'{self.timezone}' is not a time zone. Use a name like Europe/Berlin.") from None
 
@@ -57,6 +61,13 @@ class TimeReader:
         times |= {c: self._written(table, c, *written[c], day_first) for c in written}
         for column, values in times.items():
             table.flag(np.abs(values) > _LARGEST, column, "is too large for a time")
+        ends = pd.Series([end for values in times.values() for end in pd.Series(values).agg(["min", "max"])])
+        if not self.dated and ends.count() and ends.dropna().between(*_SERIAL_DAYS).all():
+            message = (
+                f"The times in {table.name} were read as plain numbers, but look like a spreadsheet's day "
+                "numbers. If they are dates, format them as dates."
+            )
+            table.notices.append(Notice("serial_dates", message))
         return times
 
     def settle(self) -> list[Notice]:
@@ -67,7 +78,7 @@ class TimeReader:
             raise TirpError(
                 f"Times are plain numbers in {met['number']}, but date-times in {dated}. Use one kind in all."
             )
-        if "local" not in met or self._zone:
+        if "local" not in met or self.timezone:
             return []
         if "offset" in met:
             raise AmbiguousZoneError(
@@ -86,6 +97,8 @@ class TimeReader:
         if table.is_numeric(column):
             self._met("number", values.notna(), table, column)
             return table.numbers(column)
+        if self.timezone == AS_WRITTEN:
+            values = values.dt.tz_localize(None)
         zone = values.dt.tz
         kind = "local" if zone is None else "utc" if str(zone) == "UTC" else "offset"
         self._met(kind, values.notna(), table, column)
@@ -133,6 +146,9 @@ class TimeReader:
             texts = texts.mask(year_last, iso.str.replace(r"^([7-9][0-9]-)", r"19\1", regex=True))
         texts = texts.str.replace(_YEAR_FIRST, r"\1-\2-\3", regex=True)
         texts = texts.str.replace(r"(:[0-9]{2}),([0-9])", r"\1.\2", regex=True)
+        if self.timezone == AS_WRITTEN:
+            texts = texts.str.replace(_ZONE.replace("(?:", "(", 1), r"\1", regex=True)
+        texts = texts.str.replace(r"([A-Za-z][0-9]{4}):", r"\1 ", regex=True)
         # dateutil would read GMT+1 as one hour behind.
         texts = texts.str.replace(r" ?(?:UTC|GMT)([-+])", r"\1", regex=True)
         # Only whole dates: the parser would fill a missing part in from today's.

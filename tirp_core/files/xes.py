@@ -16,7 +16,7 @@ def read_xes(file: File) -> Table:
     from defusedxml import ElementTree
 
     events: list[dict[str, str]] = []
-    traces = 0
+    columns, traces = dict.fromkeys(_REQUIRED, ""), 0
     with decoding(file.name, "an XES event log (which may declare no XML entities)"):
         for _, element in ElementTree.iterparse(io.BytesIO(file.data)):
             if element.tag.rpartition("}")[2] != "trace":
@@ -26,14 +26,13 @@ def read_xes(file: File) -> Table:
             case |= {
                 f"case:{child.get('key')}": child.get("value", "") for child in element if child.get("key")
             }
-            events += [
-                case | {child.get("key"): child.get("value", "") for child in event if child.get("key")}
-                for event in element
-                if event.tag.rpartition("}")[2] == "event"
-            ]
+            for event in element.iterfind("{*}event"):
+                events.append(
+                    case | {own.get("key"): own.get("value", "") for own in event if own.get("key")}
+                )
+                columns |= events[-1]
+                check_unpacked(file.name, len(events) * len(columns) * 16, len(file.data))
             element.clear()
     if not events:
         raise TirpError(f"{file.name} is XML, but has no XES trace with events.")
-    columns = list(dict.fromkeys([*_REQUIRED, *(name for event in events for name in event)]))
-    check_unpacked(file.name, len(events) * len(columns) * 8, len(file.data))
-    return Table(file.name, pd.DataFrame(events, index=pd.RangeIndex(1, len(events) + 1), columns=columns))
+    return Table(file.name, pd.DataFrame(events, pd.RangeIndex(1, len(events) + 1), list(columns)))

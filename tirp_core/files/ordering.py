@@ -1,0 +1,48 @@
+"""Rows from several tables in one order, so that shuffled and repeated rows change nothing."""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from tirp_core.cohort import id_order
+
+
+def stacked(parts: list[pd.DataFrame], labels: list[str], numbers: list[str]) -> pd.DataFrame:
+    """The parts as one table, with labels in `id_order`. To save memory, the parts are used up."""
+    parts[:] = [part for part in parts if len(part)]
+    columns = {}
+    for name in labels:
+        pieces = [pd.Categorical(part.pop(name) if name in part else [None] * len(part)) for part in parts]
+        texts = [piece.rename_categories(piece.categories.astype("str")) for piece in pieces]
+        joined = union_categoricals(texts) if texts else pd.Categorical(pd.Index([], dtype="str"))
+        ordered = pd.Index(sorted(joined.categories.tolist(), key=id_order), dtype="str")
+        columns[name] = joined.reorder_categories(ordered)
+    for name in numbers:
+        values = (part.pop(name) if name in part else np.full(len(part), np.nan) for part in parts)
+        columns[name] = np.concatenate([np.empty(0), *values])
+    parts.clear()
+    return pd.DataFrame(columns, copy=False)
+
+
+def distinct_in_order(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """As `drop_duplicates` and `sort_values`, but through one integer key: several times faster."""
+    rank, size = np.zeros(len(rows), np.int64), 1
+    for name in columns:
+        if isinstance(rows[name].dtype, pd.CategoricalDtype):
+            codes, values = rows[name].cat.codes.to_numpy(), rows[name].cat.categories
+        else:
+            codes, values = pd.factorize(rows[name], sort=True)
+        if size * (len(values) + 1) >= 2**63:
+            rank, size = np.unique(rank, return_inverse=True)[1], len(rows)
+        size *= len(values) + 1
+        rank *= len(values) + 1
+        rank += codes
+        rank += 1
+    return rows.take(np.unique(rank, return_index=True)[1]).reset_index(drop=True)
+
+
+def is_overtaken(measurements: pd.DataFrame) -> pd.Series:
+    """Which results, sorted by `time`, became known no sooner than a newer one of their variable."""
+    taken = measurements["taken"].fillna(measurements["time"])
+    series = [measurements["id"], measurements["variable"]]
+    return taken < taken.groupby(series).cummax().groupby([*series, measurements["time"]]).transform("max")
