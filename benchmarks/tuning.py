@@ -12,6 +12,13 @@ from tests.browser.driver import Tab, chromium, serve
 from tirp_core import build_cohort, evaluate, read_intervals
 from tirp_core.cohort import fit_grid, scored_steps
 
+CHANGES = {
+    "the threshold": ("spinbutton", "Alarm threshold", ["0.02", "0.05", "0.1"]),
+    "smoothing": ("spinbutton", "Smoothing", ["2", "3", "4"]),
+    "the patterns": ("slider", "Best patterns used", ["PageDown"] * 3),
+    "the rule": ("combobox", "Rule", ["Highest", "Noisy-or", "Mean of the top", "Mean of each"]),
+    "the weights": ("combobox", "Weights", ["Support", "Progress", "Recency"]),
+}
 # Resolves, with the milliseconds since the last key was pressed, once the curve is redrawn and the page idle.
 REDRAWN = """() => {
   const curve = () => document.querySelector(".js-plotly-plot")?.data;
@@ -61,14 +68,6 @@ def redraw(tab, role, label, value):
 
 
 def browser(sample):
-    changes = {
-        "the threshold": ("spinbutton", "Alarm threshold", ["0.02", "0.05", "0.1"]),
-        "smoothing": ("spinbutton", "Smoothing", ["2", "3", "4"]),
-        "the patterns": ("slider", "Best patterns used", ["PageDown"] * 3),
-        "tau": ("spinbutton", "Run (tau)", ["3", "4", "1"]),
-        "the rule": ("combobox", "Rule", ["Highest", "Noisy-or", "Mean of the top", "Mean of each"]),
-        "the weights": ("combobox", "Weights", ["Support", "Progress", "Recency"]),
-    }
     with chromium() as launched, tempfile.TemporaryDirectory() as folder, serve(folder) as url:
         tab = Tab(launched, url)
         tab.upload_sample(sample)
@@ -77,7 +76,7 @@ def browser(sample):
         tab.open("Tune")
         tab.main.locator(".js-plotly-plot .main-svg").first.wait_for()
         report("Open Tune after training", time.perf_counter() - began, 1)
-        for name, (role, label, values) in changes.items():
+        for name, (role, label, values) in CHANGES.items():
             seconds = [redraw(tab, role, label, value) for value in values]
             report(f"Tune redraws after a change of {name}", statistics.median(seconds), 0.5)
 

@@ -26,7 +26,7 @@ from tirp_core.evaluation.alarms import CAUGHT, FALSE_ALARM, MISSED
 from tirp_core.views.evaluation import CHARTS, HEADLINES, PROTOCOL, findings, why_not
 from tirp_core.views.report import html_report
 
-DOUBTS = ("overlap", "one_class", "few_events")
+DOUBTS = ("overlap", "group_overlap", "one_class", "few_events")
 CHART_TABS = {
     "Ranking": ("roc", "precision_recall"),
     "Calibration": ("calibration", "net_benefit"),
@@ -153,12 +153,16 @@ def show_entities(result: Evaluation) -> None:
 
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
-heading.title("Evaluate")
+heading.title("Evaluate", anchor=False)
 model, workspace = require_model(), current()
 cohort, forecast = require_forecast("test")
 with heading.popover("Settings", icon=":material/tune:"):
     settings = choose_settings()
-result = workspace.cached(("evaluation", *settings.values()), lambda: evaluate(forecast, cohort, **settings))
+# A model trained here knows its own groups, but a model file does not.
+train = workspace.train if workspace.model_uploaded else None
+result = workspace.cached(
+    ("evaluation", *settings.values()), lambda: evaluate(forecast, cohort, train=train, **settings)
+)
 with heading:
     title = "Evaluation report" + ": the synthetic demo" * workspace.is_demo
     download("Report", lambda: html_report(result, title), "evaluation.html", type="primary")

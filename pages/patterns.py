@@ -50,7 +50,7 @@ def choose_row(everything: pd.DataFrame) -> pd.Series:
             placeholder="Search; commas separate phrases",
             icon=":material/search:",
             label_visibility="collapsed",
-            width=300,
+            width=280,
         )
         counts = {"All": len(everything), "In the model": len(model.patterns_)}
         scope = remember(
@@ -126,8 +126,8 @@ def show_examples(profile: PatternProfile, key: str) -> None:
         open_timeline(examples["SeriesID"].iloc[position], split="train")
 
 
-heading = st.container(horizontal=True, vertical_alignment="bottom")
-heading.title("Patterns")
+heading = st.container(horizontal=True, vertical_alignment="center")
+heading.title("Patterns", width="content", anchor=False)
 model, workspace = require_model(), current()
 row = choose_row(workspace.cached("catalogue", lambda: catalogue(model)))
 pattern, label, results = model.candidates_[row.name], labeller(model), workspace.results

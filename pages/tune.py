@@ -42,7 +42,7 @@ class Bench:
 
 def open_bench() -> Bench:
     if BENCH not in workspace.settings or workspace.settings[BENCH].version != workspace.version:
-        train = workspace.train
+        train = tuning_form.training_data(workspace, model)
         if train is None:
             st.info("A model file holds no data. To tune this model, upload the data that it was trained on.")
             link("data", "Upload the training data")
@@ -102,8 +102,9 @@ def show_figures() -> None:
 def show_doubts() -> None:
     found = (*tuner.tuning.notices, *tuner.evaluation(own).notices)
     doubts = [message(notice) for notice in found if notice.kind in ("optimistic", "few_events")]
-    if trial.aggregation.patterns is not None:
-        doubts.append("The subset was ranked on all these entities, so its figures may be optimistic.")
+    chosen = trial.aggregation.patterns
+    if chosen and chosen != tuple(range(len(chosen))):
+        doubts.append("The chosen patterns were selected on all these entities, which flatters them.")
     if doubts:
         st.warning(" ".join(doubts))
 
@@ -182,7 +183,7 @@ def show_heat_map() -> None:
 
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
-heading.title("Tune")
+heading.title("Tune", anchor=False)
 model, workspace = require_model(), current()
 bench = open_bench()
 tuner = bench.tuner
@@ -196,10 +197,10 @@ own = replace(trial, aggregation=model.aggregation_)
 compared = {"The model": own, **{f"Pin {number}": pin for number, pin in enumerate(bench.pins, 1)}}
 with results:
     show_figures()
+    show_doubts()
     show_tabs(
         "tune.tab",
         {"One entity": show_entity, "Pinned": show_pins, "Sweep": show_sweep, "Tau by w": show_heat_map},
     )
-    show_doubts()
 with heading:
     show_actions()

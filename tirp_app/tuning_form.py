@@ -7,6 +7,7 @@ import streamlit as st
 
 from tirp_app.widgets import download, remember, user_errors
 from tirp_app.workspace import Workspace
+from tirp_core.cohort import Cohort
 from tirp_core.evaluation.papers import TAUS, W_STEPS
 from tirp_core.evaluation.tuner import Trial, Tuner
 from tirp_core.files import csv_bytes, patterns_table
@@ -19,6 +20,14 @@ from tirp_core.views.tuning_recipe import Sources, as_command, as_python
 _DEMO_FILES = ("input/demo_raw.csv", "input/demo_intervals.csv", "input/demo_events.csv")
 _MAPPING_FILE, _PATTERNS_FILE = "mapping.json", "patterns.csv"
 _MOST_LISTED = 1_000
+
+
+def training_data(workspace: Workspace, model: EventPredictor) -> Cohort | None:
+    """The training cohort, or the whole file if an uploaded model has seen the part that is held out here."""
+    held_out = workspace.loaded.held_out
+    if workspace.model_uploaded and held_out is not None and model.trained_on(held_out).mean() > 0.5:
+        return workspace.loaded.whole
+    return workspace.train
 
 
 def reset(workspace: Workspace) -> None:
@@ -47,16 +56,17 @@ def choose_trial(workspace: Workspace, model: EventPredictor, tuner: Tuner) -> T
         weight = control(st.selectbox, "weight", own.weight, options=WEIGHTS, format_func=WEIGHT_NAMES.get)
     if rule == "top_share":
         top_share = control(
-            st.slider, "top_share", own.top_share, min_value=0.01, max_value=1.0, format="percent"
+            st.slider,
+            "top_share",
+            float(own.top_share),
+            min_value=min(0.01, own.top_share),
+            max_value=1.0,
+            format="percent",
         )
 
     is_leading = own.patterns is None or own.patterns == tuple(range(len(own.patterns)))
-    best = count if own.patterns is None or not is_leading else len(own.patterns)
-    if count > 1:
-        best = control(
-            st.slider, "patterns", best, min_value=1, max_value=count, help="In order of selection."
-        )
-    names = tuner.tuning.cohort
+    best = len(own.patterns) if own.patterns and is_leading else count
+    slider, names = st.container(), tuner.tuning.cohort
     picked = control(
         st.multiselect,
         "picked",
@@ -67,6 +77,10 @@ def choose_trial(workspace: Workspace, model: EventPredictor, tuner: Tuner) -> T
         placeholder="Or choose patterns",
         label_visibility="collapsed",
     )
+    if count > 1:
+        with slider:
+            limits = {"min_value": 1, "max_value": count, "disabled": bool(picked)}
+            best = control(st.slider, "patterns", best, **limits, help="In order of selection.")
     patterns = tuple(sorted(picked)) or (tuple(range(best)) if best < count else None)
 
     smoothing = control(
@@ -134,7 +148,7 @@ def sources_of(workspace: Workspace, model: EventPredictor) -> Sources:
     patterns = next((file.name for file in study.patterns.tables), _PATTERNS_FILE)
     options = {name: getattr(study.train, name) for name in ("event", "day_first", "timezone")}
     options["drop_bad_rows"] = study.train.drop_bad_rows or study.patterns.drop_bad_rows or None
-    is_split = workspace.is_demo or workspace.loaded.held_out is not None
+    is_split = workspace.is_demo or training_data(workspace, model) is not workspace.loaded.whole
     return Sources(
         _DEMO_FILES if workspace.is_demo else tuple(file.name for file in study.train.files),
         patterns=None if model.patterns is None else patterns,

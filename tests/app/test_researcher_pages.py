@@ -6,7 +6,7 @@ import pytest
 
 from tests.app.driver import Visitor
 from tests.small_study import PATTERNS, intervals
-from tirp_core import Aggregation, evaluate, load_model
+from tirp_core import Aggregation, EventPredictor, evaluate, load_model
 from tirp_core.cli import main
 from tirp_core.cohort import SymbolName
 from tirp_core.metrics import auroc
@@ -156,6 +156,16 @@ def test_an_uploaded_model_needs_its_own_training_data(visitor):
     as_uploaded(visitor, train)
     visitor.open("tune")
     assert figure(visitor, "AUROC") == before
+
+
+def test_a_model_of_the_whole_file_is_tuned_on_the_whole_file(visitor):
+    workspace = visitor.workspace
+    workspace.set_model(EventPredictor(workspace.patterns, horizon=5).fit(workspace.loaded.whole))
+    as_uploaded(visitor, workspace.train)
+    visitor.open("tune")
+    assert "forecasts of 90 training entities" in visitor.text()
+    visitor.app.session_state["tune.code"] = True
+    assert "hold_out" not in visitor.run().code[0].value
 
 
 def test_patterns_are_searched_and_their_names_stay_text(visitor):

@@ -19,7 +19,9 @@ def click_row(tab, row, row_height=35):
     grid = tab.main.get_by_test_id("stDataFrame").first
     grid.locator("canvas").first.wait_for()
     tab.idle()
-    grid.click(position={"x": 150, "y": 35 + row_height * (row + 0.5)}, delay=80)
+    position = {"x": 150, "y": 35 + row_height * (row + 0.5)}
+    grid.hover(position=position)
+    grid.click(position=position, delay=80)
 
 
 def test_from_upload_to_a_tuned_and_judged_model(tab, tmp_path):
@@ -72,7 +74,9 @@ def test_from_upload_to_a_tuned_and_judged_model(tab, tmp_path):
     click_row(tab, 1)
     tab.page.wait_for_url("**/timeline")
     expect(tab.page.locator(".player .tc")).to_contain_text(f"{missed['tc']:g}")
-    expect(tab.main.get_by_role("combobox", name=f"{missed['SeriesID']:g}")).to_be_visible()
+    expect(tab.main.get_by_role("combobox", name="Entity", exact=True)).to_have_value(
+        f"Entity {missed['SeriesID']:g}"
+    )
     tab.open("Evaluate")
     tab.see("Missed events (20)")
 

@@ -38,12 +38,12 @@ def test_the_curves_enclose_the_reported_areas():
 
 def test_findings_follow_the_paired_interval():
     cohort, forecast = study(size=200)
-    assert "better than the clock" in findings(evaluate(forecast, cohort))[0]
+    assert "the clock alone: AUROC is higher" in findings(evaluate(forecast, cohort))[0]
     upside_down = forecast.assign(
         probability=1 - forecast["probability"], intervals_probability=1 - forecast["probability"]
     )
     clock, patterns = findings(evaluate(upside_down, cohort))
-    assert "worse than the clock" in clock and "about as well as" in patterns
+    assert "AUROC is lower" in clock and "AUROC is not clearly different" in patterns
 
 
 def test_the_report_holds_the_figures_and_keeps_text_as_text():

@@ -16,7 +16,7 @@ class Measure(NamedTuple):
         if math.isnan(value):
             return "n/a"
         style = ",.0f" if self.style == ".3g" and abs(value) >= 999.5 else self.style
-        return format(value, "+" * signed + style)
+        return format(value, "+" * signed + "z" + style)
 
     def interval(self, estimate: Estimate, signed: bool = False) -> str:
         if math.isnan(estimate.low):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from tirp_core.evaluation import MEASURES, Evaluation, curves
+from tirp_core.evaluation import MEASURES, Estimate, Evaluation, curves
 from tirp_core.views.theme import BLUE, GREEN, GREY, ORANGE, figure, plain, translucent
 
 STYLES = {
@@ -131,19 +131,19 @@ def why_not(result: Evaluation, chart: str) -> str | None:
 
 
 def findings(result: Evaluation) -> list[str]:
-    """Whether the forecast beats the clock, and whether patterns help, by paired intervals of AUROC."""
-    auroc = MEASURES["auroc"]
-    questions = {
-        "The forecast ranks steps {} the clock alone": result.measures["auroc"] - result.clock["auroc"],
-        "With patterns it ranks them {} with single intervals alone": result.patterns_add.get("auroc"),
-    }
+    """Whether the forecast beats the clock, and whether patterns help, by paired intervals."""
+    rivals = {"the clock alone": result.clock, "the same model without patterns": result.without_patterns}
+
+    def verdict(name: str, rival: dict[str, Estimate]) -> str:
+        gain = result.measures[name] - rival[name]
+        word = "higher" if gain.low > 0 else "lower" if gain.high < 0 else "not clearly different"
+        return f"{word}, {MEASURES[name].text(gain, signed=True)}"
+
     return [
-        sentence.format(
-            "better than" if gain.low > 0 else "worse than" if gain.high < 0 else "about as well as"
-        )
-        + f": AUROC {auroc.text(gain, signed=True)}."
-        for sentence, gain in questions.items()
-        if gain is not None and not math.isnan(gain.low)
+        f"Against {name}: AUROC is {verdict('auroc', rival)}; "
+        f"average precision is {verdict('average_precision', rival)}."
+        for name, rival in rivals.items()
+        if rival and not math.isnan(rival["auroc"].low)
     ]
 
 

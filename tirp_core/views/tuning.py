@@ -12,7 +12,20 @@ from tirp_core.evaluation.measures import Measure
 from tirp_core.evaluation.papers import run_levels
 from tirp_core.evaluation.tuner import Trial, Tuner
 from tirp_core.forecast import Aggregation
-from tirp_core.views.theme import BLUE, DASHES, GREEN, GREY, ORANGE, PALETTE, RED, figure, plain, translucent
+from tirp_core.views.theme import (
+    BLUE,
+    DASHES,
+    GREEN,
+    GREY,
+    OLIVE,
+    ORANGE,
+    PURPLE,
+    RED,
+    SKY,
+    figure,
+    plain,
+    translucent,
+)
 
 RULE_NAMES = {
     "learned": "Learned",
@@ -47,6 +60,7 @@ FIGURES = {
 }
 _PER_STEP, _PAPERS = ("auroc", "average_precision", "same_time_auroc"), ("papers_auroc", "papers_auprc")
 _SWEPT = {"threshold": ("events_caught", "alarm_precision"), "tau": _PAPERS, "w": _PAPERS}
+_OTHERS = (GREEN, PURPLE, SKY, OLIVE, GREY)
 _SYMBOLS = ("circle", "square", "diamond")
 
 
@@ -86,9 +100,7 @@ def side_by_side(tuner: Tuner, trials: Mapping[str, Trial]) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("Measure").reset_index()
 
 
-def entity_curve(
-    result: Evaluation, entity: object, others: Mapping[str, Evaluation], height: int = 250
-) -> Figure:
+def entity_curve(result: Evaluation, entity: object, others: Mapping[str, Evaluation]) -> Figure:
     """One entity's forecast over the others', with its threshold, its event and the papers' alarm."""
     position, axis = result.cohort.position(entity), result.cohort.axis
     rows = slice(*result.steps.offsets[position : position + 2])
@@ -97,7 +109,7 @@ def entity_curve(
     made = figure(
         "" if axis.dated else f"Current time{f' ({axis.unit}s)' * bool(axis.unit)}",
         "Risk" if is_risk else "Score",
-        height=height,
+        height=290,
         hovermode="x unified",
         yaxis={"tickformat": ".1~%" if is_risk else ".3~f", "rangemode": "tozero"},
     )
@@ -105,8 +117,12 @@ def entity_curve(
     made.add_scatter(
         x=times, y=probability, name="This setting", mode="lines", line={"color": BLUE, "width": 2.6}
     )
-    for index, (name, other) in enumerate(others.items(), 1):
-        line = {"color": PALETTE[index % len(PALETTE)], "dash": DASHES[1 + index % 5], "width": 1.6}
+    for index, (name, other) in enumerate(others.items()):
+        line = {
+            "color": _OTHERS[index % len(_OTHERS)],
+            "dash": DASHES[1 + index % (len(DASHES) - 1)],
+            "width": 1.6,
+        }
         made.add_scatter(
             x=times, y=other.columns["probability"][rows], name=plain(name), mode="lines", line=line
         )
@@ -125,7 +141,7 @@ def entity_curve(
         made.add_scatter(x=times[runs], y=probability[runs], name=name, mode="markers", marker=marker)
         expected, w = (tc + result.columns["time_to_event"][rows])[runs[0]], result.ws[0]
         if not np.isnan(expected):
-            fill = {"fillcolor": translucent(GREEN, 0.13), "line_width": 0, "layer": "below"}
+            fill = {"fillcolor": translucent(ORANGE, 0.13), "line_width": 0, "layer": "below"}
             _mark(made, axis, (expected - w, expected + w), "Expected ± w", type="rect", **fill)
     return made
 
@@ -163,7 +179,8 @@ def heat_map(papers: pd.DataFrame, area: str, unit: str) -> Figure:
         text=chance.map("{:.2f}".format).to_numpy(),
         texttemplate="<b>%{z:.2f}</b> (%{text})",
         hovertemplate="tau %{y}, w %{x}: %{z:.3f}; random scores %{text}<extra></extra>",
-        colorscale=[[0, "#e3eff9"], [1, "#0b5a91"]],
+        colorscale=[[0, "#eef5fb"], [1, "#5fa8dc"]],
+        textfont={"color": "#10202e"},
         showscale=False,
         xgap=2,
         ygap=2,
