@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
@@ -15,8 +16,14 @@ Result = TypeVar("Result")
 # Each worker holds its own buffers, so more of them would cost more memory than they save time.
 WORKERS = min(numba.config.NUMBA_NUM_THREADS, os.cpu_count() or 1, 8)
 
-# Numba's own `parallel=True` aborts the process when two visitors' threads enter it at once.
-kernel: Callable[..., Any] = numba.njit(nogil=True, cache=True, error_model="numpy")
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile for `in_threads`. Numba's own `parallel=True` aborts when two visitors enter it at once."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    # Numba finds no cache folder if neither the install nor the user's own is writable.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
 
 
 def in_threads(

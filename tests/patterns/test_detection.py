@@ -97,3 +97,18 @@ def test_holders_count_each_prefix():
         for entity, stage in itertools.product(range(4), range(pattern.prefixes)):
             expected = naive.prefix_instances(naive.record(cohort, entity), pattern, stage + 1)
             assert counts[entity, stage] == len(list(expected))
+
+
+@pytest.mark.parametrize(
+    ("relations", "stages_seen", "words"),
+    [
+        ("cbb", None, "B during A, then Y"),
+        ("mbb", None, "A, then at once B, then Y"),
+        ("fmm", None, "B during A, until Y"),
+        ("obb", None, "A, overlapped by B, then Y"),
+        ("obb", 2, "B during A"),
+        ("sbb", 1, "A together with B"),
+    ],
+)
+def test_a_pattern_in_words_tells_only_what_has_been_seen(relations, stages_seen, words):
+    assert Pattern.of("ABY", relations).in_words(stages_seen=stages_seen) == words

@@ -8,7 +8,7 @@ from tirp_core.completion.statistics import Statistics
 from tirp_core.patterns.tree import PrefixTree
 
 # How many entities' worth of the pooled distribution each class starts from.
-SHRINKAGE = 8.0
+SHRINKAGE = 30.0
 
 
 def scpm(tree: PrefixTree, holders: np.ndarray) -> np.ndarray:

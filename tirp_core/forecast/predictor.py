@@ -42,7 +42,7 @@ from tirp_core.parallel import in_threads
 from tirp_core.patterns import Pattern, pattern_columns
 from tirp_core.progress import Progress, part, silent
 
-DEFAULT_TOP = 100
+DEFAULT_TOP = 50
 
 
 class EventPredictor(Forecaster):

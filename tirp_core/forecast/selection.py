@@ -33,16 +33,11 @@ class PatternStatistics:
     """Per-step AUROC of the pattern's furthest live prefix, with rates learnt on other folds."""
 
 
-def _support_contrast(seen: PatternStatistics) -> np.ndarray:
-    """The difference in support, on the arcsine scale where its noise is the same for every pattern."""
-    return np.abs(np.arcsin(np.sqrt(seen.case_support)) - np.arcsin(np.sqrt(seen.control_support)))
-
-
 Score = Callable[[PatternStatistics], np.ndarray]
 SELECTION_SCORES: dict[str, Score] = {
     "support": lambda seen: seen.support,
-    "contrast": _support_contrast,
-    "count": lambda seen: np.abs(seen.count_contrast),
+    "contrast": lambda seen: seen.support - seen.control_support,
+    "count": lambda seen: seen.count_contrast,
     "duration": lambda seen: np.abs(seen.duration_contrast),
     "auroc": lambda seen: np.maximum(np.asarray(seen.auroc) - 0.5, 0),
 }

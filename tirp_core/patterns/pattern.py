@@ -86,7 +86,12 @@ class Pattern:
 
     def in_words(self, label: Callable[[str], str] = str, stages_seen: int | None = None) -> str:
         """The pattern, or its first stages, as in "Lactate high during MAP low, then Event"."""
-        seen = self.spans[-1][1] + 2 * len(self) if stages_seen is None else stages_seen
+        body_end = max((end for _, end in self.spans[:-1]), default=2 * len(self))
+        if stages_seen is None and body_end <= self.prefixes:
+            # Intervals that run into the event are going on; that they end together is no news.
+            link = "until" if body_end == self.prefixes else "then"
+            return f"{self.in_words(label, self.prefixes)}, {link} {label(self.symbols[-1])}"
+        seen = 2 * len(self) if stages_seen is None else stages_seen
         # Ends that are not yet seen must not decide the wording.
         spans = [(start, min(end, seen)) for start, end in self.spans if start < seen]
         words = label(self.symbols[0])
