@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+CHECKOUT = (sys.executable, "-m", "tirp_core.cli")
 PATIENCE_MS = 180_000
 IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 
@@ -31,12 +32,13 @@ def chromium():
 
 
 @contextmanager
-def serve(folder, **environment):
+def serve(folder, program=CHECKOUT, **environment):
     """The URL of `tirp app`, run in `folder`, which also takes its log and the demo's cached model."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "tirp_core.cli", "app", "--headless", "--port", str(port)]
-    environment = {**os.environ, "PYTHONPATH": str(ROOT), "XDG_CACHE_HOME": str(folder), **environment}
+    command = [*program, "app", "--headless", "--port", str(port)]
+    source = {"PYTHONPATH": str(ROOT)} if program == CHECKOUT else {}
+    environment = {**os.environ, **source, "XDG_CACHE_HOME": str(folder), **environment}
     log = Path(folder) / "server.log"
     with log.open("w") as output:
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
