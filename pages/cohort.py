@@ -97,7 +97,7 @@ chosen = table(
         "Trend": columns.LineChartColumn(
             help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=1.15 * highest, width=130
         ),
-        "Main reason": columns.TextColumn(help="What raises the forecast most.", width="large"),
+        "Main reason": columns.TextColumn(help="What raises the forecast most.", width=270),
     },
     height=530,
     on_select="rerun",

@@ -64,6 +64,13 @@ def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor, tm
         screen.root.locator(f".probability .{curve}").get_attribute("d") for curve in ("before", "line")
     )
     assert old != new
+    bars = screen.root.locator(".lane", has_text="Heart rate").locator(".bars")
+    area = bars.bounding_box()
+    tab.page.mouse.click(area["x"] + 4, area["y"] + 4)
+    expect(screen.root.locator(".marked .name")).to_have_text("Heart rate")
+    tab.click("Remove")
+    expect(screen.root.locator(".marked")).to_have_count(0)
+    assert bars.bounding_box()["x"] > area["x"]
     last, edited = screen.clock.inner_text(), screen.risk.inner_text()
 
     path = downloaded(tab, tab.main.get_by_role("button", name="Export"), tmp_path / "timeline.html")

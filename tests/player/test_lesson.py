@@ -1,6 +1,7 @@
 import pytest
 
 from tests.app.driver import Visitor
+from tirp_core.patterns import live_instances
 from tirp_core.views.lesson import example
 
 
@@ -20,6 +21,15 @@ def test_five_instances_are_live_in_the_worked_example():
         "pattern 2 · stages at 75, 85",
         "pattern 3 · stages at 42, 49, 63",
     ]
+
+
+@pytest.mark.parametrize("tc", [3, 10, 11, 21, 22, 62, 63, 64, 109])
+def test_the_listed_instances_are_the_librarys(tc):
+    live = live_instances(example.cohort(), example.patterns(), example.ENTITY, tc)
+    listed = [
+        reason["figures"].split(" at ")[1] for reason in example.timeline()["reasons"][example.step_of(tc)]
+    ]
+    assert listed == [", ".join(f"{time:g}" for time in times) for times in live["stage_times"]]
 
 
 def test_the_trained_probabilities_are_those_counted_by_hand():

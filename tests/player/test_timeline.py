@@ -11,6 +11,7 @@ from tirp_core.errors import TirpError
 from tirp_core.views import sentences
 from tirp_core.views.player import player, timeline_of
 from tirp_core.views.player.explanation import instances_of, live_patterns
+from tirp_core.views.player.reasons import LISTED_PATTERNS
 
 
 @pytest.mark.parametrize("aggregation", ["learned", "mean"])
@@ -35,7 +36,7 @@ def test_reasons_are_the_strongest_live_patterns_with_their_own_intervals():
     reasons = timeline.data["reasons"][step]
 
     assert timeline.data["live"][step] == [len(patterns), len(why.instances)]
-    strongest = patterns["Contribution"].abs().head(8).tolist()
+    strongest = patterns["Contribution"].abs().head(LISTED_PATTERNS).tolist()
     assert [abs(reason["contribution"]) for reason in reasons] == pytest.approx(strongest, abs=1e-3)
     for reason in reasons:
         pattern = int(reason["key"].split()[1])

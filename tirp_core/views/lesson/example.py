@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import EVENT_SYMBOL, Cohort, SymbolName, TimeGrid, scored_steps
@@ -64,12 +65,17 @@ def timeline() -> dict[str, Any]:
             "contribution": None,
         }
 
-    live = [live_instances(own, patterns(), ENTITY, time, grid=grid) for time in tc.tolist()]
+    # What is live changes only when an endpoint is passed.
+    passed = np.searchsorted(np.union1d(record.start, record.end), tc)
+    _, first, stretch = np.unique(passed, return_index=True, return_inverse=True)
+    found = [live_instances(own, patterns(), ENTITY, time, grid=grid) for time in tc[first].tolist()]
+    reasons = [[reason(row) for row in rows.itertuples()] for rows in found]
+    live = [reasons[at] for at in stretch]
     return (
         axis_data(record, tc, 135)
         | lanes_data(record, {})
         | {
-            "reasons": [[reason(row) for row in rows.itertuples()] for rows in live],
+            "reasons": live,
             "prefixes": prefixes.data,
             "live": [[len(rows), len(rows)] for rows in live],
         }

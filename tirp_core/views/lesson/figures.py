@@ -27,13 +27,14 @@ def _bars(bars: Sequence[Bar], x: str, height: int, thickness: float = 0.6) -> "
         base=starts,
         x=[end - start for start, end in zip(starts, ends, strict=True)],
         width=thickness,
-        text=[name if name != "Event" or thickness > 0.5 else "" for name in names],
+        text=names,
         textposition="inside",
         insidetextanchor="middle",
         constraintext="none",
         textangle=0,
+        textfont_color=["black" if on else GREY for on in strong],
         marker_color=[
-            translucent(_COLOURS[name], 0.7 if on else 0.18) for name, on in zip(names, strong, strict=True)
+            translucent(_COLOURS[name], 1 if on else 0.2) for name, on in zip(names, strong, strict=True)
         ],
     )
     return drawn.update_yaxes(autorange="reversed", showticklabels=False, showgrid=False)

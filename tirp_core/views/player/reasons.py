@@ -10,7 +10,7 @@ from tirp_core.patterns import Pattern
 from tirp_core.views.player.record import Record
 from tirp_core.views.sentences import about, percent
 
-LISTED_PATTERNS = 8
+LISTED_PATTERNS = 12
 LISTED_VARIABLES = 3
 
 

@@ -22,7 +22,7 @@ const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 /** The default view. It grows with the current time, since an axis that ended with the record would foretell its end. */
 function fittedView({ axis, steps, outcome }, tc, revealed) {
   let span = axis.span;
-  if (revealed) span = (Math.max(steps.tc.at(-1), outcome.time ?? -Infinity) - axis.start) * 1.06;
+  if (revealed) span = (Math.max(steps.tc.at(-1), outcome.time ?? -Infinity) - axis.start) * 1.12;
   else while (axis.start + 0.82 * span < tc) span *= 1.5;
   return { from: Math.max(axis.first, axis.start - span / 4), to: axis.start + span };
 }
@@ -80,7 +80,7 @@ function drawAxis(scene) {
     node("path", { class: "rule", d: `M${left} ${AXIS_HEIGHT - 0.5}H${right}` }),
     ticks
       .filter(([time]) => x(time) < right - 14)
-      .map(([time, label]) => node("text", { x: pixel(x(time)), y: AXIS_HEIGHT - 6, class: "tick" }, label)),
+      .map(([time, label]) => node("text", { x: pixel(x(time)), y: AXIS_HEIGHT - 4, class: "tick" }, label)),
     expectedBand(scene),
   );
 }
@@ -94,12 +94,12 @@ function expectedBand({ data: { forecast }, step, tc, x, left, right }) {
   return node(
     "g",
     { class: "expected" },
-    node("path", { class: "range", d: box(low, 15, high - low, 8) }),
-    node("path", { d: middle < right ? `M${pixel(middle)} 13l6 6l-6 6l-6-6z` : `M${right} 14l7 5l-7 5z` }),
+    node("path", { class: "range", d: box(low, 19, high - low, 6) }),
+    node("path", { d: middle < right ? `M${pixel(middle)} 17l5 5l-5 5l-5-5z` : `M${right} 17l7 5l-7 5z` }),
     node(
       "text",
-      { x: pixel(clamp(middle, x(tc) + 72, right - 36)), y: 10 },
-      x(tc) + 108 < right && "event, if it comes",
+      { x: pixel(clamp(middle, x(tc) + 72, right - 44)), y: 13 },
+      x(tc) + 116 < right && "event, if it comes",
     ),
   );
 }

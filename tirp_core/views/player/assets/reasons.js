@@ -29,7 +29,8 @@ function drawDiagram({ symbols }, { spans, seen, event }) {
 }
 
 function contribution(value) {
-  if (value === null || Math.abs(value) < 0.005) return null;
+  if (value === null) return null;
+  if (Math.abs(value) < 0.005) return node("span", { title: "This barely changes the risk" }, "0.00");
   const [kind, arrow] = value > 0 ? ["raises", "▲"] : ["lowers", "▼"];
   const title = `This ${kind} the log-odds of the event by ${Math.abs(value).toFixed(2)}`;
   return node("span", { class: `effect ${kind}`, title }, `${arrow} ${Math.abs(value).toFixed(2)}`);
