@@ -1,6 +1,5 @@
 """Compiled kernels and the thread pool that runs them."""
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,7 +13,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 # Each worker holds its own buffers, so more of them would cost more memory than they save time.
-WORKERS = min(numba.config.NUMBA_NUM_THREADS, os.cpu_count() or 1, 8)
+WORKERS = min(numba.config.NUMBA_NUM_THREADS, 8)  # type: ignore[attr-defined]
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tirp_core.abstraction.fitted import Fitted, fit_variables, listed
+from tirp_core.abstraction.fitted import Fitted, fit_variables
 from tirp_core.abstraction.fitting import Training
 from tirp_core.abstraction.series import Series, by_variable, of_one_entity, spell
 from tirp_core.abstraction.settings import Settings
 from tirp_core.abstraction.variable import Spans, Variable
-from tirp_core.cohort import Cohort, Notice, SymbolName, TimeGrid, counted, fit_grid, record_bounds
+from tirp_core.cohort import Cohort, Notice, SymbolName, TimeGrid, counted, fit_grid, listed, record_bounds
 from tirp_core.errors import TirpError
 from tirp_core.parallel import in_threads
 

@@ -10,7 +10,7 @@ from tirp_core.abstraction.fitting import Candidate, Training, unused
 from tirp_core.abstraction.giveaways import find_giveaways
 from tirp_core.abstraction.series import Series, by_variable
 from tirp_core.abstraction.variable import Variable
-from tirp_core.cohort import Notice, TimeGrid, counted
+from tirp_core.cohort import Notice, TimeGrid, counted, listed
 from tirp_core.errors import TirpError
 
 _MOST_SYMBOLS = 500
@@ -125,12 +125,6 @@ def fit_variables(training: Training) -> Fitted:
         settings.method == "td4c" or bool(left_out(_SCREENED)),
         tuple(notices),
     )
-
-
-def listed(kind: str, names: Sequence[str], template: str) -> list[Notice]:
-    """A notice with `{}` filled in by the first few names, or none if there are no names."""
-    shown = ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
-    return [Notice(kind, template.replace("{}", shown, 1), len(names))] if names else []
 
 
 def _check_names(training: Training, measured: Mapping[str, Series]) -> None:

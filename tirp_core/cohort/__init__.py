@@ -4,7 +4,7 @@ from tirp_core.cohort.build import build_cohort
 from tirp_core.cohort.cohort import Cohort, offsets_of, ranges
 from tirp_core.cohort.grid import Bounds, TimeGrid, fit_grid, record_bounds, round_duration
 from tirp_core.cohort.names import EVENT_SYMBOL, SymbolName, canonical_id, id_order
-from tirp_core.cohort.notices import Notice, counted
+from tirp_core.cohort.notices import Notice, counted, listed
 from tirp_core.cohort.records import EVENT_CODE, Records, pack, pack_arrays
 from tirp_core.cohort.splits import assign_folds, hold_out
 from tirp_core.cohort.steps import Steps, scored_steps
@@ -31,6 +31,7 @@ __all__ = [
     "fit_grid",
     "hold_out",
     "id_order",
+    "listed",
     "offsets_of",
     "pack",
     "pack_arrays",

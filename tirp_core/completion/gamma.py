@@ -12,7 +12,7 @@ from tirp_core.patterns.tree import PrefixTree
 
 
 class TimeModel(NamedTuple):
-    """The logarithm of the expected steps to the event is `intercepts[pair] + slopes[rows] @ log(durations)`."""
+    """The expected steps to the event are `exp(intercepts[pair] + slopes[rows] @ log(durations))`."""
 
     intercepts: np.ndarray
     slopes: np.ndarray

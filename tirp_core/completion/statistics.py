@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -37,13 +38,14 @@ class Statistics:
     totals: np.ndarray
     """[completes, pair]: the weight of the instances that were ever live at a step."""
     counts: np.ndarray
-    """[completes, row, bin]: their weight by each gap and, in a pair's last row, at each wait they lived to."""
+    """[completes, row, bin]: their weight by each gap and, in a pair's last row, by each wait reached."""
     rows: Rows
 
     @classmethod
     def sum(cls, parts: Sequence["Statistics"]) -> "Statistics":
         holders, totals, counts = (
-            sum(getattr(part, name) for part in parts) for name in ("holders", "totals", "counts")
+            reduce(np.add, (getattr(part, name) for part in parts))
+            for name in ("holders", "totals", "counts")
         )
         return cls(holders, totals, counts, _joined([part.rows for part in parts]))
 
@@ -75,9 +77,8 @@ def gather(
     for seen in observe(detector, steps, entities, bins):
         np.add.at(holders, holdings(tree, seen.instances).node, 1)
         completes = np.zeros(len(seen.items.pair), np.uint8)
-        _mark_completing(
-            seen.instances, seen.live.instance, seen.items.live, pattern_at, tree.first_pair, tree.pair_node, slot, completes
-        )  # fmt: skip
+        pairs = (pattern_at, tree.first_pair, tree.pair_node, slot)
+        _mark_completing(seen.instances, seen.live.instance, seen.items.live, *pairs, completes)
         weight = _shares(seen)
         waits = [
             _wait_bins(steps.tc[step] - seen.since, bins) for step in (seen.live.first, seen.live.stop - 1)

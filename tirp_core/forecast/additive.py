@@ -1,5 +1,6 @@
 """A linear part plus boosted trees: a model whose output splits exactly into its inputs' contributions."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,14 +43,16 @@ class Additive(NamedTuple):
         forest = Forest(*map(np.concatenate, zip(self.forest, other.forest, strict=True)))
         return Additive(self.intercept + other.intercept, slopes, self.centres, forest)
 
-    def rescaled(self, linear: float, trees: float, intercept: float) -> "Additive":
+    def rescaled(self, scales: Sequence[float] | np.ndarray, intercept: float) -> "Additive":
+        """With the two `parts` scaled, and a new intercept."""
+        linear, trees = scales
         forest = self.forest._replace(value=self.forest.value * trees)
         return Additive(float(intercept), self.slopes * linear, self.centres, forest)
 
 
 @kernel
 def _linear(features: np.ndarray, centres: np.ndarray, slopes: np.ndarray, out: np.ndarray) -> None:
-    # BLAS rounds a row differently by its place in the matrix, and so by which entities are predicted with it.
+    # BLAS rounds a row by its place in the matrix, and so by which entities are predicted with it.
     for row in range(len(features)):
         total = 0.0
         for column in range(len(slopes)):

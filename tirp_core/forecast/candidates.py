@@ -38,14 +38,14 @@ def given_candidates(patterns: Sequence[Pattern], cohort: Cohort, max_gap: Durat
     distinct = list(dict.fromkeys(predicting))
     if not distinct:
         raise TirpError(
-            f"None of the {len(patterns):,} patterns ends in the event (symbol {event}) with 'b' or 'm' to it. "
+            f"No pattern ends in the event (symbol {event}), after 'b' or 'm'. "
             "Name the event's symbol (--event), or leave the patterns out to have them mined."
         )
     known = set(cohort.symbols)
     if not any(known.intersection(pattern.symbols) for pattern in distinct):
         raise TirpError(
-            f"The patterns match nothing: their symbols (such as {distinct[0].symbols[0]}) do not occur in the "
-            f"training data, which has {', '.join(cohort.symbols[:5]) or 'no intervals'}."
+            f"The patterns match nothing: their symbols (such as {distinct[0].symbols[0]}) do not occur in "
+            f"the training data, which has {', '.join(cohort.symbols[:5]) or 'no intervals'}."
         )
     notices = [
         *counted(
@@ -72,7 +72,7 @@ def mined_candidates(
     seed: int,
     progress: Progress,
 ) -> Candidates:
-    """Every pattern that is frequent once any one fold is left out, so that no fold decides its own candidates."""
+    """Every pattern that is frequent with any one fold left out, so that no fold picks its own candidates."""
     cases = np.bincount(assign_folds(cohort, FOLDS, seed), cohort.is_case, FOLDS)
     mining = mine(
         cohort,

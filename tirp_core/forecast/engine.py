@@ -1,4 +1,4 @@
-"""A trained model as arrays in and arrays out. Batch forecasts, explanations and the monitor all run on it."""
+"""A trained model, from arrays to arrays. Batch forecasts, explanations and the monitor all run on it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class Engine:
     def risk(self) -> Additive:
         assert self.learned is not None
         scale, shift = self.calibration
-        return self.learned.risk.rescaled(scale, scale, scale * self.learned.risk.intercept + shift)
+        return self.learned.risk.rescaled((scale, scale), scale * self.learned.risk.intercept + shift)
 
     @property
     def patterns(self) -> int:

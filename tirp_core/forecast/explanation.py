@@ -91,7 +91,7 @@ class Attribution:
         self.baseline, self.contribution = engine.risk.baseline, shares[:, len(owners) :]
         self.variables = engine.singles.sources
         self.variable_contribution = np.zeros((len(steps), len(self.variables)))
-        np.add.at(self.variable_contribution, (slice(None), owners), shares[:, : len(owners)])
+        np.add.at(self.variable_contribution.T, owners, shares[:, : len(owners)].T)
         return engine.learned_columns(features)
 
     def reasons(self, cohort: Cohort) -> list[str]:
@@ -144,7 +144,7 @@ class Trace(Attribution):
         table = table.assign(
             probability=probability.astype(np.float64), time_to_event=time.astype(np.float64)
         )
-        return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+        return _largest_first(table, "probability")
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,17 +187,21 @@ class Explanation:
         by_variable = shared.assign(name=owners).explode("name").groupby("name", as_index=False).sum()
         now = {name: float(values[-1]) for name, values in trace.columns.items()}
         return cls(
-            now["probability"],
-            float(trace.columns["probability"][-2]) if len(trace.tc) > 1 else np.nan,
-            *(now.get(name, np.nan) for name in ("time_to_event", "time_low", "time_high")),
-            trace.baseline,
-            float(trace.total[-1]),
-            trace.instances_at_last_step(),
-            *(
-                rows.sort_values("contribution", ascending=False, kind="stable", ignore_index=True)
-                for rows in (table, by_variable)
-            ),
+            probability=now["probability"],
+            previous_probability=float(trace.columns["probability"][-2]) if len(trace.tc) > 1 else np.nan,
+            time_to_event=now["time_to_event"],
+            time_low=now.get("time_low", np.nan),
+            time_high=now.get("time_high", np.nan),
+            baseline=trace.baseline,
+            total=float(trace.total[-1]),
+            instances=trace.instances_at_last_step(),
+            contributions=_largest_first(table, "contribution"),
+            by_variable=_largest_first(by_variable, "contribution"),
         )
+
+
+def _largest_first(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    return table.sort_values(column, ascending=False, kind="stable", ignore_index=True)
 
 
 def describe(pattern: Pattern, cohort: Cohort, stages_seen: int | None = None) -> str:

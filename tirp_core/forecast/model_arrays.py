@@ -26,7 +26,7 @@ class Arrays:
         return f"{name}.npy" in self._archive.namelist()
 
     def take(self, name: str, dtype: type, *shape: int | None, blanks: bool = False) -> np.ndarray:
-        """An array of this type and shape, where None is any length. It is finite unless `blanks` may be NaN."""
+        """A finite array of this type and shape, where None is any length. `blanks` allows NaN."""
         with self._archive.open(f"{name}.npy") as file:
             # The header is read apart, since NumPy would reserve whatever size it claims.
             npy.read_magic(file)
@@ -37,7 +37,7 @@ class Arrays:
         )
         if not fits or by_column or kind != dtype or math.prod(found) * kind.itemsize != len(content):
             raise ValueError(f"{name} has the wrong type or shape")
-        array = np.frombuffer(content, dtype).reshape(found).copy()
+        array: np.ndarray = np.frombuffer(content, dtype).reshape(found).copy()
         if not (np.isfinite(array) | (blanks & np.isnan(array))).all():
             raise ValueError(f"{name} is not finite")
         return array.view(np.uint8) != 0 if dtype is np.bool_ else array

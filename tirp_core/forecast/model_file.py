@@ -1,4 +1,4 @@
-"""The model file: a zip of one JSON header and NumPy arrays. It holds no code, and nothing in it is trusted."""
+"""The model file: a zip of a JSON header and NumPy arrays. It holds no code, and none of it is trusted."""
 
 import io
 import json
@@ -108,7 +108,7 @@ def load_model(source: str | Path | IO[bytes]) -> EventPredictor:
             unpacked = sum(member.file_size for member in archive.infolist())
             if unpacked > limits.MODEL_BYTES or archive.getinfo(_HEADER).file_size > _MOST_HEADER_BYTES:
                 raise LimitError(
-                    f"{name} unpacks to more than the {limits.MODEL_BYTES // 1024**2:,} MB that a model may have."
+                    f"{name} unpacks to over {limits.MODEL_BYTES // 1024**2:,} MB: too large a model."
                 )
             stored = json.loads(archive.read(_HEADER))
             if stored["format"] != FORMAT or stored["version"] < 1:
@@ -130,19 +130,21 @@ def load_model(source: str | Path | IO[bytes]) -> EventPredictor:
     ) as error:
         raise TirpError(f"{name} is not a TIRP Explorer model, or it is damaged or cut short.") from error
     raise TirpError(
-        f"{name} is from a newer TIRP Explorer: its format is version {stored['version']}, and this one reads "
-        f"up to {VERSION}. Upgrade to open it."
+        f"{name} is from a newer TIRP Explorer: its format is version {stored['version']}, and this one "
+        f"reads up to {VERSION}. Upgrade to open it."
     )
 
 
 def _header_of(model: EventPredictor) -> Header:
     engine, grid = model.engine_, model.grid_
-    settings = {name: getattr(model, name) for name in _SETTINGS} | {
+    settings: dict[str, Any] = {name: getattr(model, name) for name in _SETTINGS} | {
         name: None if getattr(model, name) is None else grid.axis.duration(getattr(model, name))
         for name in _DURATIONS
     }
+    if callable(model.select):
+        settings["select"] = "your own"
     return Header(
-        **settings | {"select": "your own" if callable(model.select) else model.select},
+        **settings,
         aggregation=vars(model.aggregation_),
         mined=model.patterns is None,
         dated=grid.axis.dated,
@@ -166,7 +168,7 @@ def _header_of(model: EventPredictor) -> Header:
 
 
 def _model_of(header: Header, arrays: Arrays) -> EventPredictor:
-    def length(value: float | None) -> float | None:
+    def length(value: float | None) -> Any:
         return None if value is None else Length(value)
 
     candidates = [Pattern(*stored) for stored in header.candidates]

@@ -14,11 +14,9 @@ from tirp_core.cohort import (
     Cohort,
     Duration,
     Moment,
-    Notice,
     Records,
     Steps,
     SymbolName,
-    counted,
     pack,
     record_bounds,
     scored_steps,
@@ -30,6 +28,7 @@ from tirp_core.forecast.aggregation import LEARNED, Aggregation, Rule, check_cho
 from tirp_core.forecast.base import Forecaster
 from tirp_core.forecast.candidates import given_candidates, mined_candidates
 from tirp_core.forecast.clock import ClockModel
+from tirp_core.forecast.doubts import mismatches, optimism
 from tirp_core.forecast.engine import Columns, Engine
 from tirp_core.forecast.explanation import Attribution, Explanation, Trace, steps_up_to
 from tirp_core.forecast.fingerprints import Fingerprints
@@ -175,7 +174,7 @@ class EventPredictor(Forecaster):
         return Trace(self.engine_, own, self.grid_, scored_steps(own, self.grid_), self.aggregation_)
 
     def explain(self, cohort: Cohort, entity: object, tc: Moment) -> Explanation:
-        """The forecast at any `tc`: its live instances, its contributions, and how they changed in a step."""
+        """The forecast at any `tc`: its live instances, its contributions, and their change in a step."""
         self.check_fitted()
         time, own = cohort.axis.moment(tc, "tc"), cohort.select([entity])
         start, end, _ = record_bounds(own, self.grid_)
@@ -187,7 +186,7 @@ class EventPredictor(Forecaster):
         )
 
     def reasons(self, cohort: Cohort, at: float | None = None) -> pd.DataFrame:
-        """Each entity's strongest reason at its last step, or at its last one within the elapsed time `at`."""
+        """Each entity's strongest reason at its last step, or its last within the elapsed time `at`."""
         cohort = self.prepare(cohort)
         steps = scored_steps(cohort, self.grid_)
         steps = steps if at is None else steps.take(steps.elapsed <= at)
@@ -255,7 +254,12 @@ class EventPredictor(Forecaster):
         selections = select_patterns(study, self.select, top, found.min_support, part(progress, 0.1, 0.3))
         settings = (self.model, self.distribution, self.epsilon_)
         self.engine_, self._validation, self.threshold_ = train(
-            study, selections, settings, how, self._optimism(), part(progress, 0.3, 1)
+            study,
+            selections,
+            settings,
+            how,
+            optimism(self.patterns is not None, self.abstraction_),
+            part(progress, 0.3, 1),
         )
         chosen, eligible, scores, seen = selections[-1]
         position = np.full(len(scores), -1)
@@ -295,17 +299,6 @@ class EventPredictor(Forecaster):
         how = self.aggregation if isinstance(self.aggregation, Aggregation) else Aggregation(self.aggregation)
         return how, None if self.top == "all" else int(self.top)
 
-    def _optimism(self) -> list[Notice]:
-        """What saw the labels outside the folds."""
-        sources = {
-            "The patterns were given, and may have been mined from these entities": self.patterns is not None,
-            "Cut points or variables were chosen with these entities' outcomes": bool(
-                self.abstraction_ and self.abstraction_.supervised_
-            ),
-        }
-        ending = ", so out-of-fold figures may be optimistic."
-        return [Notice("optimistic", source + ending) for source, applies in sources.items() if applies]
-
     def _records(self, cohort: Cohort) -> Records:
         return pack(cohort, self.grid_, self.vocabulary_)
 
@@ -317,25 +310,6 @@ class EventPredictor(Forecaster):
 
     def _info(self, cohort: Cohort) -> ForecastInfo:
         states = self.abstraction_.names_ if self.abstraction_ else {}
-        unseen = [symbol for symbol in cohort.symbols if symbol not in self.names_ and symbol not in states]
-        if unseen and len(unseen) == len(cohort.symbols) > 1:
-            raise TirpError(
-                f"None of this data's symbols, such as {unseen[0]}, occurred in the model's training data."
-            )
-        notices = [
-            *counted(
-                "overlap",
-                self.trained_on(cohort).sum(),
-                "Entities that the model was trained on, or that share a group with one: {}. Figures that include them are optimistic.",
-            ),
-            *counted(
-                "unseen_symbols",
-                len(unseen),
-                f"Symbols that training never saw, and so ignored: {{}} ({', '.join(unseen[:5])}).",
-            ),
-        ]
         given = [symbol for symbol in self.names_ if symbol not in states and symbol != self.event_symbol_]
-        if given and not set(given).intersection(cohort.symbols) and cohort.is_raw:
-            message = f"The model also reads intervals, such as {given[0]}, but this data has none of them (--intervals)."
-            notices.append(Notice("absent_intervals", message, len(given)))
+        notices = mismatches(cohort, given, states, int(self.trained_on(cohort).sum()))
         return ForecastInfo(self.grid_, self.horizon_, self.threshold_, self.calibrated, tuple(notices))

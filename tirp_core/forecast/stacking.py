@@ -83,13 +83,14 @@ def stack(
     )
     aggregators = [
         Learned(
-            own.risk.rescaled(*scales[:2], scales[4]).plus(twin.risk.rescaled(*scales[2:4], 0)),
+            own.risk.rescaled(scales[:2], scales[4]).plus(twin.risk.rescaled(scales[2:4], 0)),
             own.time,
             errors,
         )
         for own, twin in zip(full, plain, strict=True)
     ]
-    without_patterns = plain[-1].risk.rescaled(*blend(parts[:, 2:], examples.labels, examples.weights))
+    *plain_scales, intercept = blend(parts[:, 2:], examples.labels, examples.weights)
+    without_patterns = plain[-1].risk.rescaled(plain_scales, intercept)
     return Stack(aggregators, without_patterns, examples, expit(parts @ scales[:4] + scales[4]))
 
 

@@ -10,7 +10,7 @@ from tirp_core.parallel import kernel
 A_SYMBOL, A_LANE, A_TREND, OVERALL = 6, 14, 3, 7
 # A symbol's columns. `_DURATION` is how long it has been present, and 0 if it is not.
 _DURATION, _RECENCY, _COUNT, _RECENT_SHARE, _AGE, _SHARE = range(A_SYMBOL)
-# A lane's columns, of which a trend has the first three. Highs and lows are distances from just off the scale.
+# A lane's columns, of which a trend has the first three. Highs and lows count from just off the scale.
 _LEVEL, _RECENT_LEVEL, _RECENT_CHANGES, _LATEST_LEVEL, _MEAN_LEVEL, _DRIFT, _HIGH = range(7)
 _LOW, _RECENT_HIGH, _RECENT_LOW, _LANE_RECENCY, _CHANGE_RECENCY, _CHANGES, _LANE_AGE = range(7, A_LANE)
 _RECENT_TIME, _LATEST_TIME, _ALL_TIME = range(A_LANE, A_LANE + 3)

@@ -26,7 +26,7 @@ class Survey(NamedTuple):
     holders: np.ndarray
     """[pattern, word]: a bit for each of some entities that holds the body."""
     furthest: np.ndarray
-    """[label, pattern, stages seen]: steps at which that is the furthest live prefix. Empty unless asked for."""
+    """[label, pattern, stages seen]: steps with that as the furthest live prefix, if asked for."""
 
 
 def case_from(steps: Steps, horizon: float | None) -> np.ndarray:

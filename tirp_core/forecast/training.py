@@ -97,7 +97,7 @@ def select_patterns(
 def fit_completions(
     study: Study, union: np.ndarray, settings: tuple[Any, str, float], nested: bool, progress: Progress
 ) -> dict[frozenset[int], Completion]:
-    """The models of the candidates in `union`, by the folds left out: none, each one and, if nested, each two."""
+    """The models of the candidates in `union`, by the folds left out: none, one and, if nested, two."""
     model, distribution, epsilon = settings
     tree, steps = study.detector.tree.subset(union), study.steps
     detector = replace(study.detector, tree=tree)

@@ -59,7 +59,7 @@ def live_instances(
     predicting = np.flatnonzero([pattern.predicts(cohort.event_symbol) for pattern in patterns])
     known = cohort.select([entity]).until(time)
     detector = detector_for(
-        known, [patterns[index] for index in predicting], max_gap, grid or fit_grid(cohort)
+        known, [patterns[index] for index in predicting.tolist()], max_gap, grid or fit_grid(cohort)
     )
     (chunk,) = detector.chunks(np.arange(1))
     live = find_live(detector.tree, chunk.instances, np.arange(2), np.array([time]))

@@ -42,7 +42,7 @@ class Search:
         budget = np.array([self.most_instances, self.most_patterns], np.int64)
         spent = np.zeros((symbols, 2), np.int64)
 
-        def below(root: int) -> np.ndarray | None:
+        def below(root: int) -> np.ndarray:
             found = np.empty((self.most_patterns + 1, width + 2), np.int32)
             capacity = entities + len(limit) + 200_000
             while (left := budget - spent.sum(axis=0)).min() >= 0:
@@ -54,7 +54,7 @@ class Search:
                     spent[root] = own if status >= 0 else budget + 1
                     return found[: own[_PATTERNS]].copy()
                 capacity *= 3
-            return None
+            return found[:0]
 
         results = in_threads(below, range(symbols), progress, "Mining patterns")
         if (spent.sum(axis=0) > budget).any():

@@ -85,7 +85,8 @@ def to_tieps(codes: Sequence[int], spans: tuple[Span, ...]) -> tuple[int, ...]:
 
 def from_tieps(path: Sequence[int], vocabulary: Sequence[str]) -> tuple[tuple[str, ...], str]:
     """The symbols and relations of the pattern that a path spells."""
-    stage, began, intervals = -1, {}, []
+    began: dict[int, int] = {}
+    stage, intervals = -1, []
     for tiep in path:
         stage += not tiep & SAME_STAGE
         if tiep & END:
