@@ -82,7 +82,7 @@ def _rows(starts: Sequence[float], ends: Sequence[float]) -> list[int]:
 
 
 def _colours(names: Sequence[SymbolName]) -> list[tuple[str, float]]:
-    """Each state's colour and its depth. Levels run from blue through grey to red, deepest at the ends."""
+    """Each state's colour and its depth. Levels run from blue through grey to orange, deepest at the ends."""
     variables: defaultdict[str, list[SymbolName]] = defaultdict(list)
     for name in names:
         variables[name.variable].append(name)

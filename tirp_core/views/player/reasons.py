@@ -53,6 +53,8 @@ def stage_words(pattern: Pattern, stage: int, label: Callable[[str], str]) -> st
     )
     if stage < pattern.prefixes:
         return changes
+    if len(ending) > 1:
+        return "the event, as the open ones end"
     return f"the event, as {changes}" if changes else "the event"
 
 

@@ -146,7 +146,8 @@ class Player {
 
   draw() {
     const scene = (this.scene = this.compose());
-    const curvesHeight = Math.round(clamp(this.size[1] * 0.31, 140, 280));
+    const spare = this.data.many_lanes ? 0 : this.size[1] - AXIS_HEIGHT - scene.lanes.length * LANE_HEIGHT.most;
+    const curvesHeight = Math.round(Math.max(spare - 4, clamp(this.size[1] * 0.31, 140, 280)));
     const timeHeight = Math.round(curvesHeight * 0.36);
     const search = {
       class: "search",
