@@ -1,13 +1,10 @@
 """Compare: the model against other ways to predict the event, on the same test steps."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
 from tirp_app.loading import uploader
 from tirp_app.study import Upload
-from tirp_app.tabs import show_tabs
 from tirp_app.widgets import (
     chart,
     download,
@@ -123,7 +120,10 @@ def show(comparison: Comparison) -> None:
     for notice in doubts:
         st.warning(message(notice))
     views = {"Differences": show_differences, "Curves": show_curves, "One entity": show_entity}
-    show_tabs("compare.tab", {name: partial(view, comparison) for name, view in views.items()})
+    # All are drawn at once: this far down, a tab that is empty while it loads would scroll the page away.
+    for tab, view in zip(st.tabs(list(views)), views.values(), strict=True):
+        with tab:
+            view(comparison)
     if rest := [f"- {message(notice)}" for notice in comparison.notices if notice not in doubts]:
         with st.expander(f"Notes from training ({len(rest)})"):
             st.markdown("\n".join(rest))

@@ -31,9 +31,7 @@ def test_it_shows_the_librarys_comparison_until_the_model_changes(visitor):
     expected = compare(TRAIN, TEST, visitor.workspace.model, baselines=["clock", "markov"])
     assert visitor.app.dataframe[0].value["AUROC"].tolist() == expected.summary["AUROC"].tolist()
     assert all(sentence in visitor.text() for sentence in expected.verdict)
-    for tab, charts in {"Differences": 3, "Curves": 2, "One entity": 2}.items():
-        visitor.workspace.settings["compare.tab"] = tab
-        assert len(visitor.run().get("plotly_chart")) == charts
+    assert len(visitor.app.get("plotly_chart")) == 7
     assert not any("event" in option for option in visitor.widget("selectbox", "Entity").options)
 
     visitor.refresh()
