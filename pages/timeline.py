@@ -15,8 +15,10 @@ shown = viewing()
 asked = player.listen(shown.place)
 
 with bar:
-    entity_picker(shown, current().settings.get("reveal_outcome", False))
+    picker = st.container(horizontal=True, width="content")
     revealed = reveal_outcome()
+    with picker:
+        entity_picker(shown, revealed)
     editing = remember(st.toggle, "What if", key="what_if", default=False)
     st.space("stretch")
     if current().is_demo:

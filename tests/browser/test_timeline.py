@@ -66,7 +66,7 @@ def test_names_stay_plain_text_in_pages_exports_and_downloads(tab, new_visitor, 
     tab.upload_sample(tmp_path)
     tab.main.get_by_text("Names, outcomes and the event's symbol").click()
     tab.upload("Names", tmp_path / "names.csv")
-    tab.see("From names.csv")
+    tab.main.get_by_text("From names.csv").wait_for(state="attached")
     tab.train(horizon=5)
 
     def assert_plain(screen):

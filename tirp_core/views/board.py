@@ -20,6 +20,7 @@ def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: flo
 
     Only `Outcome` tells of anything after that step.
     """
+    cohort = model.prepare(cohort)
     steps, columns = forecast_arrays(forecast, cohort, model.grid_)
     probability = columns["probability"]
     reached = np.bincount(steps.entity, steps.elapsed <= (np.inf if at is None else at), len(cohort))
