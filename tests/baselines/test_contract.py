@@ -70,6 +70,12 @@ def test_an_entitys_forecast_does_not_depend_on_the_others(case):
         assert_same(case.model.predict(case.test.select(ids)), own)
 
 
+def test_the_case_of_a_variables_name_changes_no_forecast(case):
+    measurements = case.test.measurements
+    respelled = measurements.assign(variable=measurements["variable"].cat.rename_categories(str.swapcase))
+    assert_same(case.model.predict(replace(case.test, measurements=respelled)), case.forecast)
+
+
 def test_a_seed_repeats_the_forecast_exactly(case):
     pd.testing.assert_frame_equal(
         case.new().fit(case.train).predict(case.test), case.forecast, check_exact=True

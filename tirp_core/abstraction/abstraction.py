@@ -55,7 +55,7 @@ class Abstraction(Settings):
         fitted = self._require_fit()
         if isinstance(cohort, AbstractedCohort) and cohort.made_by == self._fingerprint:
             return cohort
-        cohort = self.undo(cohort)
+        cohort = self.undo(cohort).spelled_as([seen.name for seen in fitted.seen])
         fitted.grid.check(cohort)
         start, end, event = record_bounds(cohort, fitted.grid)
         series = by_variable(cohort)

@@ -56,7 +56,7 @@ class Inputs:
         return Features([pair for pair in self._series(cohort) if pair[1]], self.windows)
 
     def _series(self, cohort: Cohort) -> Iterator[tuple[Series, tuple[str, ...]]]:
-        plan, measured = self.plan, by_variable(cohort)
+        plan, measured = self.plan, by_variable(cohort.spelled_as([*self.numeric, *self.texts]))
         for name in self.numeric:
             yield measured.get(name, _NOTHING).numbers(), plan.values
         for name, texts in self.texts.items():

@@ -1,6 +1,6 @@
 """The cohort: every entity's record as it was read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -119,6 +119,16 @@ class Cohort:
             intervals=intervals.assign(end=ends).reset_index(drop=True),
             measurements=measurements.reset_index(drop=True),
         )
+
+    def spelled_as(self, variables: Collection[str]) -> "Cohort":
+        """With the variables that differ from these only in case renamed to them, as `hr` to `HR`."""
+        own = self.measurements["variable"].cat
+        missing = {name.casefold(): name for name in variables if name not in own.categories}
+        unknown = own.categories.difference(list(variables))
+        renamed = {name: missing.pop(name.casefold()) for name in unknown if name.casefold() in missing}
+        if not renamed:
+            return self
+        return replace(self, measurements=self.measurements.assign(variable=own.rename_categories(renamed)))
 
     def with_names(self, names: Mapping[str, SymbolName]) -> "Cohort":
         return replace(self, names={**self.names, **names})

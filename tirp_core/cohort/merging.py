@@ -7,7 +7,10 @@ from tirp_core.parallel import kernel
 
 def merge_runs(key: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each merged interval, ordered by key and start, and that interval's end."""
-    order = np.lexsort((start, key))
+    order = np.argsort(key, kind="stable")
+    # Files are mostly in time order already, which spares the much slower sort by two keys.
+    if ((np.diff(start[order]) < 0) & (np.diff(key[order]) == 0)).any():
+        order = np.lexsort((start, key))
     merged_end = end[order]
     opens = _sweep(key[order], start[order], merged_end)
     return order[opens], merged_end[opens]

@@ -22,5 +22,13 @@ def counted(kind: str, count: int, template: str) -> list[Notice]:
 
 def listed(kind: str, names: Sequence[str], template: str) -> list[Notice]:
     """A notice with `{}` filled in by the first few names, or none if there are no names."""
-    shown = ", ".join(names[:8]) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
-    return [Notice(kind, template.replace("{}", shown, 1), len(names))] if names else []
+    return [Notice(kind, template.replace("{}", first_few(names), 1), len(names))] if names else []
+
+
+def first_few(names: Sequence[str], most: int = 12) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(shortened, names[:most])) + rest
+
+
+def shortened(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else f"{text[: length - 3]}..."

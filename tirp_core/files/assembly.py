@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, SymbolName, TimeAxis, build_cohort, canonical_id, counted
+from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.files.mapping import OUTCOME_ROLES, TIME_UNITS, StudyMapping, TableMapping
 from tirp_core.files.ordering import distinct_in_order, is_overtaken, stacked
 from tirp_core.files.outcomes import Outcomes
-from tirp_core.files.questions import NeedsOutcomeError, listed
+from tirp_core.files.questions import NeedsOutcomeError
 from tirp_core.files.rows import BIRTH, Inputs, Rows
 from tirp_core.files.table import Table, settle
 from tirp_core.files.times import TimeReader
@@ -39,7 +40,7 @@ def assemble(
     intervals = stacked(inputs.intervals, ["id", "symbol"], ["start", "end"])
     measurements = stacked(inputs.measurements, ["id", "variable", "text"], ["time", "value", *taken])
     if intervals.empty and measurements["time"].isna().all():
-        files = listed([table.name for table, _ in tables])
+        files = first_few([table.name for table, _ in tables])
         raise TirpError(f"There are no intervals or measurements in {files}.")
     if mapping.event_log and not outcomes.are_given:
         notices += _check_outcome(intervals, event)
@@ -134,7 +135,7 @@ def _check_outcome(intervals: pd.DataFrame, event: str) -> list[Notice]:
     cases = intervals.groupby("symbol")["id"].nunique().sort_values(ascending=False, kind="stable")
     if event in cases.index:
         return []
-    activities = listed(list(cases.index), 30)
+    activities = first_few(list(cases.index), 30)
     if event == StudyMapping.event or event.casefold() in cases.index.str.casefold():
         raise NeedsOutcomeError(
             f"Choose the activity that is the outcome (--event): {activities}.",
@@ -149,5 +150,5 @@ def _lookalikes(labels: list[str]) -> list[Notice]:
     for label in labels:
         spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), set()).add(label)
     found = [" and ".join(sorted(alike)) for alike in spellings.values() if len(alike) > 1]
-    message = f"Names that look alike but are kept apart: {listed(found)}."
+    message = f"Names that look alike but are kept apart: {first_few(found)}."
     return [Notice("lookalikes", message, len(found))] if found else []

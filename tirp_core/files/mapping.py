@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import ClassVar
 
 from tirp_core.cohort import EVENT_SYMBOL
+from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.files.headers import key
-from tirp_core.files.questions import listed
 from tirp_core.files.sources import File, Source, name_of, read_bytes, text_of
 from tirp_core.files.writing import atomic_write
 
@@ -80,7 +80,9 @@ class TableMapping:
             if role not in ROLES:
                 raise TirpError(f"'{role}' (column {columns[0]}) is not a role. Use {', '.join(ROLES)}.")
             if len(columns) > 1 and role not in _REPEATABLE:
-                raise TirpError(f"In {self.name}, only one of {listed(columns)} can have the role '{role}'.")
+                raise TirpError(
+                    f"In {self.name}, only one of {first_few(columns)} can have the role '{role}'."
+                )
             if role in _NEEDS and used.isdisjoint(_NEEDS[role]):
                 needed = " or ".join(f"'{other}'" for other in _NEEDS[role])
                 raise TirpError(
@@ -132,7 +134,7 @@ class StudyMapping:
             tables.append(replace(table, roles=kept | changes))
         if unused:
             columns = list(dict.fromkeys(column for table in self.tables for column in table.roles))
-            raise TirpError(f"There is no column '{min(unused)}'. The columns are {listed(columns, 40)}.")
+            raise TirpError(f"There is no column '{min(unused)}'. The columns are {first_few(columns, 40)}.")
         return replace(self, tables=tuple(tables))
 
     def to_json(self) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tirp_core.cohort import Notice
+from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.files.kinds import kind_of
 from tirp_core.files.mapping import OUTCOME_ROLES, StudyMapping, TableMapping
-from tirp_core.files.questions import listed
 from tirp_core.files.reading import TableSource, read_table
 from tirp_core.files.sources import name_of
 from tirp_core.files.standard import standard_mapping
@@ -35,14 +35,14 @@ def match_tables(sources: Sequence[TableSource], mapping: StudyMapping) -> list[
         matched.append((table, _applied(table, roles)))
     for roles in waiting:
         if set(roles.roles.values()) - _OPTIONAL - {"id"}:
-            columns = listed(list(roles.roles))
+            columns = first_few(list(roles.roles))
             raise TirpError(f"The mapping also needs a table like {roles.name}, with {columns}.")
     return matched
 
 
 def note_unused(table: Table, columns: list[str]) -> None:
     if columns:
-        message = f"Columns of {table.name} that are not used: {listed(columns)}."
+        message = f"Columns of {table.name} that are not used: {first_few(columns)}."
         table.notices.append(Notice("unused_columns", message, len(columns)))
 
 
@@ -60,6 +60,6 @@ def _applied(table: Table, roles: TableMapping) -> TableMapping:
     table.frame = table.frame.rename(columns=spelling | {c: c for c in roles.roles if c in table.frame})
     note_unused(table, [column for column in table.columns if column not in roles.roles])
     if absent := [column for column in roles.columns(*OUTCOME_ROLES) if column not in table.frame]:
-        table.notices.append(Notice("no_outcome", f"{table.name} lacks the columns {listed(absent)}."))
+        table.notices.append(Notice("no_outcome", f"{table.name} lacks the columns {first_few(absent)}."))
     present = {column: role for column, role in roles.roles.items() if column in table.frame}
     return replace(roles, name=table.name, roles=present)

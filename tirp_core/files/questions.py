@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from tirp_core.cohort.notices import shortened
 from tirp_core.errors import TirpError
 
 if TYPE_CHECKING:
@@ -62,14 +63,3 @@ class NeedsOutcomeError(TirpError):
     def __init__(self, message: str, activities: dict[str, int]) -> None:
         super().__init__(message)
         self.activities = activities
-
-
-def shortened(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else f"{text[: length - 3]}..."
-
-
-def listed(names: list[str], most: int = 12) -> str:
-    """The first few names, for a message."""
-    return ", ".join(map(shortened, names[:most])) + (
-        f" and {len(names) - most:,} more" if len(names) > most else ""
-    )

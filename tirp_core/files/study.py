@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import TypeAlias, TypedDict, Unpack
 
 from tirp_core.cohort import EVENT_SYMBOL, Cohort, SymbolName, canonical_id
+from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.files.assembly import assemble
 from tirp_core.files.kinds import kind_of, read_as
 from tirp_core.files.mapping import StudyMapping, TableMapping
 from tirp_core.files.matching import match_tables, note_unused
 from tirp_core.files.names import read_names
-from tirp_core.files.questions import NeedsMappingError, listed
+from tirp_core.files.questions import NeedsMappingError
 from tirp_core.files.reading import TableSource, read_table
 from tirp_core.files.sources import name_of
 from tirp_core.files.suggest import suggest
@@ -108,7 +109,7 @@ def _read_unmapped(tables: list[Table], options: ReadOptions, event_log: bool = 
     mapping = _with_options(replace(mapping, event_log=event_log or mapping.event_log), options)
     if unsure:
         table = tables[mapping.tables.index(unsure[0])]
-        guess = listed([f"{column}={role}" for column, role in unsure[0].roles.items()], 20)
+        guess = first_few([f"{column}={role}" for column, role in unsure[0].roles.items()], 20)
         problem = unsure[0].question
         if kind_of(table) is None or not problem:
             lack = "does not have the standard column names" if table.has_header else "has no header"

@@ -9,10 +9,11 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from tirp_core.cohort import Notice, canonical_id, counted, id_order
+from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.files import cells
 from tirp_core.files.headers import key
-from tirp_core.files.questions import BadRowsError, listed
+from tirp_core.files.questions import BadRowsError
 
 _PROBLEMS_KEPT = 10_000
 Problem = tuple[int, str, str, str]
@@ -62,7 +63,7 @@ class Table:
         if missing := [name for name in names if not self.find(name)]:
             raise TirpError(
                 f"{self.name} has no column {' or '.join(missing)}. It needs {', '.join(names)}, "
-                f"and has {listed(self.columns)}."
+                f"and has {first_few(self.columns)}."
             )
         return [self.find(name) or name for name in names]
 

@@ -122,10 +122,7 @@ def best_rows(block: Block, item_pattern: np.ndarray) -> np.ndarray:
 def _top_rows(block: Block, share: float) -> np.ndarray:
     """1 for the most probable rows of each step. Rows tied at the cut share the places left."""
     places = np.maximum(1, np.ceil(np.round(np.diff(block.offsets) * share, 9))).astype(np.int64)
-    rows = np.split(block.probability, block.offsets[1:-1])
-    cut = block.spread(
-        np.array([np.partition(own, -top)[-top] for own, top in zip(rows, places.tolist(), strict=True)])
-    )
+    cut = block.spread(_ranked(block.offsets, block.probability, places))
     above, tied = block.probability > cut, block.probability == cut
     return above + tied * block.spread(((places - block.total(above)) / block.total(tied)).astype(np.float32))
 
@@ -136,6 +133,16 @@ def _combine_by_hand(block: Block, weight: np.ndarray, rule: Rule) -> Combined:
     if answers.shape != (len(block.steps), 2) or not ((answers[:, 0] >= 0) & (answers[:, 0] <= 1)).all():
         raise TirpError("A rule must return a probability from 0 to 1, and a time.")
     return Combined(answers[:, 0], answers[:, 1], weight)
+
+
+@kernel
+def _ranked(offsets: np.ndarray, probability: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Each step's probability at that place from the top."""
+    found = np.empty(len(places), probability.dtype)
+    for step in range(len(places)):
+        rank = offsets[step + 1] - offsets[step] - places[step]
+        found[step] = np.partition(probability[offsets[step] : offsets[step + 1]], rank)[rank]
+    return found
 
 
 @kernel

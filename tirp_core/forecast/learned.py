@@ -29,6 +29,7 @@ TIME = {
 }
 TIME_TREES = 80
 RIDGE = 30.0
+_PULL_IN_STEPS, _LEAST_SCALE = 5, 0.01
 
 
 class Learned(NamedTuple):
@@ -67,7 +68,7 @@ def fit_risk(
     from sklearn.linear_model import LogisticRegression
 
     labels, weights = examples.labels, examples.weights
-    usual = float(np.log(weights[labels].sum() + 0.5) - np.log(weights[~labels].sum() + 0.5))
+    usual = _log_odds_of(labels, weights)
     if labels.all() or not labels.any():
         return Additive.constant(usual, features.shape[1])
     # Each class keeps its sampled share, which learns more from a rare outcome. `blend` sets the true rate.
@@ -98,19 +99,26 @@ def blend(parts: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndar
     """The scales, none negative, and then the intercept that make out-of-fold parts calibrated log-odds."""
     from scipy.optimize import minimize
 
-    design = np.column_stack([parts, np.ones(len(parts))])
-    usual = np.log(weights[labels].sum() + 0.5) - np.log(weights[~labels].sum() + 0.5)
-    start = np.append(np.full(parts.shape[1], 1 / parts.shape[1]), usual)
+    centres, equal = parts.mean(axis=0), np.full(parts.shape[1], 1 / parts.shape[1])
+    design = np.vstack([(parts - centres).T, np.ones(len(parts))])
+    positives = weights[labels].sum() + 0.5
     # A weak pull to equal shares keeps a cohort that separates perfectly from certainty.
-    pull = weights[labels].sum() / max(labels.sum(), 1) * 5 + 1e-3
+    pull = _PULL_IN_STEPS / (labels.sum() + 1)
 
     def loss(scales: np.ndarray) -> tuple[float, np.ndarray]:
-        log_odds, away = design @ scales, np.append((scales - start)[:-1], 0)
-        value = weights @ (np.logaddexp(0, log_odds) - labels * log_odds) + pull * away @ away
-        return value, design.T @ (weights * (expit(log_odds) - labels)) + 2 * pull * away
+        log_odds, away = scales @ design, np.append(scales[:-1] - equal, 0)
+        probability = expit(log_odds)
+        value = weights @ (log_odds * ~labels - np.log(probability)) / positives + pull * away @ away
+        return value, design @ (weights * (probability - labels)) / positives + 2 * pull * away
 
-    bounds = [*[(0.01, None)] * parts.shape[1], (-50, 50)]
-    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    start = np.append(equal, _log_odds_of(labels, weights))
+    bounds = [*[(_LEAST_SCALE, None)] * len(equal), (-50, 50)]
+    *scales, intercept = minimize(loss, start, jac=True, bounds=bounds, options={"gtol": 1e-4}).x
+    return np.append(scales, intercept - centres @ scales)
+
+
+def _log_odds_of(labels: np.ndarray, weights: np.ndarray) -> float:
+    return float(np.log(weights[labels].sum() + 0.5) - np.log(weights[~labels].sum() + 0.5))
 
 
 def error_quantiles(log_times: np.ndarray, examples: Examples) -> np.ndarray:

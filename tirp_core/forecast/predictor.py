@@ -200,7 +200,7 @@ class EventPredictor(Forecaster):
         return forecast_table(cohort, steps, {"reason": reason}, ForecastInfo(self.grid_, self.horizon_))
 
     def tuning(self, cohort: Cohort | None = None, progress: Progress = silent) -> Tuning:
-        """Out-of-fold forecasts to tune on. A loaded model needs its training cohort, to fit the folds again."""
+        """Out-of-fold forecasts to tune on. A loaded model needs its training cohort, to refit the folds."""
         self.check_fitted()
         if self._validation is None:
             if cohort is None:
