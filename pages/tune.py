@@ -1,6 +1,7 @@
 """Tune: try aggregations and thresholds on out-of-fold forecasts, without training again."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import streamlit as st
 
@@ -47,7 +48,8 @@ def open_bench() -> Bench:
             st.info("A model file holds no data. To tune this model, upload the data that it was trained on.")
             link("data", "Upload the training data")
             st.stop()
-        tuner = run_job("Tuning", lambda progress: Tuner(model, model.tuning(train, progress)))
+        folds = workspace.results.tuning if train is workspace.train else partial(model.tuning, train)
+        tuner = run_job("Tuning", lambda progress: Tuner(model, folds(progress)))
         if tuner is None:
             st.caption("Tuning needs forecasts of training entities by models that have not seen them.")
             st.stop()
@@ -72,7 +74,7 @@ def show_actions() -> None:
         with code.container(width=620):
             tuning_form.show_code(workspace, model, trial.aggregation)
     if st.button("Apply to the model", type="primary", disabled=trial == own):
-        workspace.set_model(model.with_aggregation(trial.aggregation, tuner.tuning))
+        workspace.set_model(tuner.tuned(trial.aggregation))
         bench.version = workspace.version
         st.toast(f"The model now uses: {escape(in_words(trial.aggregation))}.")
         st.rerun()
@@ -113,11 +115,12 @@ def show_entity() -> None:
     cohort, result = tuner.tuning.cohort, tuner.evaluation(trial)
     told = dict(zip(cohort.ids, outcomes(cohort), strict=True))
     scored = result.steps.entities
+    caught = tuner.evaluation(own).alarms.catches
     entity = remember(
         st.selectbox,
         "Entity",
         key="tune.entity",
-        default=cohort.ids[scored[cohort.is_case[scored].argmax()]],
+        default=cohort.ids[result.steps.entity[caught[0] if len(caught) else 0]],
         options=list(cohort.ids[scored]),
         format_func=lambda entity: f"Entity {entity} · {told[entity].lower()}",
         label_visibility="collapsed",

@@ -79,7 +79,7 @@ def choose_trial(workspace: Workspace, model: EventPredictor, tuner: Tuner) -> T
     )
     if count > 1:
         with slider:
-            limits = {"min_value": 1, "max_value": count, "disabled": bool(picked)}
+            limits: dict[str, Any] = {"min_value": 1, "max_value": count, "disabled": bool(picked)}
             best = control(st.slider, "patterns", best, **limits, help="In order of selection.")
     patterns = tuple(sorted(picked)) or (tuple(range(best)) if best < count else None)
 

@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 from tests.app.driver import Visitor
+from tests.baselines.cohorts import tables
 from tests.small_study import PATTERNS, intervals
-from tirp_core import Aggregation, EventPredictor, evaluate, load_model
+from tirp_core import Aggregation, EventPredictor, build_cohort, evaluate, hold_out, load_model
 from tirp_core.cli import main
-from tirp_core.cohort import SymbolName
+from tirp_core.cohort import SymbolName, TimeAxis
 from tirp_core.metrics import auroc
 
 FILES = {"train": intervals(90), "patterns": PATTERNS}
@@ -80,6 +81,7 @@ def test_tuning_is_out_of_fold_and_can_be_pinned_and_applied(visitor):
     model = visitor.workspace.model
     visitor.open("tune")
     assert "The patterns were given" in visitor.text()
+    assert f"risk above {model.threshold_:.3f}" in visitor.text()
     learned = figure(visitor, "AUROC")
     visitor.choose("selectbox", "Rule", "min")
     visitor.choose("number_input", "Smoothing (steps)", 3)
@@ -182,3 +184,32 @@ def test_patterns_are_searched_and_their_names_stay_text(visitor):
     assert examples["is_case"].sum() == visitor.workspace.train.is_case.sum()
     visitor.choose("text_input", "Search", "nothing like it")
     assert "No pattern matches" in visitor.text()
+
+
+def test_every_tab_opens_on_dated_and_censored_data():
+    spans, _, outcomes = tables(60, seed=1)
+    spans[["start", "end"]] *= 3600
+    outcomes[["event_time", "end"]] *= 3600
+    outcomes["censored"] = outcomes["event_time"].isna() & (outcomes.index % 2 == 0)
+    train, test = hold_out(build_cohort(spans, None, outcomes, axis=TimeAxis(dated=True)))
+    visitor = Visitor()
+    visitor.workspace.set_data(train, test)
+    model = EventPredictor(horizon="5h", top=3, max_size=3)
+    visitor.workspace.set_model(model.fit(train))
+    tabs = {
+        "patterns": ["Durations", "Example entities"],
+        "tune": ["One entity", "Sweep", "Tau by w"],
+        "evaluate": [
+            "Summary",
+            "Calibration",
+            "Alarms",
+            "Timing",
+            "Misses and false alarms",
+            "Papers' protocol",
+        ],
+    }
+    for page, names in tabs.items():
+        for name in names:
+            app = open_tab(visitor, page, name)
+            assert not app.error and (app.dataframe or app.get("plotly_chart"))
+    assert "w (hours)" in app.dataframe[0].value and "lost to follow-up" in visitor.text()

@@ -47,7 +47,8 @@ class Tuner:
     """Judges trials of one model on its `Tuning`, and remembers the latest."""
 
     def __init__(self, model: EventPredictor, tuning: Tuning) -> None:
-        self.tuning, self.grid, self.patterns = tuning, model.grid_, len(model.patterns_)
+        self.model, self.tuning = model, tuning
+        self.grid, self.patterns = model.grid_, len(model.patterns_)
         self.rules = (LEARNED,) * (model.engine_.learned is not None) + RULES
         self._forecast = lru_cache(_FORECASTS_KEPT)(tuning.forecast)
         self._evaluation = lru_cache(_FORECASTS_KEPT)(self._evaluate)
@@ -81,6 +82,12 @@ class Tuner:
             given = result.steps, result.columns["probability"], result.horizon, result.bootstrap
             self._auroc[aggregation] = step_measures(*given, calibrated=False)["auroc"]
         return self._auroc[aggregation]
+
+    def tuned(self, aggregation: Aggregation) -> EventPredictor:
+        """The model with this aggregation, and with the threshold that its trials had."""
+        if aggregation == self.model.aggregation_:
+            return self.model
+        return self.model.with_aggregation(aggregation, self.tuning)
 
     def values(self, trial: Trial, parameter: str) -> list[Any]:
         """What a sweep tries by default. For "patterns", how many of the best are used."""
@@ -126,7 +133,7 @@ class Tuner:
             self.tuning.cohort,
             tau=trial.tau,
             w=self._w(trial),
-            threshold=how.threshold,
+            threshold=self.model.threshold_ if how == self.model.aggregation_ else how.threshold,
             resamples=0,
         )
 

@@ -43,9 +43,11 @@ def calibration_line(
 
     def loss(line: np.ndarray) -> float:
         z = line @ design
-        return float(weights @ (np.logaddexp(0, z) - labels * z))
+        return float((weights * (np.log1p(np.exp(-np.abs(z))) + z.clip(0) - labels * z)).sum())
 
-    line = np.array([log_odds(np.average(labels, weights=weights)), 0.0])
+    flat, ideal = np.array([[log_odds(np.average(labels, weights=weights)), 0], [0, 1]])
+    line = min(flat, ideal, key=loss)
+    least = loss(line)
     for _ in range(100):
         fitted = (1 + np.tanh(line @ design / 2)) / 2
         curvature = design * (weights * fitted * (1 - fitted)) @ design.T
@@ -53,10 +55,9 @@ def calibration_line(
         if np.abs(step).max() < 1e-6:
             break
         # A whole Newton step can overshoot when the event is rare.
-        before = loss(line)
-        while loss(line + step) > before:
+        while (reached := loss(line + step)) > least:
             step /= 2
-        line += step
+        line, least = line + step, reached
     return float(line[0]), float(line[1])
 
 
