@@ -2,10 +2,15 @@
 // Text only ever becomes a text node, so names from the data cannot turn into markup.
 
 const SVG = "http://www.w3.org/2000/svg";
+const COUNTS = new Intl.NumberFormat("en");
 
-/** A description of an element. Children that are false or null are left out. */
+/** A description of an element. Empty children are left out. */
 function node(tag, attributes = {}, ...children) {
-  return { tag, attributes, children: children.flat(Infinity).filter((child) => child || child === 0) };
+  const kept = [];
+  // Array.flat is several times slower, and this runs for every element of every frame.
+  const keep = (child) => (Array.isArray(child) ? child.forEach(keep) : child && kept.push(child));
+  keep(children);
+  return { tag, attributes, children: kept };
 }
 
 /** Make the parent's children match the descriptions, touching only what differs. */
@@ -43,7 +48,7 @@ const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const pixel = (value) => Math.round(value * 10) / 10;
 const box = (x, y, width, height) => `M${pixel(x)} ${pixel(y)}h${pixel(width)}v${pixel(height)}h${-pixel(width)}z`;
 const polyline = (points) => points.map(([x, y], at) => `${at ? "L" : "M"}${pixel(x)} ${pixel(y)}`).join("");
-const plural = (count, word) => `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
+const plural = (count, word) => `${COUNTS.format(count)} ${word}${count === 1 ? "" : "s"}`;
 
 /** How many of the sorted values are less than the limit. */
 function countBelow(values, limit) {
