@@ -18,6 +18,7 @@ from tirp_core.files import describe_study
 workspace = current()
 loaded = workspace.loaded
 study = loaded.study
+uploaded = loaded.whole or loaded.given_test
 
 
 def slot(label: str, files: tuple[Upload, ...], give: partial, hint: str, **options: object) -> None:
@@ -58,6 +59,17 @@ def patterns_line() -> str:
     return f"{usable:,} of {len(patterns):,} patterns predict the event{rest}."
 
 
+# After an interrupted run, Streamlit may report a change that is none, to a callback of an earlier run.
+def set_event(symbol: str) -> None:
+    if uploaded is not None and symbol != uploaded.event_symbol:
+        loading.change_both(workspace.loaded.study, event=symbol)
+
+
+def set_held_out(percent: int) -> None:
+    if percent != study.held_out:
+        loading.propose(replace(workspace.loaded.study, held_out=percent))
+
+
 st.title("Data")
 training, test, patterns = st.columns(3, border=True)
 with training:
@@ -90,7 +102,8 @@ with patterns:
     if workspace.patterns is not None:
         st.caption(patterns_line())
 
-show_reading()
+with st.container():
+    show_reading()
 
 with st.expander("Names, outcomes and the event's symbol"):
     names, *outcomes = st.columns(3)
@@ -106,14 +119,14 @@ with st.expander("Names, outcomes and the event's symbol"):
                 "SeriesID with EventTime or Class.",
                 help="An events table may also have StartTime, EndTime, Censored and Group.",
             )
-    if (uploaded := loaded.whole or loaded.given_test) is not None:
+    if uploaded is not None:
         key = f"event symbol {workspace.version}"
         st.text_input(
             "Symbol or activity that is the event",
             uploaded.event_symbol,
             key=key,
             width=320,
-            on_change=lambda: loading.change_both(study, event=st.session_state[key].strip() or None),
+            on_change=lambda: set_event(st.session_state[key].strip() or EVENT_SYMBOL),
         )
 
 if not workspace.splits:
@@ -142,7 +155,7 @@ with left if workspace.train is None else right:
         describe("Test entities", workspace.test)
         report(workspace.test)
     if loaded.whole is not None and (study.held_out or loaded.given_test is None):
-        key = f"held out {workspace.version}"
+        share_key = f"held out {workspace.version}"
         st.slider(
             "Share of the training file held out",
             0,
@@ -150,8 +163,8 @@ with left if workspace.train is None else right:
             study.held_out,
             5,
             "%d%%",
-            key=key,
-            on_change=lambda: loading.propose(replace(study, held_out=st.session_state[key])),
+            key=share_key,
+            on_change=lambda: set_held_out(st.session_state[share_key]),
             help="Cases are shared out evenly, and groups stay whole. A change drops a model trained here.",
         )
         if loaded.given_test is not None:

@@ -133,8 +133,9 @@ def _giveaways(abstraction: Abstraction) -> None:
     if not abstraction.giveaways_ and not allowed:
         return
 
-    def flip(name: str) -> None:
-        settings["prepare.allow"] = sorted(set(allowed) ^ {name})
+    def keep(name: str) -> None:
+        others = set(allowed) - {name}
+        settings["prepare.allow"] = sorted(others | {name} if st.session_state[f"allow {name}"] else others)
 
     with st.container(border=True):
         for notice in abstraction.notices_:
@@ -142,7 +143,7 @@ def _giveaways(abstraction: Abstraction) -> None:
                 st.warning(message(notice))
         for name in sorted({*abstraction.giveaways_, *allowed}):
             label = f"Allow {escape(name)}: it is known at the time, not filled in afterwards"
-            st.checkbox(label, name in allowed, on_change=flip, args=(name,))
+            st.checkbox(label, name in allowed, f"allow {name}", on_change=keep, args=(name,))
         if current().patterns is not None:
             st.caption("Training with uploaded patterns also allows every symbol that they name.")
 

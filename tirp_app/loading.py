@@ -25,7 +25,7 @@ def uploader(
     def take() -> None:
         given = st.session_state[key]
         files = given if isinstance(given, list) else [given] * (given is not None)
-        if not files:
+        if not files or key != f"{turn} {st.session_state[turn]}":
             return
         st.session_state[turn] += 1
         context = get_script_run_ctx()

@@ -77,9 +77,7 @@ def _read(slot: str, mapping: StudyMapping) -> None:
 def _form(slot: str, reading: Reading) -> None:
     workspace, files = current(), reading.files
     with st.spinner("Looking at the columns"):
-        suggested = workspace.cached(
-            ("suggested", files), lambda: suggest_mapping([file.open() for file in files])
-        )
+        suggested = _suggested(files)
     # Adding or removing a table keeps the roles that were confirmed for the others.
     in_use: Reading = getattr(workspace.loaded.study, slot)
     confirmed = in_use.mapping if set(in_use.files) & set(files) else None
@@ -101,6 +99,8 @@ def _form(slot: str, reading: Reading) -> None:
                 st.button(
                     "Remove", f"{key} remove", type="tertiary", on_click=loading.give, args=(slot, others)
                 )
+            if header != known.header:
+                known = _suggested(files, (file.name, header)).tables[files.index(file)]
             tables.append(_roles(file, known, header, f"{key} {header}"))
 
     mapping = replace(
@@ -121,6 +121,13 @@ def _form(slot: str, reading: Reading) -> None:
         table.check()
 
 
+def _suggested(files: tuple[Upload, ...], *headers: tuple[str, Any]) -> StudyMapping:
+    def suggest() -> StudyMapping:
+        return suggest_mapping([file.open() for file in files], headers=dict(headers))
+
+    return current().cached(("suggested", files, headers), suggest)
+
+
 def _header(known: TableMapping, key: str) -> bool | None:
     guessed = not next(iter(known.roles)).startswith("Column ") if known.header is None else known.header
     chosen = remember(st.toggle, "Has a header row", key=f"{key} header", default=guessed)
@@ -132,8 +139,7 @@ def _roles(file: Upload, known: TableMapping, header: bool | None, key: str) -> 
         st.warning(message(known.question.replace("the role known_at", "the role 'known at'")))
     rows = current().cached(("preview", file, header), lambda: preview(file.open(), header, 200))
     columns = list(rows.columns)
-    by_position = dict(zip(columns, known.roles.values(), strict=False)) if header != known.header else {}
-    defaults = {column: known.roles.get(column, by_position.get(column, "ignore")) for column in columns}
+    defaults = {column: known.roles.get(column, "ignore") for column in columns}
 
     first = 0
     if len(columns) > COLUMNS_AT_ONCE:

@@ -16,6 +16,7 @@ st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"))
 st.html(ASSETS / "style.css")
 page = st.navigation(navigation.menu(), expanded=True)
 st.set_page_config(page_title=f"{page.title} · TIRP Explorer")
+st.session_state["page"] = page.title
 
 current().collect()
 with st.sidebar:

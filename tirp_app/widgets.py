@@ -68,8 +68,14 @@ def remember(widget: Callable[..., Any], label: str, *, key: str, default: Any, 
         chosen = value if isinstance(default, list | tuple) else [value]
         if not all(choice in options["options"] for choice in chosen):
             value = default
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    # On another page the same key is a new widget, which must be given its value again.
+    page, shown_on = st.session_state.get("page"), f"{key} shown on"
+    if (
+        key not in st.session_state
+        or st.session_state[key] != value
+        or st.session_state.get(shown_on) != page
+    ):
+        st.session_state[key], st.session_state[shown_on] = value, page
     then = options.pop("on_change", None)
 
     def keep() -> None:

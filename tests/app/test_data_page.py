@@ -147,3 +147,11 @@ def test_clearing_forgets_everything(trained):
     trained.click("Clear")
     assert sizes(trained) == [None, None] and trained.workspace.model is None
     assert "From " not in trained.text()
+
+
+def test_a_change_reported_without_a_new_value_costs_nothing(trained):
+    model, patterns = trained.workspace.model, trained.workspace.patterns
+    trained.choose("text_input", "Symbol or activity that is the event", "999 ")
+    assert trained.workspace.model is model
+    trained.choose("text_input", "Symbol or activity that is the event", "2")
+    assert trained.workspace.train.event_symbol == "2" and trained.workspace.patterns is patterns

@@ -133,3 +133,9 @@ def test_an_interval_that_gives_the_outcome_away_can_be_allowed_too():
     visitor.open("train")
     visitor.click("Train the model")
     assert "8" in visitor.workspace.model.vocabulary_
+
+
+def test_a_table_can_be_said_to_have_no_header(asked):
+    next(toggle for toggle in asked.app.toggle if toggle.label == "Has a header row").set_value(False)
+    asked.settle()
+    assert asked.widget("selectbox", "Column 1").value == "id"
