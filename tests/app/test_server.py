@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 from starlette.requests import Request
 
@@ -19,4 +20,6 @@ def test_a_large_upload_does_not_pass_through_a_temporary_file(monkeypatch):
             return form["file"].file.name is not None
 
     monkeypatch.setattr(server, "_warm_up", lambda: None)
-    assert not asyncio.run(is_on_disk())
+    # Playwright may hold this thread's event loop.
+    with ThreadPoolExecutor(1) as pool:
+        assert not pool.submit(asyncio.run, is_on_disk()).result()
