@@ -1,7 +1,7 @@
 """The learned aggregator: calibrated log-odds, and a time with its 80% range, from all the evidence."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,26 +9,10 @@ from tirp_core.completion.forest import grow
 from tirp_core.forecast.additive import Additive
 
 RANGE_SHARES = (0.1, 0.5, 0.9)
-RISK = {
-    "objective": "binary:logistic",
-    "max_depth": 4,
-    "eta": 0.06,
-    "subsample": 0.7,
-    "colsample_bytree": 0.25,
-    "min_child_weight": 10,
-    "lambda": 50,
-}
-RISK_TREES = 150
-TIME = {
-    "objective": "reg:squarederror",
-    "max_depth": 3,
-    "eta": 0.06,
-    "subsample": 0.7,
-    "colsample_bytree": 0.25,
-    "min_child_weight": 50,
-}
-TIME_TREES = 80
-RIDGE = 30.0
+_TIME = {"objective": "reg:squarederror", "max_depth": 3, "min_child_weight": 50}
+_TIME_TREES = 80
+# The linear part's ridge, in cases.
+_RIDGE = 30.0
 _PULL_IN_STEPS, _LEAST_SCALE = 5, 0.01
 
 
@@ -74,13 +58,21 @@ def fit_risk(
     # Each class keeps its sampled share, which learns more from a rare outcome. `blend` sets the true rate.
     weights = weights / np.where(labels, weights[labels].mean(), weights[~labels].mean())
     prior = float(np.log(labels.mean() / (1 - labels.mean())))
-    forest = grow(features, labels, weights, prior, RISK_TREES, RISK | {"seed": seed}, report)
+    # More positive steps afford more trees, and call for larger leaves.
+    positives = labels.sum()
+    settings = _tree_settings(features, seed) | {
+        "objective": "binary:logistic",
+        "max_depth": 4,
+        "min_child_weight": np.clip(positives / 200, 3, 40),
+        "lambda": np.clip(positives / 30, 20, 400),
+    }
+    forest = grow(features, labels, weights, prior, int(np.clip(positives / 40, 150, 260)), settings, report)
 
     centres, scales = features.mean(axis=0), features.std(axis=0) + np.float32(0.1)
     standard = features - centres
     standard /= scales
     steps_a_case = labels.sum() / len(np.unique(examples.entity[labels]))
-    regression = LogisticRegression(C=1 / (RIDGE * steps_a_case), tol=1e-3 * labels.mean(), max_iter=1000)
+    regression = LogisticRegression(C=1 / (_RIDGE * steps_a_case), tol=1e-3 * labels.mean(), max_iter=1000)
     slopes = regression.fit(standard, labels, sample_weight=weights).coef_[0] / scales.astype(np.float64)
     return Additive(usual, slopes, centres.astype(np.float64), forest)
 
@@ -91,8 +83,15 @@ def fit_time(features: np.ndarray, examples: Examples, seed: int) -> Additive:
         return Additive.constant(0.0, features.shape[1])
     target, weights = np.log(examples.remaining[cases]), examples.time_weights[cases]
     mean = float(np.average(target, weights=weights))
-    forest = grow(features[cases], target, weights / weights.mean(), mean, TIME_TREES, TIME | {"seed": seed})
+    settings = _tree_settings(features, seed) | _TIME
+    forest = grow(features[cases], target, weights / weights.mean(), mean, _TIME_TREES, settings)
     return Additive.constant(mean, features.shape[1])._replace(forest=forest)
+
+
+def _tree_settings(features: np.ndarray, seed: int) -> dict[str, Any]:
+    """Each tree sees about 60 of the inputs."""
+    share = np.clip(60 / features.shape[1], 0.08, 0.5)
+    return {"eta": 0.06, "subsample": 0.7, "colsample_bytree": share, "seed": seed}
 
 
 def blend(parts: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:

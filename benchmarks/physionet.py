@@ -1,0 +1,36 @@
+"""PhysioNet 2019 hospital A, from the raw file to a trained model, and its accuracy.
+
+Give a folder to keep the split's two files there, for `tirp compare`.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import command, real_data, report
+
+
+def split(folder):
+    """Of the stays with a known onset, sorted by ID, positions 7, 8 and 9 of every ten are the test set."""
+    table = pd.read_parquet(real_data() / "physionet2019" / "hospital_A.parquet")
+    first_label = table.groupby("patient_id")["SepsisLabel"].first()
+    kept = first_label.index[first_label == 0]
+    is_test = np.arange(len(kept)) % 10 >= 7
+    for name, stays in (("train", kept[~is_test]), ("test", kept[is_test])):
+        table[table["patient_id"].isin(stays)].to_parquet(folder / f"{name}.parquet", index=False)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(sys.argv[1] if sys.argv[1:] else temporary)
+        split(folder)
+        model, test = folder / "model.tirp", ["--raw", folder / "test.parquet"]
+        seconds, peak = command("train", "--raw", folder / "train.parquet", "--horizon", 12, "--out", model)
+        report("Hospital A: `tirp train --raw`, 14,094 stays", seconds, 300, peak)
+        seconds, peak = command("predict", model, *test, "--out", folder / "forecast.csv")
+        report("Hospital A: `tirp predict --raw`, 6,039 stays", seconds, None, peak)
+        subprocess.run([sys.executable, "-m", "tirp_core.cli", "evaluate", model, *test], check=True)
