@@ -67,15 +67,16 @@ def choose_trial(workspace: Workspace, model: EventPredictor, tuner: Tuner) -> T
     is_leading = own.patterns is None or own.patterns == tuple(range(len(own.patterns)))
     best = len(own.patterns) if own.patterns and is_leading else count
     slider, names = st.container(), tuner.tuning.cohort
+    # Patterns in words are too long for the column of controls.
+    picker = st.popover("Or choose patterns", width="stretch")
     picked = control(
-        st.multiselect,
+        picker.multiselect,
         "picked",
         [] if is_leading else list(own.patterns or ()),
         "Or only these patterns",
         options=sorted({*range(min(count, _MOST_LISTED)), *(own.patterns or ())}),
         format_func=lambda position: f"{position + 1}. {describe(model.patterns_[position], names)}",
-        placeholder="Or choose patterns",
-        label_visibility="collapsed",
+        width=640,
     )
     if count > 1:
         with slider:
