@@ -91,7 +91,7 @@ def give(slot: str, files: tuple[Upload, ...]) -> None:
             study = replace(study, held_out=0 if files else HELD_OUT_PERCENT)
     elif slot == "train":
         study = replace(study, held_out=0 if study.test.tables else study.held_out or HELD_OUT_PERCENT)
-    propose(replace(study, **{slot: new}))
+    propose(study.changed(slot, **vars(new)))
 
 
 def give_events(slot: str, files: tuple[Upload, ...]) -> None:

@@ -24,8 +24,10 @@ def typed(workspace: Workspace, name: str) -> str | None:
 
 def chosen_abstraction(workspace: Workspace) -> Abstraction:
     """An unfitted abstraction with the Prepare page's settings."""
-    chosen = {name: workspace.settings.get(f"prepare.{name}") for name in ABSTRACTION_SETTINGS}
-    return Abstraction(**{name: value for name, value in chosen.items() if value is not None})  # type: ignore[arg-type]
+    chosen: dict[str, Any] = {
+        name: workspace.settings.get(f"prepare.{name}") for name in ABSTRACTION_SETTINGS
+    }
+    return Abstraction(**{name: value for name, value in chosen.items() if value is not None})
 
 
 def duration_input(label: str, name: str, **options: Any) -> str | None:

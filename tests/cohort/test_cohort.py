@@ -16,6 +16,7 @@ from tirp_core.cohort import (
     scored_steps,
 )
 from tirp_core.errors import LimitError, TirpError
+from tirp_core.files import read_intervals
 
 
 def cohort_of(rows, outcomes=None, **options):
@@ -108,6 +109,39 @@ def test_the_step_is_the_resolution_or_a_round_value(dated, end, tick, step):
     assert (grid.tick, grid.step) == (tick, step)
 
 
+def test_repeating_fractions_neither_lose_a_step_nor_show_an_endpoint_early():
+    cohort = cohort_of([(1, 1, 2 / 3, 29 + 2 / 3)])
+    assert (len(tcs(cohort)[0]), tcs(cohort)[0][-1]) == (29, cohort.intervals["end"][0])
+
+
+def test_an_events_table_that_disagrees_with_the_intervals_is_reported():
+    cohort = cohort_of([(1, 1, 0, 1), (1, 999, 5, 6), (2, 1, 0, 1)], {"id": [1, 2], "event_time": [None, 3]})
+    assert [(notice.kind, notice.count) for notice in cohort.notices] == [("disputed", 1)]
+
+
+def test_data_in_another_unit_than_the_models_is_refused():
+    hours, days = (cohort_of([(1, 1, 0, 5)], axis=TimeAxis(unit=unit)) for unit in ("hour", "day"))
+    with pytest.raises(TirpError, match="in hours, but this data in days"):
+        scored_steps(days, fit_grid(hours))
+
+
+def test_a_typed_time_needs_its_zone_once_the_data_was_converted():
+    rows = {"SeriesID": [1], "SymbolID": 1, "StartTime": "2024-03-01 09:00", "EndTime": "2024-03-01 10:00"}
+    cohort = read_intervals(pd.DataFrame(rows), timezone="Asia/Tokyo")
+    start = cohort.intervals["start"][0]
+    assert (
+        cohort.axis.moment("2024-03-01 09:00+09:00") == cohort.axis.moment(cohort.axis.label(start)) == start
+    )
+    with pytest.raises(TirpError, match="needs its zone"):
+        cohort.axis.moment("2024-03-01 09:00")
+
+
+def test_a_shared_events_table_brings_in_no_entity_of_the_other_split():
+    rows = pd.DataFrame({"SeriesID": [1], "SymbolID": 1, "StartTime": 0, "EndTime": 4})
+    events = pd.DataFrame({"SeriesID": [1, 2], "EventTime": [5, 6], "StartTime": 0})
+    assert list(read_intervals(rows, events=events).ids) == ["1"]
+
+
 def test_follow_up_sets_the_scored_steps_and_history_is_not_scored():
     outcomes = {"id": [1, 2], "event_time": [None, 6], "start": [2, 2], "end": [5, None]}
     assert tcs(cohort_of([(1, 1, -90, 1), (2, 1, 0, 1)], outcomes)) == [[3, 4, 5], [3, 4, 5]]
@@ -184,6 +218,7 @@ def test_durations_are_read_and_echoed(axis, text, value, words):
         (TimeAxis(), "12h", "cannot have a unit"),
         (TimeAxis(), "-1", "positive"),
         (TimeAxis(), "nan", "positive"),
+        (TimeAxis(True), "3M", "minutes or months"),
         (TimeAxis(True), "3 months", "unknown unit"),
     ],
 )

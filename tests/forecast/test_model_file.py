@@ -1,13 +1,14 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tests import naive, studies
-from tirp_core import Aggregation, EventPredictor, TirpError, load_model
+from tirp_core import Aggregation, EventPredictor, TirpError, load_model, read_raw
 
 
 def saved(model):
@@ -135,3 +136,12 @@ def test_an_interrupted_save_leaves_the_old_file(learned, tmp_path, monkeypatch)
         learned.save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == saved(learned)
+
+
+def test_a_version_1_file_opens_and_forecasts_as_it_did():
+    """The files are synthetic, and must never be made again: users hold models like this one."""
+    folder = Path(__file__).parents[1] / "data"
+    model = load_model(folder / "version1.tirp")
+    cohort = read_raw(folder / "version1_raw.csv", intervals=folder / "version1_intervals.csv")
+    expected = pd.read_csv(folder / "version1_forecast.csv", dtype={"SeriesID": "str"})
+    pd.testing.assert_frame_equal(model.predict(cohort)[expected.columns], expected, rtol=1e-5)

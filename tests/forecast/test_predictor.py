@@ -1,11 +1,20 @@
 import copy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tests import naive
-from tirp_core import EventPredictor, Pattern, TirpError, build_cohort
+from tirp_core import (
+    Aggregation,
+    EventPredictor,
+    Pattern,
+    TirpError,
+    build_cohort,
+    read_intervals,
+    read_patterns,
+)
 
 
 def test_a_cancelled_fit_leaves_the_previous_model(learned, train, test):
@@ -94,3 +103,22 @@ def test_the_unit_and_origin_of_time_change_no_forecast(train, test, patterns, s
     plain, other = forecast(1, 0), forecast(scale, shift)
     np.testing.assert_allclose(other["probability"], plain["probability"], rtol=1e-5)
     np.testing.assert_allclose(other["time_to_event"], plain["time_to_event"] * scale, rtol=1e-4)
+
+
+def test_with_one_case_the_time_estimate_stays_in_range_and_is_doubted():
+    folder = Path(__file__).parents[1] / "data"
+    cohort = read_intervals(folder / "intervals.csv")
+    model = EventPredictor(read_patterns(folder / "patterns.csv"), horizon=10).fit(cohort)
+    assert model.predict(cohort)["time_to_event"].between(1, 108).all()
+    assert "unvalidated" in {notice.kind for notice in model.notices_}
+
+
+def test_a_start_time_that_training_lacked_is_reported(learned):
+    rows = pd.DataFrame({"id": [1], "symbol": 1, "start": 0, "end": 9})
+    cohort = build_cohort(rows, outcomes=pd.DataFrame({"id": [1], "start": 4}))
+    assert [notice.kind for notice in learned.predict(cohort).attrs["info"].notices] == ["start_times"]
+
+
+def test_settings_without_effect_are_named(train, patterns):
+    model = EventPredictor(patterns, min_support=0.5, aggregation=Aggregation("max", "support"), seed=10**20)
+    assert [notice.kind for notice in model.fit(train).notices_].count("idle_setting") == 2

@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 from tests import naive, studies
-from tirp_core import EventPredictor, Pattern
+from tirp_core import EventPredictor, Pattern, build_cohort
 from tirp_core.cohort import assign_folds, fit_grid, scored_steps
 from tirp_core.forecast import SELECTION_SCORES
 from tirp_core.forecast.selection import choose
@@ -86,3 +87,13 @@ def test_each_fold_has_the_patterns_that_mining_without_it_would_find(train):
     for fold, engine in enumerate(validation.engines):
         used = {engine.completion.tree.patterns[index] for index in validation.columns[fold]}
         assert used == set(mine(train.take(assign_folds(train, 4) != fold), 0.3, max_size=3).patterns)
+
+
+@pytest.mark.parametrize("score", ["contrast", "count", "auroc"])
+def test_a_pattern_that_everyone_holds_to_the_records_end_is_no_contrast(score):
+    rows = [(entity, 1, 0, 20) for entity in range(40)] + [(entity, 999, 21, 22) for entity in range(20)]
+    rows += [(entity, 3, 4, 6) for entity in range(4, 24)]
+    cohort = build_cohort(pd.DataFrame(rows, columns=["id", "symbol", "start", "end"]))
+    candidates = [Pattern.of([symbol, 999], "b") for symbol in (1, 3)]
+    model = EventPredictor(candidates, select=score, top=1, aggregation="max").fit(cohort)
+    assert model.patterns_ == candidates[1:]

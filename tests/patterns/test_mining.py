@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests import naive
-from tirp_core.cohort import build_cohort
+from tirp_core.cohort import SymbolName, build_cohort
 from tirp_core.errors import LimitError
 from tirp_core.files import read_intervals, read_patterns
 from tirp_core.patterns import mine
@@ -66,3 +66,12 @@ def test_sign_language_equals_tirpclo(real_data):
     counts = [(int(line.split()[3]), (len(line.split()) - 5) // 2) for line in lines]
     assert len(ours) == 1_310
     assert supports_of(ours, 65) == dict(zip(theirs, counts, strict=True))
+
+
+def test_only_adaptive_mining_leaves_out_middle_states():
+    names = {str(level + 1): SymbolName("x", str(level), level=level) for level in range(3)}
+    cohort = naive.random_cohort(0).with_names(names)
+    adaptive, exact = mine(cohort), mine(cohort, 0.5)
+    assert {symbol for pattern in adaptive.patterns for symbol in pattern.symbols} == {"1", "3", "999"}
+    assert (adaptive.left_out, exact.left_out) == (1, 0)
+    assert any("2" in pattern.symbols for pattern in exact.patterns)

@@ -9,9 +9,9 @@ import numpy as np
 from tirp_core.abstraction.cuts import state_ranges
 from tirp_core.abstraction.series import Series, changes, spell
 from tirp_core.cohort import SymbolName, add_time
+from tirp_core.cohort.names import TRENDS
 from tirp_core.parallel import kernel
 
-TRENDS = ("falling", "steady", "rising")
 # A trend compares a value with the mean of about this many earlier ones, times the smoothing.
 _TREND_SPAN = 4
 

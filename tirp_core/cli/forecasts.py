@@ -29,11 +29,13 @@ def predict(
 ) -> None:
     """Forecast the event at every step of every entity."""
     check_outputs([out], [model, *data.files, *reading.files])
-    _, forecast = _forecast(model, data, reading)
+    cohort, forecast = _forecast(model, data, reading)
     info = forecast.attrs["info"]
     tell(info.notices)
     if not info.calibrated:
         tell(["This model aggregates by a rule, so `probability` is a score that ranks, not a risk."])
+    if cohort.axis.converted:
+        forecast["tc"] = forecast["tc"].dt.tz_localize("UTC")
     write(forecast[[column for column in _COLUMNS if column in forecast]], out)
 
 

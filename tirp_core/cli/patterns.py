@@ -83,7 +83,9 @@ def detect(
     listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows)
     cohort = _read_intervals(data, reading)
     if aside := sum(not pattern.predicts(cohort.event_symbol) for pattern in listed):
-        tell([f"Patterns that do not end in the event ({cohort.event_symbol}), set aside: {aside:,}."])
+        tell(
+            [f"Patterns that do not end in the event (--event {cohort.event_symbol}), set aside: {aside:,}."]
+        )
     live = live_instances(cohort, listed, entity, tc, max_gap=max_gap)
 
     def label(time: float) -> str:

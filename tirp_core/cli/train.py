@@ -102,4 +102,5 @@ def train(
         f"Wrote {out}: {len(model.patterns_):,} patterns, from {len(cohort):,} entities of which "
         f"{cohort.is_case.sum():,} have the event. "
         f"Forecasts are {words(model.grid_.step)} apart, for the event {span}."
+        + (f" Gaps in a pattern are under {words(model.max_gap_)}." if model.max_gap_ else "")
     )

@@ -11,7 +11,7 @@ from tirp_core.cohort.merging import merge_runs
 from tirp_core.cohort.names import EVENT_SYMBOL, SymbolName, canonical_id, id_order
 from tirp_core.cohort.notices import Notice, counted
 from tirp_core.cohort.outcomes import entity_table
-from tirp_core.cohort.time import TimeAxis
+from tirp_core.cohort.time import TimeAxis, settled
 from tirp_core.errors import TirpError
 
 
@@ -36,6 +36,8 @@ def build_cohort(
     event_symbol = canonical_id(event_symbol)
     intervals = _typed(intervals, ["id", "symbol"], ["start", "end"]).fillna({"end": np.inf})
     measurements = _typed(measurements, ["id", "variable", "text"], ["time", "value"])
+    intervals = intervals.assign(start=settled(intervals["start"]), end=settled(intervals["end"]))
+    measurements = measurements.assign(time=settled(measurements["time"]))
     if not (intervals["end"] >= intervals["start"]).all():
         raise TirpError("Every interval needs a start, and must not end before it.")
     outcomes = pd.DataFrame({"id": []}) if outcomes is None else outcomes
@@ -57,6 +59,7 @@ def build_cohort(
         event_symbol,
         frozenset(fixed),
         event_log,
+        bool(entities["start"].notna().any()),
         (
             *notices,
             *outcome_notices,
@@ -76,7 +79,8 @@ def _typed(table: pd.DataFrame | None, labels: list[str], numbers: list[str]) ->
     table = (pd.DataFrame() if table is None else table).reindex(columns=labels + numbers)
     return pd.DataFrame(
         {name: _labels(table[name]) for name in labels}
-        | {name: table[name].to_numpy(np.float64, na_value=np.nan) for name in numbers}
+        | {name: table[name].to_numpy(np.float64, na_value=np.nan) for name in numbers},
+        copy=False,
     )
 
 

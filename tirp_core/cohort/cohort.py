@@ -35,6 +35,8 @@ class Cohort:
     fixed: frozenset[str] = frozenset()
     """The measured variables that are fixed attributes, and so never go stale."""
     event_log: bool = False
+    has_start_times: bool = False
+    """Whether time zero was given, and not taken from the first data."""
     notices: tuple[Notice, ...] = ()
 
     def __len__(self) -> int:

@@ -32,6 +32,10 @@ class TimeGrid:
                 f"The model was trained on times that are {kinds[self.axis.dated]}, "
                 f"but these are {kinds[cohort.axis.dated]}."
             )
+        if self.axis.unit and cohort.axis.unit not in ("", self.axis.unit):
+            raise TirpError(
+                f"The model counts time in {self.axis.unit}s, but this data in {cohort.axis.unit}s."
+            )
 
 
 class Bounds(NamedTuple):

@@ -1,9 +1,11 @@
 """IDs of entities and symbols, and what symbols are called on screen."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 EVENT_SYMBOL = "999"
+TRENDS = ("falling", "steady", "rising")
 _WHOLE_WITH_ZEROS = re.compile(r"(-?(?:0|[1-9]\d*))\.0+")
 _MADE_UP = re.compile(r"Event|Symbol \d+|.* symbol \d+")
 _NUMBER = re.compile(r"-?\d{1,30}")
@@ -28,6 +30,18 @@ class SymbolName(NamedTuple):
         """0 for a name made up from a symbol's ID, 1 for one made up from two IDs, 2 for any other."""
         made_up = _MADE_UP.fullmatch(self.label)
         return bool(self.state) if made_up else 2
+
+
+def scaled_levels(names: Mapping[str, SymbolName]) -> dict[str, float]:
+    """From -1 for the lowest state to 1 for the highest, for variables with three ordered states or more."""
+    top: dict[str, int] = {}
+    for name in names.values():
+        top[name.variable] = max(top.get(name.variable, 0), name.level or 0)
+    return {
+        symbol: 2 * name.level / top[name.variable] - 1
+        for symbol, name in names.items()
+        if name.level is not None and top[name.variable] >= 2
+    }
 
 
 def canonical_id(value: object) -> str:

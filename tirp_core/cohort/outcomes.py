@@ -5,6 +5,7 @@ import pandas as pd
 
 from tirp_core.cohort.names import canonical_id
 from tirp_core.cohort.notices import Notice, counted
+from tirp_core.cohort.time import settled
 from tirp_core.errors import TirpError
 
 
@@ -18,10 +19,18 @@ def entity_table(
         index=ids, columns=["event_time", "event_follows", "start", "end", "censored", "group"]
     )
     listed_event, start, end = (
-        given[name].to_numpy(np.float64, na_value=np.nan) for name in ("event_time", "start", "end")
+        settled(given[name].to_numpy(np.float64, na_value=np.nan)) for name in ("event_time", "start", "end")
     )
     follows, censored = (
         given[name].to_numpy(np.float64, na_value=0) == 1 for name in ("event_follows", "censored")
+    )
+    tells_outcomes = follows.any() or not np.isnan(listed_event).all()
+    disputed = (
+        tells_outcomes
+        & ids.isin(listed)
+        & ~np.isnan(first_events)
+        & ~follows
+        & (listed_event != first_events)
     )
     event_time = np.fmin(listed_event, first_events)
     follows &= np.isnan(event_time)
@@ -52,6 +61,11 @@ def entity_table(
         )
     return table, [
         *counted("unrecorded", unrecorded, "Entities in the events table that have no data: {}."),
+        *counted(
+            "disputed",
+            disputed.sum(),
+            "Entities whose events table disagrees with their intervals; the earliest event counts: {}.",
+        ),
         *counted("early_event", (event_time <= start).sum(), "Events by StartTime, so never scored: {}."),
         *counted(
             "cut_short", (end < event_time).sum(), "Cases scored only to an EndTime before the event: {}."

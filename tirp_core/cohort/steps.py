@@ -43,6 +43,11 @@ class Steps:
         return np.flatnonzero(np.diff(self.offsets))
 
     @cached_property
+    def last(self) -> np.ndarray:
+        """The position of each of those entities' last step."""
+        return self.offsets[self.entities + 1] - 1
+
+    @cached_property
     def elapsed(self) -> np.ndarray:
         return np.fmax(add_time(self.tc, -self.bounds.start[self.entity]), 0)
 

@@ -27,10 +27,17 @@ class Length(float):
 
 def add_time(time: ArrayLike, duration: ArrayLike) -> np.ndarray:
     """The sum without binary rounding noise, so that 0.1 + 0.2 is the very time that a file calls 0.3."""
-    total = np.add(time, duration, dtype=np.float64)
-    size = np.abs(total)
+    return settled(np.add(time, duration, dtype=np.float64))
+
+
+def settled(times: ArrayLike) -> np.ndarray:
+    """Times to nine decimals, or six if large. Those read and those computed must be rounded alike."""
+    values = np.asarray(times, dtype=np.float64)
+    if (values == np.rint(values)).all():
+        return values
+    size = np.abs(values)
     scale = np.where(size < 1e5, 1e9, 1e6)
-    return np.where(size < 4e9, np.rint(total * scale) / scale, total)
+    return np.where(size < 4e9, np.rint(values * scale) / scale, values)
 
 
 def to_seconds(moments: Any) -> np.ndarray:
@@ -52,11 +59,17 @@ class TimeAxis:
     dated: bool = False
     unit: str = ""
     """What one unit of plain-number time is, in the singular ("hour"), if that is known."""
+    converted: bool = False
+    """Whether date-times were moved to UTC from another zone, so that a bare clock time would mislead."""
 
     def duration(self, value: Duration, name: str = "The duration") -> float:
         """A positive duration in the data's own unit, from `10`, `"12h"` or a timedelta."""
         if isinstance(value, Length):
             return value
+        if str(value).strip().endswith("M"):
+            raise TirpError(
+                f"{name} '{value}' could be minutes or months. Write min, or give it in days (d)."
+            )
         text = f"{value.total_seconds()}s" if isinstance(value, timedelta) else str(value).strip().lower()
         match = _DURATION.fullmatch(text)
         amount = float(pd.to_numeric(match[1], errors="coerce")) if match else math.nan
@@ -103,7 +116,9 @@ class TimeAxis:
         if not math.isfinite(time):
             expected = "a date-time such as 2024-03-01 14:30" if self.dated else "a number"
             raise TirpError(f"{name} must be {expected}, not '{value}'.")
-        return time
+        if self.converted and isinstance(value, str) and pd.Timestamp(value).tz is None:
+            raise TirpError(f"{name} needs its zone, as in '{value}+01:00': the data was converted to UTC.")
+        return float(settled(time))
 
     def shown(self, times: ArrayLike) -> np.ndarray:
         """Times for a table: date-times, whole numbers or fractions. An open end becomes missing."""
@@ -116,4 +131,6 @@ class TimeAxis:
 
     def label(self, time: float) -> str:
         """One time as text."""
-        return str(pd.Timestamp(to_datetimes([time])[0])) if self.dated else f"{time:.15g}"
+        if self.dated:
+            return str(pd.Timestamp(to_datetimes([time])[0], tz="UTC" if self.converted else None))
+        return f"{time:.0f}" if float(time).is_integer() else f"{time:.15g}"

@@ -34,7 +34,7 @@ def assemble(
     for table, roles in tables:
         _gather(table, roles, reader, event, inputs, outcomes)
     notices = [*settle([table for table, _ in tables], drop_bad_rows), *reader.settle()]
-    axis = TimeAxis(reader.dated, "" if reader.dated else mapping.time_unit)
+    axis = TimeAxis(reader.dated, "" if reader.dated else mapping.time_unit, reader.converted)
 
     taken = ["taken"] if any("taken" in part for part in inputs.measurements) else []
     intervals = stacked(inputs.intervals, ["id", "symbol"], ["start", "end"])

@@ -65,8 +65,8 @@ class Outcomes:
             unlabelled = last_seen.index.difference(given.index[label.notna() | event.notna()])
             count = len(set(unlabelled) - self.left_out)
             self._notices += counted("no_class", count, "Entities given no class, taken as no event: {}.")
-        # One events table often covers training and test data. Only a StartTime gives steps without data.
-        absent = ~given.index.isin(last_seen.index) & given["follow_start"].isna()
+        # One events table often covers training and test data, and neither may get the other's entities.
+        absent = ~given.index.isin(last_seen.index)
         absent &= not absent.all()
         self._notices += counted(
             "unrecorded", absent.sum(), "Entities with an outcome but no data, left out: {}."

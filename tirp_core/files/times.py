@@ -30,7 +30,7 @@ _ZONE = r"(?::[0-9.]+ ?(?:[AaPp][Mm] ?)?)(?:Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{1,2}
 _UTC = r"(?:Z|UTC|GMT|[-+]00(?::?00)?)$"
 _NO_TIME = ["none", "-"]
 _SERIAL_DAYS = (30_000, 55_000)
-_LARGEST = 1e19
+_LARGEST = 2**53
 
 
 @dataclass
@@ -52,6 +52,10 @@ class TimeReader:
     def dated(self) -> bool:
         return bool(self.examples.keys() - {"number"})
 
+    @property
+    def converted(self) -> bool:
+        return "offset" in self.examples or ("local" in self.examples and str(self._zone or "UTC") != "UTC")
+
     def read(self, table: Table, columns: Sequence[str]) -> dict[str, np.ndarray]:
         """Each column's times, NaN where missing. One table's columns share a date order."""
         typed = [c for c in columns if table.is_numeric(c) or is_datetime64_any_dtype(table.frame[c])]
@@ -60,7 +64,9 @@ class TimeReader:
         times = {column: self._typed(table, column) for column in typed}
         times |= {c: self._written(table, c, *written[c], day_first) for c in written}
         for column, values in times.items():
-            table.flag(np.abs(values) > _LARGEST, column, "is too large for a time")
+            table.flag(
+                np.abs(values) > _LARGEST, column, "is too large for an exact time; use a coarser unit"
+            )
         ends = pd.Series([end for values in times.values() for end in pd.Series(values).agg(["min", "max"])])
         if not self.dated and ends.count() and ends.dropna().between(*_SERIAL_DAYS).all():
             message = (
@@ -79,7 +85,7 @@ class TimeReader:
                 f"Times are plain numbers in {met['number']}, but date-times in {dated}. Use one kind in all."
             )
         if "local" not in met or self.timezone:
-            return []
+            return [Notice("converted", "Times were converted to UTC, and are shown in it.")] * self.converted
         if "offset" in met:
             raise AmbiguousZoneError(
                 f"Times have a time zone in {met['offset']}, but none in {met['local']}. "

@@ -89,7 +89,7 @@ class Forecaster(ABC):
             )
         if horizon is None:
             return
-        last = steps.remaining[steps.offsets[1:][np.diff(steps.offsets) > 0] - 1]
+        last = steps.remaining[steps.last]
         late, cases = int((last > horizon).sum()), int((last > 0).sum())
         span = axis.in_words(horizon)
         message = f"{late:,} of {cases:,} events fall more than {span} after their last scored step."

@@ -2,9 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import Cohort, Notice, counted, listed
 from tirp_core.errors import TirpError
+from tirp_core.forecast.aggregation import Aggregation
 
 
 def optimism(patterns_given: bool, abstraction: Abstraction | None) -> list[Notice]:
@@ -18,8 +21,24 @@ def optimism(patterns_given: bool, abstraction: Abstraction | None) -> list[Noti
     return [Notice("optimistic", source + ending) for source, applies in sources.items() if applies]
 
 
+def unvalidated(folds_of_cases: np.ndarray) -> list[Notice]:
+    message = "All cases are in one group, so nothing could be validated: trust neither risks nor ranges."
+    return [Notice("unvalidated", message)] * (len(set(folds_of_cases)) < 2)
+
+
+def idle_settings(
+    patterns_given: bool, min_support: float | None, max_size: int | None, how: Aggregation
+) -> list[Notice]:
+    idle = {
+        "the support for mining, since patterns were given": patterns_given and min_support is not None,
+        "the size for mining, since patterns were given": patterns_given and max_size is not None,
+        "the weight, which only a mean takes": how.weight != "none" and not how.is_weighted,
+    }
+    return [Notice("idle_setting", f"Without effect: {what}.") for what, applies in idle.items() if applies]
+
+
 def mismatches(
-    cohort: Cohort, given: Sequence[str], states: Collection[str], trained_on: int
+    cohort: Cohort, given: Sequence[str], states: Collection[str], trained_on: int, had_start_times: bool
 ) -> list[Notice]:
     """How a cohort overlaps or differs from training, which had the `given` symbols and made the `states`."""
     known = {*given, *states}
@@ -27,7 +46,12 @@ def mismatches(
     if len(unseen) == len(cohort.symbols) > 1:
         raise TirpError(f"None of this data's symbols, such as {unseen[0]}, occurred in the training data.")
     absent = given if cohort.is_raw and not set(given).intersection(cohort.symbols) else []
+    clock = (
+        f"Only {'the training' if had_start_times else 'this'} data has a StartTime, "
+        "so the model's clock may be wrong. Give both the same kind of events table (--events)."
+    )
     return [
+        *[Notice("start_times", clock)] * (had_start_times != cohort.has_start_times),
         *counted(
             "overlap",
             trained_on,

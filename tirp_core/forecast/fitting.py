@@ -72,7 +72,7 @@ def train(
 
 def _singles(study: Study) -> Singles:
     vocabulary, steps = study.detector.tree.vocabulary, study.steps
-    names = {symbol: study.cohort.name(symbol) for symbol in vocabulary}
+    names = {symbol: study.cohort.name(symbol) for symbol in (*study.cohort.names, *vocabulary)}
     usual_length = float(np.median(np.diff(steps.offsets)[steps.entities])) * study.grid.step
     memory = max(min(study.horizon or np.inf, usual_length / 4), study.grid.step)
     return Singles.fit(study.detector.records, vocabulary, names, study.grid.step, memory)

@@ -77,10 +77,11 @@ def fit_risk(
     return Additive(usual, slopes, centres.astype(np.float64), forest)
 
 
-def fit_time(features: np.ndarray, examples: Examples, seed: int) -> Additive:
+def fit_time(features: np.ndarray, examples: Examples, seed: int, usual: float) -> Additive:
+    """Without a case to learn from, the answer is the `usual` time."""
     cases = np.flatnonzero(examples.remaining > 0)
     if not len(cases):
-        return Additive.constant(0.0, features.shape[1])
+        return Additive.constant(np.log(usual), features.shape[1])
     target, weights = np.log(examples.remaining[cases]), examples.time_weights[cases]
     mean = float(np.average(target, weights=weights))
     settings = _tree_settings(features, seed) | _TIME
@@ -91,7 +92,7 @@ def fit_time(features: np.ndarray, examples: Examples, seed: int) -> Additive:
 def _tree_settings(features: np.ndarray, seed: int) -> dict[str, Any]:
     """Each tree sees about 60 of the inputs."""
     share = np.clip(60 / features.shape[1], 0.08, 0.5)
-    return {"eta": 0.06, "subsample": 0.7, "colsample_bytree": share, "seed": seed}
+    return {"eta": 0.06, "subsample": 0.7, "colsample_bytree": share, "seed": seed % 2**31}
 
 
 def blend(parts: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -53,6 +53,7 @@ class Header:
     epsilon: Positive | None
     aggregation: dict[str, Any]
     mined: bool
+    had_start_times: bool
     dated: bool
     unit: str
     grid: tuple[Positive, Positive]
@@ -147,6 +148,7 @@ def _header_of(model: EventPredictor) -> Header:
         **settings,
         aggregation=vars(model.aggregation_),
         mined=model.patterns is None,
+        had_start_times=model.had_start_times_,
         dated=grid.axis.dated,
         unit=grid.axis.unit,
         grid=(grid.tick, grid.step),
@@ -215,6 +217,7 @@ def _model_of(header: Header, arrays: Arrays) -> EventPredictor:
         header.notices,
         header.names,
     )
+    model.had_start_times_ = header.had_start_times
     model.candidates_, model.candidate_figures_ = candidates, figures
     model.clock_ = ClockModel(*arrays.take("clock", np.float64, 3, None))
     model.clock_.predict(np.zeros(1))  # refuses a clock without knots

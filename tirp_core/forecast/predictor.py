@@ -28,7 +28,7 @@ from tirp_core.forecast.aggregation import LEARNED, Aggregation, Rule, check_cho
 from tirp_core.forecast.base import Forecaster
 from tirp_core.forecast.candidates import given_candidates, mined_candidates
 from tirp_core.forecast.clock import ClockModel
-from tirp_core.forecast.doubts import mismatches, optimism
+from tirp_core.forecast.doubts import idle_settings, mismatches, optimism, unvalidated
 from tirp_core.forecast.engine import Columns, Engine
 from tirp_core.forecast.explanation import Attribution, Explanation, Trace, steps_up_to
 from tirp_core.forecast.fingerprints import Fingerprints
@@ -64,6 +64,7 @@ class EventPredictor(Forecaster):
     candidate_figures_: np.ndarray
     """[candidate]: support in cases and in controls, score, and position in `patterns_` or -1."""
     fingerprints_: Fingerprints
+    had_start_times_: bool
     _validation: Validation | None = None
 
     def __init__(
@@ -72,7 +73,7 @@ class EventPredictor(Forecaster):
         *,
         model: Any = "fcpm",
         distribution: str = "histogram",
-        select: str | Score = "contrast",
+        select: str | Score = "auroc",
         top: int | str = DEFAULT_TOP,
         aggregation: str | Rule | Aggregation = LEARNED,
         horizon: Duration | None = None,
@@ -190,7 +191,7 @@ class EventPredictor(Forecaster):
         cohort = self.prepare(cohort)
         steps = scored_steps(cohort, self.grid_)
         steps = steps if at is None else steps.take(steps.elapsed <= at)
-        steps = steps.take(steps.offsets[steps.entities + 1] - 1)
+        steps = steps.take(steps.last)
         detector = self.engine_.detector(self._records(cohort), cohort.ids)
         parts = in_threads(
             lambda piece: Attribution(self.engine_, detector, piece, self.aggregation_).reasons(cohort),
@@ -232,6 +233,7 @@ class EventPredictor(Forecaster):
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
         how, top = self._checked_settings()
         progress("Preparing the intervals", 0.0)
+        self.had_start_times_ = cohort.has_start_times
         self.abstraction_ = self._fitted_abstraction(cohort)
         if self.abstraction_ is not None:
             self.notices_ += self.abstraction_.notices_
@@ -252,6 +254,8 @@ class EventPredictor(Forecaster):
         )
         study = Study(cohort, self.grid_, steps, self.horizon_, found.max_gap, found.patterns, self.seed)
         selections = select_patterns(study, self.select, top, found.min_support, part(progress, 0.1, 0.3))
+        if not how.is_learned and not len(selections[-1].chosen):
+            raise TirpError("No pattern is frequent enough for a rule. Lower the support (--min-support).")
         settings = (self.model, self.distribution, self.epsilon_)
         self.engine_, self._validation, self.threshold_ = train(
             study,
@@ -270,6 +274,8 @@ class EventPredictor(Forecaster):
         )[eligible]
         self.notices_ += found.report(cohort, seen.support[eligible])
         self.names_ = {symbol: cohort.name(symbol) for symbol in (cohort.event_symbol, *cohort.symbols)}
+        self.notices_ += idle_settings(self.patterns is not None, self.min_support, self.max_size, how)
+        self.notices_ += unvalidated(study.fold[cohort.is_case])
         self.clock_ = ClockModel().fit(steps, self.horizon_)
         self.fingerprints_ = Fingerprints.of(study.detector.records)
         self.aggregation_ = how
@@ -311,5 +317,5 @@ class EventPredictor(Forecaster):
     def _info(self, cohort: Cohort) -> ForecastInfo:
         states = self.abstraction_.names_ if self.abstraction_ else {}
         given = [symbol for symbol in self.names_ if symbol not in states and symbol != self.event_symbol_]
-        notices = mismatches(cohort, given, states, int(self.trained_on(cohort).sum()))
+        notices = mismatches(cohort, given, states, int(self.trained_on(cohort).sum()), self.had_start_times_)
         return ForecastInfo(self.grid_, self.horizon_, self.threshold_, self.calibrated, tuple(notices))

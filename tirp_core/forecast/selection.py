@@ -21,6 +21,8 @@ class PatternStatistics:
 
     cases: float
     controls: float
+    length_ratio: float
+    """How many scored steps the mean case has for each of the mean control's."""
     support: np.ndarray
     """The share of cases that hold the whole pattern."""
     case_support: np.ndarray
@@ -33,10 +35,16 @@ class PatternStatistics:
     """Per-step AUROC of the pattern's furthest live prefix, with rates learnt on other folds."""
 
 
+def _support_contrast(seen: PatternStatistics) -> np.ndarray:
+    """Cases' support, less what controls' would be if their records were as long: longer ones hold more."""
+    expected = 1 - (1 - seen.control_support) ** seen.length_ratio
+    return np.minimum(seen.support, seen.case_support) - expected
+
+
 Score = Callable[[PatternStatistics], np.ndarray]
 SELECTION_SCORES: dict[str, Score] = {
     "support": lambda seen: seen.support,
-    "contrast": lambda seen: seen.support - seen.control_support,
+    "contrast": _support_contrast,
     "count": lambda seen: seen.count_contrast,
     "duration": lambda seen: np.abs(seen.duration_contrast),
     "auroc": lambda seen: np.maximum(np.asarray(seen.auroc) - 0.5, 0),
@@ -48,10 +56,12 @@ def statistics_of(surveys: list[Survey]) -> PatternStatistics:
     units = np.sum([survey.units for survey in surveys], axis=0)
     sums = np.sum([survey.sums for survey in surveys], axis=0)
     whole = np.sum([survey.whole for survey in surveys], axis=0)
+    steps = np.maximum(np.sum([survey.steps for survey in surveys], axis=0), 1)
     controls, cases = np.maximum(units, 1)
     return PatternStatistics(
         units[1],
         units[0],
+        (steps[1] / cases) / (steps[0] / controls),
         whole / cases,
         sums[1, HOLDS] / cases,
         sums[0, HOLDS] / controls,

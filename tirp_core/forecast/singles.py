@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tirp_core.abstraction.variable import TRENDS
 from tirp_core.cohort import Records, Steps, SymbolName
+from tirp_core.cohort.names import TRENDS, scaled_levels
 from tirp_core.forecast.summaries import A_LANE, A_SYMBOL, A_TREND, OVERALL, summarise
 
 ACTIVITY, CLOCK = "Activity of all variables together", "Time since the record began"
@@ -44,10 +44,8 @@ class Singles:
         variables = list(dict.fromkeys(name.variable for name in named[1:]))
         place = {name: index for index, name in enumerate(variables)}
         variable = np.array([-1, *(place[name.variable] for name in named[1:])], np.int32)
-        level = np.array([np.nan if name.level is None else name.level for name in named])
-        top = np.zeros(len(variables) + 1)
-        np.fmax.at(top, variable, level)
-        level = np.where(top[variable] >= 2, 2 * level / np.maximum(top[variable], 1) - 1, np.nan)
+        levels = scaled_levels(names)
+        level = np.array([np.nan, *(levels.get(symbol, np.nan) for symbol in vocabulary[1:])])
         counts = np.bincount(records.symbol, minlength=len(vocabulary)) * (variable >= 0) * np.isnan(level)
         tracked = np.zeros(len(vocabulary), np.bool_)
         tracked[np.argsort(-counts, kind="stable")[: min(_MOST_SYMBOLS, np.count_nonzero(counts))]] = True

@@ -56,6 +56,8 @@ def stack(
     singles.fill(study.detector.records, sample, single)
     evidence = _evidence(study, sample, completions, columns, part(progress, 0, 0.1))
 
+    usual_time = float(np.nanmedian(examples.remaining))
+
     def fit(task: tuple[tuple[int, bool], Progress]) -> _Fit:
         (outer, with_patterns), report = task
         tables = [single, evidence[outer]] if with_patterns else [single]
@@ -63,7 +65,7 @@ def stack(
             np.hstack([table[rows] for table in tables]) for rows in (fold != outer, fold == outer)
         )
         known, seed = examples.take(fold != outer), study.seed + with_patterns
-        time = fit_time(features, known, seed) if with_patterns else Additive.constant(0, 0)
+        time = fit_time(features, known, seed, usual_time) if with_patterns else Additive.constant(0, 0)
         risk = fit_risk(features, known, seed, partial(report, "Learning to combine the evidence"))
         return _Fit(risk, time, np.column_stack([risk.parts(held), time.predict(held)]))
 

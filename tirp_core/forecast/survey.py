@@ -14,11 +14,15 @@ from tirp_core.progress import Progress
 HOLDS, COUNT, DURATION = 0, 1, 3  # each of the last two is followed by its square
 _WITNESSES_A_CLASS = 256
 _WORD = 64
+# Step by step, this many of a fold's entities rank patterns as well as all of them would.
+_MOST_FOLLOWED = 4_000
 
 
 class Survey(NamedTuple):
     units: np.ndarray
     """[is a case]: how many entities."""
+    steps: np.ndarray
+    """[is a case]: their scored steps."""
     sums: np.ndarray
     """[is a case, statistic, pattern], over the entities in which a scored step sees the pattern's body."""
     whole: np.ndarray
@@ -60,8 +64,10 @@ def survey(
     furthest = np.zeros((2, len(tree.patterns) * by_step, tree.pair_gaps.max(initial=0) + 2))
     labels, weights = (steps.labels(horizon), steps.weights(horizon)) if by_step else (turning, turning)
 
+    is_followed = np.zeros(len(turning), np.bool_)
+    is_followed[entities[:: len(entities) // _MOST_FOLLOWED + 1]] = True
     is_whole, last_tc = np.isin(np.arange(len(tree.nodes)), tree.whole), np.full(len(turning), -np.inf)
-    last_tc[steps.entities] = steps.tc[steps.offsets[steps.entities + 1] - 1]
+    last_tc[steps.entities] = steps.tc[steps.last]
 
     for chunk in detector.chunks(entities):
         time, entity = chunk.instances["time"], chunk.instances["entity"]
@@ -77,12 +83,16 @@ def survey(
                 sums[label, statistic] += np.bincount(body, values, len(body_nodes))
             witness = np.searchsorted(members[label], held.entity[is_body])
             witnessed[body[witness < _WITNESSES_A_CLASS], label, witness[witness < _WITNESSES_A_CLASS]] = True
-        if by_step:
-            _count_furthest(tree, chunk, steps, labels, weights, furthest)
+        if by_step and is_followed[chunk.entities].any():
+            followed = chunk._replace(entities=chunk.entities[is_followed[chunk.entities]])
+            _count_furthest(tree, followed, steps, labels, weights, furthest)
         progress("Comparing patterns", np.searchsorted(entities, chunk.entities[-1]) / len(entities))
     bits = np.packbits(witnessed.reshape(len(body_nodes), 2 * _WITNESSES_A_CLASS), axis=1).view(np.uint64)
     units = np.array([len(group) for group in members])
-    return Survey(units, sums[..., body_of_pattern], holders[tree.whole], bits[body_of_pattern], furthest)
+    exposure = np.bincount((steps.tc >= turning[steps.entity])[np.isin(steps.entity, entities)], minlength=2)
+    return Survey(
+        units, exposure, sums[..., body_of_pattern], holders[tree.whole], bits[body_of_pattern], furthest
+    )
 
 
 def _count_furthest(

@@ -18,6 +18,7 @@ from tirp_core.cohort import (
     record_bounds,
     round_duration,
 )
+from tirp_core.cohort.names import TRENDS, scaled_levels
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.search import Search
@@ -39,6 +40,8 @@ class Mining:
     min_support: float
     max_size: int
     max_gap: float | None
+    left_out: int
+    """How many ordinary states were not mined."""
     notices: list[Notice]
 
     def notice(self, patterns: int, entities: int, among: str, axis: TimeAxis) -> Notice:
@@ -46,6 +49,9 @@ class Mining:
         gap = "any gap" if self.max_gap is None else f"gaps under {axis.in_words(self.max_gap)}"
         source = f"{entities:,} {'cases' if among == 'cases' else 'entities'}"
         message = f"Mined {patterns:,} patterns from {source}: support {self.min_support:.3g}, {size}, {gap}."
+        message += f" Ordinary states, such as 'medium', were left out: {self.left_out:,}." * bool(
+            self.left_out
+        )
         return Notice("mined", message, patterns)
 
 
@@ -72,10 +78,11 @@ def mine(
     grid = grid or fit_grid(cohort)
     gap = None if max_gap is None else cohort.axis.duration(max_gap, "The maximum gap")
     mined = cohort.take(cohort.is_case) if among == "cases" else cohort
-    vocabulary = [cohort.event_symbol, *mined.symbols]
+    symbols = mined.symbols
     predicting = keep == "event"
     if min_support is None:
-        min_support, max_size, gap = _adapt(cohort, mined, grid, max_size, gap, horizon, predicting)
+        min_support, max_size, gap, symbols = _adapt(cohort, mined, grid, max_size, gap, horizon, predicting)
+    vocabulary = [cohort.event_symbol, *symbols]
     max_size = max_size or limits.PATTERN_SIZE
     least = least_holders(min_support, len(mined) * slack)
     search = Search(least, max_size, gap, predicting, _MOST_INSTANCES, limits.MINED_PATTERNS)
@@ -90,7 +97,9 @@ def mine(
         Pattern(*from_tieps(path, vocabulary), entities / len(mined), instances / entities)
         for path, entities, instances in zip(*found, strict=True)
     ]
-    mining = Mining(sorted(patterns, key=len), min_support, max_size, gap, [])
+    mining = Mining(
+        sorted(patterns, key=len), min_support, max_size, gap, len(mined.symbols) - len(symbols), []
+    )
     mining.notices.append(mining.notice(len(patterns), len(mined), among, cohort.axis))
     return mining
 
@@ -122,24 +131,37 @@ def _adapt(
     max_gap: float | None,
     horizon: float | None,
     predicting: bool,
-) -> tuple[float, int, float | None]:
-    """The most generous (support, size, gap) whose trial on a sample stays within budget."""
+) -> tuple[float, int, float | None, list[str]]:
+    """The most generous (support, size, gap, symbols) whose trial on a sample stays within budget."""
     trial = mined.take(np.random.default_rng(0).permutation(len(mined))[:_TRIAL_ENTITIES])
-    records = pack(trial, grid, [cohort.event_symbol, *trial.symbols])
     instances = len(trial) * np.clip(_ADAPTIVE_INSTANCES_IN_ALL / len(cohort), *_ADAPTIVE_INSTANCES_AN_ENTITY)
     busiest = int(np.bincount(cohort.intervals["entity"], minlength=1).max())
     gaps = [max_gap] if max_gap else [None, *_shrinking_gaps(cohort, grid, horizon)]
-    ladder = [(0.1, size, gap) for gap in gaps for size in (4, 3)]
-    ladder += [(support, 3, gaps[-1]) for support in (0.2, 0.35, 0.5)] + [(0.05, 2, gaps[-1])]
-    for support, size, gap in ladder:
+    off_middle, outer = (_notable_symbols(mined, reach) for reach in (0, 0.5))
+    ladder = [(0.1, size, gap, off_middle) for gap in gaps for size in (4, 3)]
+    lowest = round(float(np.clip(20 / len(mined), 0.03, 0.1)), 2)
+    ladder += [(support, 3, gaps[-1], outer) for support in sorted({lowest, 0.1, 0.2, 0.35, 0.5})]
+    for support, size, gap, symbols in [*ladder, (0.05, 2, gaps[-1], off_middle)]:
         support, size = min(1.0, max(support, 3 / len(mined))), max_size or size
         # Without a gap, instances grow as a power of a record's length, and new records may be longer.
         if gap is None and math.comb(2 * busiest, size - 1) > limits.INSTANCES_PER_ENTITY:
             continue
-        least = least_holders(support, len(trial))
-        if Search(least, size, gap, predicting, instances, _ADAPTIVE_PATTERNS).run(records) is not None:
+        search = Search(
+            least_holders(support, len(trial)), size, gap, predicting, instances, _ADAPTIVE_PATTERNS
+        )
+        if search.run(pack(trial, grid, [cohort.event_symbol, *symbols])) is not None:
             break
-    return support, size, gap
+    return support, size, gap, symbols
+
+
+def _notable_symbols(cohort: Cohort, reach: float) -> list[str]:
+    """The symbols, less ordered states within `reach` of their scale's middle, and then less trends too."""
+    levels = scaled_levels(cohort.names)
+    return [
+        symbol
+        for symbol in cohort.symbols
+        if abs(levels.get(symbol, 1)) > reach and not (reach and cohort.name(symbol).state in TRENDS)
+    ]
 
 
 def _shrinking_gaps(cohort: Cohort, grid: TimeGrid, horizon: float | None) -> Iterator[float]:
