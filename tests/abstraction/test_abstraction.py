@@ -173,7 +173,7 @@ def test_transforming_again_keeps_edits_and_another_abstraction_replaces_the_sta
 
 def test_new_data_that_differs_is_reported():
     abstraction = Abstraction().fit(raw(series_of(["a", "b"]) + series_of([1, 2], "HR")))
-    result = abstraction.transform(raw(series_of(["a", "z"]) + series_of([1, 2], "hr")))
+    result = abstraction.transform(raw(series_of(["a", "z"]) + series_of([1, 2], "pulse")))
     assert set(notices(result.notices)) == {"unknown_variables", "absent_variables", "unknown_texts"}
     assert timeline(result) == [("a", 0, 1)]
 

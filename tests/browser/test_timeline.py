@@ -22,7 +22,9 @@ def test_the_screen_equals_the_library_on_the_authors_sample(tab, real_data):
     test = read_intervals(folder / "sti_test.csv")
     model = EventPredictor(read_patterns(folder / "patterns.csv"), horizon=10)
     model.fit(read_intervals(folder / "sti_train.csv"))
-    entity = test.ids[test.intervals["entity"].mode()[0]]
+    places = [30, 9, 36]
+    longest = test.ids[test.intervals["entity"].value_counts().index[:40]]
+    entity = max(longest, key=lambda one: model.trace(test, one).count[places].sum(axis=1).min())
     tab.see("The model is ready")
     tab.open("Timeline")
     screen = Screen(tab.page)
@@ -31,7 +33,7 @@ def test_the_screen_equals_the_library_on_the_authors_sample(tab, real_data):
     forecast = model.predict(test.select([entity])).set_index("tc")
     expect(screen.clock).to_have_text(str(forecast.index[0]))
 
-    for tc in forecast.index[[30, 9, 36]]:
+    for tc in forecast.index[places]:
         screen.drag_to(tc, release=False)
         why, row = model.explain(test, entity, tc), forecast.loc[tc]
         expect(screen.clock).to_have_text(str(tc))

@@ -12,7 +12,10 @@ def table(*times):
 
 def read(*times, **options):
     cohort = read_raw(table(*times), **options)
-    return [cohort.axis.label(time) for time in cohort.measurements.sort_values("value")["time"]]
+    return [
+        cohort.axis.label(time).removesuffix("+00:00")
+        for time in cohort.measurements.sort_values("value")["time"]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +60,7 @@ def test_a_daylight_saving_change_keeps_true_durations():
     assert read("2024-03-31 01:30", "2024-03-31 03:30", timezone="Europe/Berlin") == true
     zoned = pd.to_datetime(true, utc=True).tz_convert("Europe/Berlin")
     cohort = read_raw(pd.DataFrame({"SeriesID": 1, "TimeStamp": zoned, "x": [1, 2]}))
-    assert [cohort.axis.label(time) for time in cohort.measurements["time"]] == true
+    assert [cohort.axis.label(time).removesuffix("+00:00") for time in cohort.measurements["time"]] == true
 
 
 def test_a_repeated_hour_is_never_seen_early():

@@ -76,8 +76,15 @@ def test_contrasts_put_the_telling_pattern_first(score):
 def test_near_duplicates_come_last():
     bits = np.array([[0b1111111111], [0b0111111111], [0b0000000011]], np.uint64)
     scores, everyone = np.array([3.0, 2.0, 1.0]), np.ones(3, bool)
-    assert choose(scores, everyone, 2, bits).tolist() == [0, 2]
-    assert choose(scores, everyone, 2, None).tolist() == [0, 1]
+    singles = [Pattern.of([symbol, 999], "b") for symbol in "ABC"]
+    assert choose(singles, scores, everyone, 2, bits).tolist() == [0, 2]
+    assert choose(singles, scores, everyone, 2, None).tolist() == [0, 1]
+
+
+def test_a_better_pattern_with_a_bystander_comes_last():
+    bits = np.array([[0b111111], [0b000011], [0b001100]], np.uint64)
+    candidates = [Pattern.of("ABY", "obb"), Pattern.of("ABCY", "obbbbb"), Pattern.of("ACY", "bbb")]
+    assert choose(candidates, np.array([3.0, 2.0, 1.0]), np.ones(3, bool), 2, bits).tolist() == [0, 2]
 
 
 def test_each_fold_has_the_patterns_that_mining_without_it_would_find(train):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -59,7 +59,7 @@ class TimeAxis:
     dated: bool = False
     unit: str = ""
     """What one unit of plain-number time is, in the singular ("hour"), if that is known."""
-    converted: bool = False
+    converted: bool = field(default=False, compare=False)
     """Whether date-times were moved to UTC from another zone, so that a bare clock time would mislead."""
 
     def duration(self, value: Duration, name: str = "The duration") -> float:

@@ -54,6 +54,8 @@ class TimeReader:
 
     @property
     def converted(self) -> bool:
+        if self.timezone == AS_WRITTEN:
+            return False
         return "offset" in self.examples or ("local" in self.examples and str(self._zone or "UTC") != "UTC")
 
     def read(self, table: Table, columns: Sequence[str]) -> dict[str, np.ndarray]:

@@ -1,12 +1,14 @@
 """Choosing patterns by what training entities show of them."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tirp_core.errors import TirpError
 from tirp_core.forecast.survey import COUNT, DURATION, HOLDS, Survey
+from tirp_core.patterns import Pattern
 
 # Patterns whose holders overlap by more than this (Jaccard) are near-duplicates.
 _MOST_OVERLAP = 0.8
@@ -67,7 +69,7 @@ def statistics_of(surveys: list[Survey]) -> PatternStatistics:
         sums[0, HOLDS] / controls,
         _t_statistic(units[:, None], sums[:, COUNT], sums[:, COUNT + 1]),
         _t_statistic(sums[:, HOLDS], sums[:, DURATION], sums[:, DURATION + 1]),
-        _validated_auroc(surveys) if surveys[0].furthest.size else None,
+        _validated_auroc(surveys) if surveys[0].furthest.shape[1] == len(whole) else None,
     )
 
 
@@ -79,7 +81,11 @@ def scores_of(seen: PatternStatistics, score: str | Score) -> np.ndarray:
 
 
 def choose(
-    scores: np.ndarray, eligible: np.ndarray, top: int | None, holders: np.ndarray | None
+    patterns: Sequence[Pattern],
+    scores: np.ndarray,
+    eligible: np.ndarray,
+    top: int | None,
+    holders: np.ndarray | None,
 ) -> np.ndarray:
     """The `top` best positions, best first. Given their holders as bits, near-duplicates come last."""
     ranked = np.argsort(-scores, kind="stable")
@@ -90,7 +96,14 @@ def choose(
     chosen: list[int] = []
     for candidate in ranked:
         shared = np.bitwise_count(holders[chosen] & holders[candidate]).sum(axis=1)
-        if (shared <= _MOST_OVERLAP * (sizes[chosen] + sizes[candidate] - shared)).all():
+        if (shared > _MOST_OVERLAP * (sizes[chosen] + sizes[candidate] - shared)).any():
+            continue
+        # A better pattern with further intervals added would only take a share of its credit.
+        wider = (patterns[chosen[place]] for place in np.flatnonzero(shared == sizes[candidate]))
+        if not any(
+            len(other) > 2 and Counter(other.symbols) < Counter(patterns[candidate].symbols)
+            for other in wider
+        ):
             chosen.append(candidate)
             if len(chosen) == top:
                 break

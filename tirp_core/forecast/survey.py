@@ -6,7 +6,7 @@ import numpy as np
 
 from tirp_core.cohort import Steps
 from tirp_core.patterns.detection import Chunk, Detector
-from tirp_core.patterns.holdings import holdings
+from tirp_core.patterns.holdings import Holdings, holdings
 from tirp_core.patterns.live import find_live
 from tirp_core.patterns.tree import PrefixTree
 from tirp_core.progress import Progress
@@ -66,14 +66,21 @@ def survey(
 
     is_followed = np.zeros(len(turning), np.bool_)
     is_followed[entities[:: len(entities) // _MOST_FOLLOWED + 1]] = True
-    is_whole, last_tc = np.isin(np.arange(len(tree.nodes)), tree.whole), np.full(len(turning), -np.inf)
+    is_witness = [np.isin(np.arange(len(turning)), group[:_WITNESSES_A_CLASS]) for group in members]
+    last_tc = np.full(len(turning), -np.inf)
     last_tc[steps.entities] = steps.tc[steps.last]
+
+    def witness(held: Holdings, label: int) -> None:
+        rows = np.flatnonzero((body_at[held.node] >= 0) & is_witness[label][held.entity])
+        place = np.searchsorted(members[label], held.entity[rows])
+        witnessed[body_at[held.node[rows]], label, place] = True
 
     for chunk in detector.chunks(entities):
         time, entity = chunk.instances["time"], chunk.instances["entity"]
-        np.add.at(holders, holdings(tree, chunk.instances, is_whole[chunk.instances["node"]]).node, 1)
         # What no scored step sees, such as every state's end at the record's end, cannot help a forecast.
         is_seen, as_case = time < last_tc[entity], time >= turning[entity]
+        unseen = holdings(tree, chunk.instances, ~is_seen & (time < np.inf))
+        np.add.at(holders, unseen.node, 1)  # a whole pattern, with its event, is never seen
         for label, counted in enumerate((is_seen & ~as_case, is_seen & as_case)):
             held = holdings(tree, chunk.instances, counted)
             is_body = body_at[held.node] >= 0
@@ -81,8 +88,8 @@ def survey(
             count, duration = np.log1p(held.instances[is_body]), np.log1p(held.duration[is_body] / step)
             for statistic, values in enumerate((None, count, count**2, duration, duration**2)):
                 sums[label, statistic] += np.bincount(body, values, len(body_nodes))
-            witness = np.searchsorted(members[label], held.entity[is_body])
-            witnessed[body[witness < _WITNESSES_A_CLASS], label, witness[witness < _WITNESSES_A_CLASS]] = True
+            witness(held, label)
+            witness(unseen, label)
         if by_step and is_followed[chunk.entities].any():
             followed = chunk._replace(entities=chunk.entities[is_followed[chunk.entities]])
             _count_furthest(tree, followed, steps, labels, weights, furthest)

@@ -22,6 +22,8 @@ from tirp_core.patterns.tree import PrefixTree
 from tirp_core.progress import Progress, part, together
 
 FOLDS = 4
+# A further interval must earn its place, or a pattern would lose to itself with a bystander added.
+_KEPT_PER_INTERVAL = 0.9
 
 
 class Selection(NamedTuple):
@@ -82,14 +84,17 @@ def select_patterns(
         progress,
     )
 
+    sizes = np.array([len(pattern) for pattern in study.candidates])
+    discount = 1.0 if score == "support" or callable(score) else _KEPT_PER_INTERVAL ** (sizes - 2)
+
     def without(left_out: int) -> Selection:
         kept = [one for fold, one in enumerate(surveys) if fold != left_out]
         seen = statistics_of(kept)
-        scores = scores_of(seen, score)
+        scores = scores_of(seen, score) * discount
         needed = least_holders(min_support, seen.cases) if min_support else 0
         eligible = np.sum([one.whole for one in kept], axis=0) >= needed
         holders = None if score == "support" else np.hstack([one.holders for one in kept])
-        return Selection(choose(scores, eligible, top, holders), eligible, scores, seen)
+        return Selection(choose(study.candidates, scores, eligible, top, holders), eligible, scores, seen)
 
     return [without(fold) for fold in range(FOLDS + 1)]
 
