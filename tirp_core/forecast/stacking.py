@@ -20,7 +20,7 @@ from tirp_core.forecast.training import FOLDS, Study
 from tirp_core.parallel import in_threads
 from tirp_core.progress import Progress, part, together
 
-_CELLS, _ROWS = 50_000_000, (10_000, 200_000)
+_CELLS, _ROWS = 50_000_000, (10_000, 80_000)
 # Further negative steps add little once there are this many for each positive one.
 _ROWS_A_POSITIVE = 8
 
