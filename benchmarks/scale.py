@@ -73,6 +73,7 @@ if __name__ == "__main__":
         given = ["--patterns", work / "patterns.csv"]
         measure("1 times", work, more_entities, 1, given)
         measure("10 times", Path(sys.argv[1]) if sys.argv[1:] else work, more_entities, 10, given)
-        measure("100 times", work, more_entities, 100, given, target=600)
         measure("Records 10 times as long, patterns mined", work, longer_records, 10, [])
         measure("500 symbols, patterns mined", work, more_symbols, 500, [])
+        # Last, since a child's peak memory is never less than this process's has been.
+        measure("100 times", work, more_entities, 100, given, target=600)

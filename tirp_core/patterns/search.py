@@ -54,7 +54,7 @@ class Search:
                     spent[root] = own if status >= 0 else budget + 1
                     return found[: own[_PATTERNS]].copy()
                 capacity *= 3
-            return found[:0]
+            return found[:0].copy()  # a view would keep the whole buffer
 
         results = in_threads(below, range(symbols), progress, "Mining patterns")
         if (spent.sum(axis=0) > budget).any():
