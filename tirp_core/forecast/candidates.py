@@ -9,6 +9,7 @@ from tirp_core.cohort import Cohort, Duration, Notice, TimeGrid, assign_folds, c
 from tirp_core.errors import TirpError
 from tirp_core.forecast.training import FOLDS
 from tirp_core.patterns import Pattern, mine
+from tirp_core.patterns.holdings import gap_length
 from tirp_core.patterns.mining import Mining
 from tirp_core.progress import Progress
 
@@ -57,9 +58,7 @@ def given_candidates(patterns: Sequence[Pattern], cohort: Cohort, max_gap: Durat
             "repeated_patterns", len(predicting) - len(distinct), "Repeated patterns, counted once: {}."
         ),
     ]
-    return Candidates(
-        distinct, None if max_gap is None else cohort.axis.duration(max_gap, "The maximum gap"), notices
-    )
+    return Candidates(distinct, gap_length(cohort, max_gap), notices)
 
 
 def mined_candidates(

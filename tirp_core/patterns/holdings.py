@@ -33,12 +33,17 @@ def holdings(tree: PrefixTree, instances: np.ndarray, counted: np.ndarray | None
     return Holdings(entity, node, count, total / count)
 
 
+def gap_length(cohort: Cohort, max_gap: Duration | None) -> float | None:
+    """The `max_gap` setting in the data's own unit."""
+    return None if max_gap is None else cohort.axis.duration(max_gap, "The maximum gap")
+
+
 def detector_for(
     cohort: Cohort, patterns: Sequence[Pattern], max_gap: Duration | None, grid: TimeGrid | None
 ) -> Detector:
     """Without a grid, instants last one tick of the cohort's own resolution."""
     tree = PrefixTree(patterns, cohort.event_symbol)
-    gap = None if max_gap is None else cohort.axis.duration(max_gap, "The maximum gap")
+    gap = gap_length(cohort, max_gap)
     return Detector.of(tree, pack(cohort, grid or fit_grid(cohort), tree.vocabulary), gap, cohort.ids)
 
 

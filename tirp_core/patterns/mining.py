@@ -20,6 +20,7 @@ from tirp_core.cohort import (
 )
 from tirp_core.cohort.names import TRENDS, scaled_levels
 from tirp_core.errors import LimitError, TirpError
+from tirp_core.patterns.holdings import gap_length
 from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.search import Search
 from tirp_core.patterns.tree import from_tieps
@@ -76,7 +77,7 @@ def mine(
     """
     _check(cohort, min_support, max_size, among, keep)
     grid = grid or fit_grid(cohort)
-    gap = None if max_gap is None else cohort.axis.duration(max_gap, "The maximum gap")
+    gap = gap_length(cohort, max_gap)
     mined = cohort.take(cohort.is_case) if among == "cases" else cohort
     symbols = mined.symbols
     predicting = keep == "event"
