@@ -21,21 +21,19 @@ def uploader(
     """A drop zone that hands its files to `then` and empties, so it never shows a file that is not in use."""
     turn = f"uploads to {label}"
     key = f"{turn} {st.session_state.setdefault(turn, 0)}"
-
-    def take() -> None:
-        given = st.session_state[key]
-        files = given if isinstance(given, list) else [given] * (given is not None)
-        if not files or key != f"{turn} {st.session_state[turn]}":
-            return
-        st.session_state[turn] += 1
-        context = get_script_run_ctx()
-        assert context is not None
-        for file in files:
-            # Streamlit would keep its own copy until the tab closes.
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
-        then(tuple(Upload(file.name, file.getvalue()) for file in files))
-
-    st.file_uploader(label, accept_multiple_files=several, key=key, on_change=take, **options)
+    given = st.file_uploader(label, accept_multiple_files=several, key=key, **options)
+    if not given:
+        return
+    # Not in a callback, and emptied last: a run that is stopped here leaves the files for the next one.
+    files = given if isinstance(given, list) else [given]
+    then(tuple(Upload(file.name, file.getvalue()) for file in files))
+    st.session_state[turn] += 1
+    context = get_script_run_ctx()
+    assert context is not None
+    for file in files:
+        # Streamlit would keep its own copy until the tab closes.
+        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+    st.rerun()
 
 
 def latest() -> Study:

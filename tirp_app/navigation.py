@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from tirp_app.polling import stop_polling
 from tirp_app.results import Split
 from tirp_app.workspace import current
 
@@ -47,6 +48,7 @@ def link(name: str, label: str) -> None:
 
 
 def go(name: str) -> None:
+    stop_polling()
     st.switch_page(page(name))
 
 

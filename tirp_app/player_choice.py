@@ -37,8 +37,10 @@ class Viewing:
 def viewing() -> Viewing:
     """What another page asked for, or else what was last on screen, or else the first entity."""
     workspace = current()
-    if request := workspace.settings.pop("open_timeline", None):
+    if request := workspace.settings.get("open_timeline"):
         _open(*request)
+        # Only now, since a click can stop the run at any point before.
+        workspace.settings.pop("open_timeline", None)
     last = workspace.settings.get("timeline")
     if last is None or last.version != workspace.version:
         if last and last.split in workspace.splits and last.entity in require_data(last.split).ids:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tirp_app.polling import poll
 from tirp_app.widgets import escape
 from tirp_app.workspace import Workspace, current
 from tirp_core.cohort import Cohort
@@ -13,7 +14,7 @@ def show() -> None:
     workspace = current()
     st.caption("  \n".join(_loaded(workspace)))
     if unsettled := [name for name, job in workspace.jobs.items() if job.running or job.ready_to_apply]:
-        _watch(unsettled)
+        poll(lambda: _watch(unsettled), seconds=1)
     st.caption(NOT_A_DEVICE)
 
 
@@ -30,7 +31,6 @@ def _loaded(workspace: Workspace) -> list[str]:
     ]
 
 
-@st.fragment(run_every=1)
 def _watch(names: list[str]) -> None:
     """A job that changes the workspace redraws whichever page is open when it ends."""
     jobs = {name: job for name, job in current().jobs.items() if name in names}

@@ -13,6 +13,7 @@ import streamlit as st
 from tirp_app.jobs import Work
 from tirp_app.navigation import link
 from tirp_app.navigation import open_timeline as open_timeline
+from tirp_app.polling import poll
 from tirp_app.results import Split
 from tirp_app.workspace import TRAINING, Workspace, current
 from tirp_core.cohort import Cohort
@@ -152,7 +153,7 @@ def show_job(name: str) -> Any:
     if job is None:
         return None
     if job.running:
-        _progress(name)
+        poll(lambda: _progress(name), seconds=0.3)
     elif job.cancelled:
         st.info(f"{escape(name)} was cancelled. Nothing has changed.")
     elif job.error:
@@ -164,7 +165,6 @@ def show_job(name: str) -> Any:
     return None
 
 
-@st.fragment(run_every=0.3)
 def _progress(name: str) -> None:
     job = current().jobs.get(name)
     if job is None or not job.running:

@@ -3,12 +3,36 @@ import socket
 
 from tests.browser.driver import serve
 
+# As on a slow link, but denser: each request arrives again and again for a second.
+ECHOES = """
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (data) {
+  send.call(this, data);
+  const copy = data.slice();
+  for (let ms = 50; window.echoing && ms < 1000; ms += 50)
+    setTimeout(() => window.echoing && send.call(this, copy), ms);
+};
+"""
+
 
 def test_the_demo_plays_in_one_click(tab):
     tab.visit()
     tab.click("Play the demo")
     tab.playing()
     assert tab.page.get_by_text("medical device").count() == 1
+
+
+def test_timers_of_the_page_before_do_not_blank_the_timeline(new_visitor, tmp_path):
+    with serve(tmp_path) as url:
+        tab = new_visitor(url)
+        tab.page.add_init_script(ECHOES)
+        tab.visit()
+        tab.click("Play the demo")
+        tab.main.get_by_text("Cancel").or_(tab.page.locator(".player")).first.wait_for()
+        tab.page.evaluate("window.echoing = true")
+        tab.playing()
+        tab.page.evaluate("window.echoing = false")
+        tab.open("Cohort")
 
 
 def test_a_deep_link_on_a_cold_server_has_the_frame_and_says_what_to_do(new_visitor, tmp_path):
