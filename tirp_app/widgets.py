@@ -63,27 +63,26 @@ def remember(widget: Callable[..., Any], label: str, *, key: str, default: Any, 
 
     New training data resets it, as does a value that is no longer among `options`. Not for use in a form.
     """
-    settings = current().settings
+    settings, state = current().settings, st.session_state
+    page, last_shown = state.get("page"), f"{key} last shown"
+
+    def keep() -> None:
+        settings[key] = state[key]
+        state[last_shown] = page, settings[key]
+
+    # On another page the same key is a new widget, which must be given its value again.
+    on_screen = key in state and last_shown in state and state[last_shown][0] == page
+    # The next click can stop a run inside the callback, and Streamlit reports each change only once.
+    if on_screen and state[key] != state[last_shown][1]:
+        keep()
     value = settings.get(key, default)
     if "options" in options and value is not None:
         chosen = value if isinstance(default, list | tuple) else [value]
         if not all(choice in options["options"] for choice in chosen):
             value = default
-    # On another page the same key is a new widget, which must be given its value again.
-    page, shown_on = st.session_state.get("page"), f"{key} shown on"
-    if (
-        key not in st.session_state
-        or st.session_state[key] != value
-        or st.session_state.get(shown_on) != page
-    ):
-        st.session_state[key], st.session_state[shown_on] = value, page
-    then = options.pop("on_change", None)
-
-    def keep() -> None:
-        settings[key] = st.session_state[key]
-        if then:
-            then()
-
+    if not on_screen or state[key] != value:
+        state[key] = value
+        state[last_shown] = page, value
     return widget(label, key=key, on_change=keep, **options)
 
 
