@@ -1,5 +1,6 @@
 import streamlit as st
 
+from tirp_app.analyses import cohort_board
 from tirp_app.widgets import (
     SPLIT_NAMES,
     escape,
@@ -12,7 +13,7 @@ from tirp_app.widgets import (
 )
 from tirp_app.workspace import current
 from tirp_core.views import sentences
-from tirp_core.views.board import ALARM, TREND_STEPS, board, elapsed_times, matching
+from tirp_core.views.board import ALARM, TREND_STEPS, elapsed_times, matching
 
 bar = st.container(horizontal=True, vertical_alignment="center")
 bar.title("Cohort", width="content", anchor=False)
@@ -41,7 +42,7 @@ with bar:
     )
     alarms_only = remember(st.toggle, "Alarms only", key="board_alarms", default=False)
     revealed = reveal_outcome()
-cohort, forecast = require_forecast(split)
+cohort, _ = require_forecast(split)
 
 at, ended_too = None, True
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
@@ -69,7 +70,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         )
         ended_too = remember(st.toggle, "Ended records too", key="board_ended", default=True)
 
-everyone = workspace.cached(("board", split, at), lambda: board(model, cohort, forecast, at))
+everyone = cohort_board(workspace.results, split, at)
 rows = matching(everyone, search, alarms_only=alarms_only, ended_too=ended_too)
 threshold = escape(sentences.headline(model, model.threshold_))
 st.caption(

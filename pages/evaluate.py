@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from tirp_app.analyses import EvaluationSettings, evaluation
 from tirp_app.tabs import show_tabs
 from tirp_app.widgets import (
     chart,
@@ -21,7 +22,7 @@ from tirp_app.widgets import (
 )
 from tirp_app.workspace import current
 from tirp_core.errors import TirpError
-from tirp_core.evaluation import MEASURES, Evaluation, evaluate
+from tirp_core.evaluation import MEASURES, Evaluation
 from tirp_core.evaluation.alarms import CAUGHT, FALSE_ALARM, MISSED
 from tirp_core.views.evaluation import CHARTS, HEADLINES, PROTOCOL, findings, why_not
 from tirp_core.views.report import html_report
@@ -37,7 +38,7 @@ OUTCOMES = {MISSED: "Missed events", FALSE_ALARM: "False alarms", CAUGHT: "Caugh
 OPENS_AT = {MISSED: "its last step", FALSE_ALARM: "its first false alarm", CAUGHT: "the catch"}
 
 
-def choose_settings() -> dict[str, Any]:
+def choose_settings() -> EvaluationSettings:
     def typed(label: str, name: str, **options: Any) -> str:
         return remember(st.text_input, label, key=f"evaluate.{name}", default="", **options).strip()
 
@@ -63,7 +64,9 @@ def choose_settings() -> dict[str, Any]:
     if not all(map(str.isdecimal, runs)):
         raise TirpError("Run lengths are whole numbers with commas between them, such as 2, 3, 10.")
     tolerances = tuple(filter(str.strip, ws.split(",")))
-    return {"threshold": threshold, "silence": silence or None, "tau": tuple(map(int, runs)), "w": tolerances}
+    # A model trained here knows its own groups, but a model file does not.
+    train = workspace.train if workspace.model_uploaded else None
+    return EvaluationSettings(threshold, silence or None, tuple(map(int, runs)), tolerances, train)
 
 
 def show_headlines(result: Evaluation) -> None:
@@ -155,14 +158,10 @@ def show_entities(result: Evaluation) -> None:
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 heading.title("Evaluate", anchor=False)
 model, workspace = require_model(), current()
-cohort, forecast = require_forecast("test")
+cohort, _ = require_forecast("test")
 with heading.popover("Settings", icon=":material/tune:"):
     settings = choose_settings()
-# A model trained here knows its own groups, but a model file does not.
-train = workspace.train if workspace.model_uploaded else None
-result = workspace.cached(
-    ("evaluation", *settings.values()), lambda: evaluate(forecast, cohort, train=train, **settings)
-)
+result = evaluation(workspace.results, settings)
 with heading:
     title = "Evaluation report" + ": the synthetic demo" * workspace.is_demo
     download("Report", lambda: html_report(result, title), "evaluation.html", type="primary")

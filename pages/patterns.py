@@ -3,13 +3,14 @@
 import pandas as pd
 import streamlit as st
 
+from tirp_app.analyses import pattern_catalogue, pattern_profile
 from tirp_app.navigation import link
 from tirp_app.tabs import show_tabs
 from tirp_app.widgets import chart, escape, open_timeline, remember, require_model, table
 from tirp_app.workspace import current
-from tirp_core.forecast import PatternProfile, profile_pattern
+from tirp_core.forecast import PatternProfile
 from tirp_core.patterns import Pattern
-from tirp_core.views.patterns import catalogue, diagram, duration_chart, labeller, search, stage_words
+from tirp_core.views.patterns import diagram, duration_chart, labeller, search, stage_words
 
 SUPPORT = "The share of training entities {} the event that hold the pattern, its event aside (support)."
 COLUMNS = {
@@ -129,8 +130,8 @@ def show_examples(profile: PatternProfile, key: str) -> None:
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Patterns", width="content", anchor=False)
 model, workspace = require_model(), current()
-row = choose_row(workspace.cached("catalogue", lambda: catalogue(model)))
-pattern, label, results = model.candidates_[row.name], labeller(model), workspace.results
+row = choose_row(pattern_catalogue(workspace.results))
+pattern, label = model.candidates_[row.name], labeller(model)
 left, right = st.columns(2, gap="medium")
 left.markdown(f"#### {escape(row['pattern'])}", anchors=False)
 if workspace.train is None:
@@ -142,9 +143,7 @@ if workspace.train is None:
         )
         link("data", "Upload the training data")
     st.stop()
-profile = workspace.cached(
-    ("profile", pattern), lambda: profile_pattern(model, results.prepared("train"), pattern)
-)
+profile = pattern_profile(workspace.results, row.name)
 with left:
     st.caption(
         escape(f"Held by {row['case_support']:.0%} of cases and {row['control_support']:.0%} of controls. ")

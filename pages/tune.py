@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from tirp_app import tuning_form
+from tirp_app import analyses, tuning_form
 from tirp_app.navigation import link
 from tirp_app.tabs import show_tabs
 from tirp_app.widgets import chart, escape, message, remember, require_model, run_job, table
@@ -48,8 +48,7 @@ def open_bench() -> Bench:
             st.info("A model file holds no data. To tune this model, upload the data that it was trained on.")
             link("data", "Upload the training data")
             st.stop()
-        folds = workspace.results.tuning if train is workspace.train else partial(model.tuning, train)
-        tuner = run_job("Tuning", lambda progress: Tuner(model, folds(progress)))
+        tuner = run_job("Tuning", partial(analyses.tuner, workspace.results, train))
         if tuner is None:
             st.caption("Tuning needs forecasts of training entities by models that have not seen them.")
             st.stop()
@@ -93,7 +92,7 @@ def show_figures() -> None:
             delta_arrow="auto" if moved else "off",
             help=f"{measure.meaning} Below it is the change from the model's own setting.",
         )
-    clock = workspace.cached("tuning clock", lambda: tuner.evaluation(own).clock)
+    clock = tuner.clock
     kind = "risk" if trial.aggregation.is_learned else "score (not a calibrated risk)"
     st.caption(
         f"The clock alone has AUROC {clock['auroc'].value:.3f} and average precision "

@@ -13,7 +13,7 @@ from tirp_core.cohort import Cohort
 from tirp_core.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from tirp_core.forecast import EventPredictor, Tuning
+    from tirp_core.forecast import EventPredictor
 
 Split = Literal["train", "test"]
 Value = TypeVar("Value")
@@ -51,30 +51,28 @@ class Results:
         twin._tables.update(self._tables)
         return twin
 
+    @property
+    def trained(self) -> EventPredictor:
+        """The model, where there must be one."""
+        assert self.model is not None
+        return self.model
+
     def cohort(self, split: Split) -> Cohort | None:
         return self.train if split == "train" else self.test
 
     def prepared(self, split: Split = "test") -> Cohort:
         """The cohort as the model sees it: abstracted, with the model's names."""
         cohort = self.cohort(split)
-        assert self.model is not None and cohort is not None
+        assert cohort is not None
         if ("prepared", split) not in self._tables:
-            self._tables["prepared", split] = self.model.prepare(cohort)
+            self._tables["prepared", split] = self.trained.prepare(cohort)
         return self._tables["prepared", split]
 
     def forecast(self, split: Split = "test", progress: Progress = silent) -> pd.DataFrame:
         """The model's forecast table for the whole cohort."""
-        assert self.model is not None
         if not self.has_forecast(split):
-            self._tables["forecast", split] = self.model.predict(self.prepared(split), progress)
+            self._tables["forecast", split] = self.trained.predict(self.prepared(split), progress)
         return self._tables["forecast", split]
-
-    def tuning(self, progress: Progress = silent) -> Tuning:
-        """Out-of-fold forecasts of the training entities."""
-        assert self.model is not None
-        if "tuning" not in self._tables:
-            self._tables["tuning"] = self.model.tuning(self.train, progress)
-        return self._tables["tuning"]
 
     def has_forecast(self, split: Split) -> bool:
         return ("forecast", split) in self._tables

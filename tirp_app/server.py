@@ -20,6 +20,8 @@ from tirp_core import limits
 
 SHELL = Path(__file__).with_name("shell.py")
 SWEEP_SECONDS = 60
+DEMO_FIRST_SECONDS = 3
+"""Whoever is waiting for the demo has the processor for this long before the lesson is prepared."""
 CONTENT_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
 """The browser itself refuses to fetch anything from another host, whatever a page should come to hold."""
 
@@ -64,9 +66,15 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 
 def _warm_up() -> None:
+    # Collecting at every 700 new objects, as Python does, takes a quarter of the time of the imports.
+    gc.set_threshold(50_000)
     with importing:
         demo = importlib.import_module("tirp_app.demo")
-    demo.warm_up()
+    demo.warm_up().wait()
+    time.sleep(DEMO_FIRST_SECONDS)
+    with importing:
+        lesson = importlib.import_module("tirp_core.views.lesson.example")
+    lesson.timeline()
 
 
 async def _sweep() -> None:

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from tirp_app.polling import poll
+from tirp_app.rehearsal import rehearse
 from tirp_app.widgets import escape
-from tirp_app.workspace import Workspace, current
+from tirp_app.workspace import TRAINING, Workspace, current
 from tirp_core.cohort import Cohort
 
 NOT_A_DEVICE = "For research and teaching.  \nNot a medical device."
@@ -13,9 +14,12 @@ NOT_A_DEVICE = "For research and teaching.  \nNot a medical device."
 def show() -> None:
     workspace = current()
     st.caption("  \n".join(_loaded(workspace)))
-    if unsettled := [name for name, job in workspace.jobs.items() if job.running or job.ready_to_apply]:
+    unsettled = [name for name, job in workspace.jobs.items() if job.running or job.ready_to_apply]
+    if unsettled:
         poll(lambda: _watch(unsettled), seconds=1)
     st.caption(NOT_A_DEVICE)
+    if TRAINING in unsettled:
+        rehearse()
 
 
 def _loaded(workspace: Workspace) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from tirp_app.analyses import work_ahead
 from tirp_app.results import Results
 from tirp_app.widgets import QUICK_SECONDS, remember
 from tirp_app.workspace import TRAINING, Workspace
@@ -71,7 +72,7 @@ def mining_inputs(*, mining: bool = True) -> dict[str, Any]:
 
 
 def start_training(workspace: Workspace, model: EventPredictor) -> None:
-    """Fit the model and make the forecasts that pages need. Until all is done, the model in use stays."""
+    """Fit the model and work out what the pages show. Until all is done, the model in use stays."""
     train, test = workspace.train, workspace.test
     assert train is not None
 
@@ -81,8 +82,7 @@ def start_training(workspace: Workspace, model: EventPredictor) -> None:
             # Test data that does not suit the model is no reason to lose it: the pages that need it say why.
             with suppress(TirpError):
                 results.forecast("test", part(progress, 0.9, 0.95))
-        progress("Getting the pages ready", 0.95)
-        results.tuning().forecast(model.aggregation_)
+        work_ahead(results, part(progress, 0.95, 1))
         return results
 
     workspace.start(TRAINING, work, workspace.adopt).wait(QUICK_SECONDS)

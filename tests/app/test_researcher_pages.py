@@ -173,6 +173,7 @@ def test_a_model_of_the_whole_file_is_tuned_on_the_whole_file(visitor):
 def test_patterns_are_searched_and_their_names_stay_text(visitor):
     name = "![x](y) <b>(1"
     visitor.workspace.model.names_ |= {"1": SymbolName(name), "2": SymbolName("Symbol 2")}
+    visitor.workspace.set_model(visitor.workspace.model)
     assert len(visitor.open("patterns").dataframe[0].value) == 3
     visitor.choose("text_input", "Search", "<B>(1, symbol 2")
     assert visitor.app.dataframe[0].value["pattern"].tolist() == [f"{name}, then Symbol 2, then Event"]

@@ -6,7 +6,9 @@ import pytest
 
 from tests.app.driver import Visitor
 from tests.small_study import PATTERNS, intervals
+from tirp_app import analyses
 from tirp_app.workspace import TRAINING
+from tirp_core.evaluation import tuner
 from tirp_core.forecast import EventPredictor
 
 
@@ -50,6 +52,32 @@ def test_settings_reach_the_model_and_survive_a_page_switch_and_a_refresh(traine
     assert (model.model, model.patterns, model.top, model.min_support) == ("scpm", None, "all", 0.5)
     assert (model.horizon_, model.grid_.step, model.aggregation_.rule) == (5, 2, "max")
     assert "not a risk" in trained.text()
+
+
+def test_a_change_is_kept_even_if_its_callback_never_ran(trained):
+    trained.app.session_state["train.horizon"] = "7"
+    trained.run()
+    assert trained.workspace.settings["train.horizon"] == "7"
+
+
+def test_training_works_out_what_the_pages_open_with(trained, monkeypatch):
+    for name in ("board", "catalogue", "profile_pattern", "evaluate", "Tuner"):
+        monkeypatch.delattr(analyses, name)
+    monkeypatch.delattr(tuner, "evaluate")
+    for page, shown in {
+        "cohort": "dataframe",
+        "patterns": "plotly_chart",
+        "tune": "metric",
+        "evaluate": "metric",
+    }.items():
+        assert trained.open(page).main.get(shown)
+
+
+def test_a_fault_in_a_pages_work_does_not_lose_the_model(monkeypatch):
+    monkeypatch.delattr(analyses, "board")
+    visitor = on_train_page()
+    visitor.click("Train the model")
+    assert "The model is ready" in visitor.text()
 
 
 def test_a_horizon_is_proposed_when_every_entity_has_the_event():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,16 @@ class Tuner:
         self._measures: dict[Aggregation, dict[str, float]] = {}
         self._papers: dict[Trial, dict[str, float]] = {}
         self._auroc: dict[Aggregation, Estimate] = {}
+
+    @property
+    def own(self) -> Trial:
+        """The model's setting, with the usual tau and w."""
+        return Trial(self.model.aggregation_, w=self._w(Trial()))
+
+    @cached_property
+    def clock(self) -> dict[str, Estimate]:
+        """The clock's measures on the same steps."""
+        return self.evaluation(self.own).clock
 
     def forecast(self, aggregation: Aggregation) -> pd.DataFrame:
         """The out-of-fold forecast table. Its own threshold is the automatic one."""

@@ -3,15 +3,15 @@
 import json
 from importlib.resources import files
 
-from jinja2 import Template
-from plotly.offline import get_plotlyjs
-
 from tirp_core.evaluation import MEASURES, Evaluation
 from tirp_core.views.evaluation import CHARTS, HEADLINES, PROTOCOL, findings, why_not
 from tirp_core.views.theme import PLOTLY_CONFIG
 
 
 def html_report(evaluation: Evaluation, title: str = "Evaluation report") -> str:
+    from jinja2 import Template
+    from plotly.offline import get_plotlyjs
+
     drawn = {name: chart for name, chart in CHARTS.items() if not why_not(evaluation, name)}
     template = Template((files(__package__) / "report.html").read_text(encoding="utf-8"), autoescape=True)
     return template.render(
