@@ -1,16 +1,18 @@
-"""The app in Chromium: from its start to a playing demo, and how long each page takes to open.
+"""The app in Chromium: from its start to a playing demo, each page's opening, and the main actions.
 
 `python -m benchmarks.app [FOLDER]`. The folder has sti_train.csv, sti_test.csv and patterns.csv; by default
 it is the authors' sample.
 """
 
+import statistics
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.harness import real_data, report
+from benchmarks.harness import real_data, report, timed
 from tests.browser.driver import Tab, chromium, serve
+from tests.browser.player import Screen, choose
 
 # What each page has drawn once it is of use.
 PAGES = {
@@ -26,6 +28,19 @@ PAGES = {
     "Prepare": ".js-plotly-plot .main-svg",
     "Train": "h3",
 }
+SLOW_MODELS = ("xgboost", "activity_mlp", "shape_svm", "tcn")
+REPEATS = 3
+# Resolves, with the milliseconds since the last click, once the player has painted another risk curve.
+REDRAWN = """(player) => {
+  const curve = () => player.querySelector(".probability .line")?.getAttribute("d");
+  const before = curve();
+  let acted;
+  addEventListener("pointerup", (event) => (acted = event.timeStamp), true);
+  window.redrawn = new Promise(function check(resolve) {
+    const done = curve() !== before;
+    requestAnimationFrame(() => (done ? resolve(performance.now() - acted) : check(resolve)));
+  });
+}"""
 
 
 def start_to_demo(browser, folder, **environment):
@@ -48,6 +63,58 @@ def opening(tab, title):
     return time.perf_counter() - began
 
 
+def redrawing(tab, action, *arguments):
+    tab.settle()
+    Screen(tab.page).root.evaluate(REDRAWN)
+    action(*arguments)
+    return tab.page.evaluate("window.redrawn") / 1000
+
+
+def timeline(tab):
+    tab.open("Timeline")
+    picker = tab.main.get_by_role("combobox", name="Entity", exact=True)
+    picker.click()
+    tab.page.get_by_role("option").first.wait_for()
+    others = tab.page.get_by_role("option", selected=False).all_inner_texts()[:REPEATS]
+    picker.press("Escape")
+    seconds = [redrawing(tab, choose, tab, "Entity", entity) for entity in others]
+    report("Open an entity", statistics.median(seconds), 0.5)
+
+    Screen(tab.page).press("End")
+    tab.main.get_by_text("What if").click()
+    tab.see("not the effect of a treatment")
+    seconds = []
+    for _ in range(REPEATS):
+        seconds.append(redrawing(tab, tab.click, "Add"))
+        redrawing(tab, tab.click, "Undo all edits")
+    report("A what-if edit", statistics.median(seconds), 0.5)
+
+
+def pressing(tab, button, result):
+    ready = tab.button(button)
+    began = time.perf_counter()
+    ready.click()
+    tab.main.locator(result).first.wait_for(state="attached")
+    tab.idle()
+    return time.perf_counter() - began
+
+
+def long_actions(tab):
+    tab.open("Prepare")
+    tab.main.get_by_text("Patterns", exact=True).click()
+    tab.see("A look at what is frequent")
+    report("Mine on Prepare", pressing(tab, "Mine patterns", "[data-testid=stDataFrame] canvas"))
+    tab.open("Evaluate")
+    report("Download Evaluate's report", timed(lambda: tab.download("Report")))
+    tab.open("Compare")
+    for name in SLOW_MODELS:
+        for pill in tab.main.get_by_role("button", name=name, exact=True).all():
+            pill.click()
+            tab.settle()
+    seconds = pressing(tab, "Run the comparison", ".js-plotly-plot .main-svg")
+    report("Compare with the clock and Markov, training ours again", seconds)
+
+
 def main():
     sample = Path(sys.argv[1]) if len(sys.argv) > 1 else real_data() / "authors-sample"
     with chromium() as browser, tempfile.TemporaryDirectory() as folder:
@@ -60,13 +127,13 @@ def main():
         with serve(folder, **kernels) as url:
             tab = Tab(browser, url)
             tab.page.context.set_default_timeout(30 * 60_000)
-            tab.upload_sample(sample)
-            began = time.perf_counter()
-            tab.train(horizon=10)
-            report("Train in the app, with the test forecasts", time.perf_counter() - began)
+            report("Open Data and upload the three files", timed(lambda: tab.upload_sample(sample)))
+            report("Train in the app, with the test forecasts", timed(lambda: tab.train(horizon=10)))
             for visit in ("first", "again"):
                 for title in PAGES:
                     report(f"Open {title}, {visit}", opening(tab, title), 1)
+            timeline(tab)
+            long_actions(tab)
 
 
 if __name__ == "__main__":

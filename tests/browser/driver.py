@@ -10,9 +10,13 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
 ROOT = Path(__file__).parents[2]
 CHECKOUT = (sys.executable, "-m", "tirp_core.cli")
 PATIENCE_MS = 180_000
+PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 
 
@@ -58,17 +62,43 @@ def _listening(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
+class Runs:
+    """Whether a page has asked for a run that has not ended. The page shows only one that has begun."""
+
+    def __init__(self, socket):
+        self._socket, self._asked, self._running = socket, False, False
+        socket.on("framesent", self._sent)
+        socket.on("framereceived", self._received)
+
+    @property
+    def pending(self):
+        return (self._asked or self._running) and not self._socket.is_closed()
+
+    def _sent(self, frame):
+        message = BackMsg.FromString(frame)
+        self._asked |= message.HasField("rerun_script") and not message.rerun_script.fragment_id
+
+    def _received(self, frame):
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("new_session") and not message.metadata.run.fragment_ids:
+            self._asked, self._running = False, True
+        elif message.HasField("script_finished"):
+            self._running &= message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+
 class Tab:
     """One visitor. `page` is Playwright's."""
 
     def __init__(self, browser, url, **options):
         self.url = url
         self.foreign_requests = []
+        self._runs = None
         context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
         context.set_default_timeout(PATIENCE_MS)
         context.on("request", self._note)
         self.page = context.new_page()
         self.page.on("websocket", self._note)
+        self.page.on("websocket", lambda socket: setattr(self, "_runs", Runs(socket)))
         self.main = self.page.get_by_test_id("stMain")
         self.sidebar = self.page.get_by_test_id("stSidebar")
 
@@ -93,8 +123,24 @@ class Tab:
         self.page.wait_for_selector(IDLE, state="attached")
         assert not self.page.get_by_test_id("stException").count(), self.main.inner_text()
 
+    def settle(self):
+        """Wait until everything done so far has had its run, and the result is drawn."""
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        self.page.evaluate(PAINTED)
+        while self._runs and self._runs.pending:
+            assert time.monotonic() < deadline, "The page never stopped running"
+            self.page.evaluate(PAINTED)
+        self.page.evaluate(PAINTED)
+
+    def button(self, label, within=None):
+        """A button, once no run can replace it or the file behind it."""
+        button = (within or self.main).get_by_role("button", name=label).first
+        button.wait_for()
+        self.settle()
+        return button
+
     def click(self, label):
-        self.main.get_by_role("button", name=label).first.click()
+        self.button(label).click()
 
     def see(self, text):
         self.main.get_by_text(text).first.wait_for()
@@ -107,17 +153,22 @@ class Tab:
         with self.page.expect_response(lambda response: "upload_file" in response.url):
             uploader.locator("input[type=file]").set_input_files(paths)
 
-    def download(self, label):
+    def download(self, label, within=None):
         """The path of the file that this button gives."""
         with self.page.expect_download() as started:
-            self.click(label)
-        return started.value.path()
+            self.button(label, within).click()
+        path = started.value.path()
+        # A browser opens a page only from a file with the right ending.
+        return path.rename(path.with_suffix(Path(started.value.suggested_filename).suffix))
 
     def playing(self):
-        """Wait until the timeline plays and its current time has moved."""
-        self.page.locator(".player button[aria-label=Pause]").wait_for()
-        now = self.page.locator(".player .tc")
-        now.filter(has_not_text=re.compile(f"^{re.escape(now.inner_text())}$")).wait_for()
+        """Wait until the timeline has played on from its first step. It may have reached its last."""
+        self.page.locator(".player [role=slider]:not([aria-valuenow='0'])").wait_for()
+
+    def close_dialog(self):
+        dialog = self.page.get_by_role("dialog")
+        dialog.get_by_role("button", name="Close").click()
+        dialog.wait_for(state="detached")
 
     def open_demo(self):
         """From the first screen to the demo's timeline."""

@@ -28,11 +28,10 @@ class Screen:
         return first + (time - begin) / (end - begin) * (second - first)
 
     def drag_to(self, time, release=True):
-        x = self.x_of(time)
         handle = self.root.get_by_role("slider", name="Current time")
         handle.hover()
         self.page.mouse.down()
-        self.page.mouse.move(x, handle.bounding_box()["y"], steps=3)
+        self.page.mouse.move(self.x_of(time), handle.bounding_box()["y"], steps=3)
         if release:
             self.page.mouse.up()
 
@@ -47,15 +46,10 @@ def open_file(tab, path):
     return Screen(tab.page)
 
 
-def downloaded(tab, button, path):
-    with tab.page.expect_download() as download:
-        button.click()
-    download.value.save_as(path)
-    return path
-
-
 def choose(tab, label, option):
     box = tab.page.get_by_role("combobox", name=label).last
+    box.wait_for()
+    tab.settle()
     box.click()
     box.fill(option)
     tab.page.get_by_role("option", name=option, exact=True).click()

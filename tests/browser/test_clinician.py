@@ -1,22 +1,25 @@
+import re
+
 import pandas as pd
 import pytest
 
-from tests.browser.player import Screen, downloaded
+from tests.browser.player import Screen
 from tirp_core.views.sentences import percent
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
-def test_from_the_board_to_a_patients_reasons_and_outcome(tab, tmp_path):
+def test_from_the_board_to_a_patients_reasons_and_outcome(tab):
     page = tab.page
     tab.open_demo()
     tab.open("Cohort")
     tab.main.get_by_text("At an elapsed time").click()
     tab.see("Ended records too")
     tab.main.get_by_text("Alarms only").click()
-    expect(tab.main.get_by_text("entities,")).not_to_contain_text("120 of")
-    tab.idle()
-    board = pd.read_csv(downloaded(tab, tab.main.get_by_role("button", name="CSV"), tmp_path / "board.csv"))
+    expect(tab.main.get_by_text("entities,")).to_contain_text(
+        re.compile(r"^(\d+) of 120 entities, \1 in alarm")
+    )
+    board = pd.read_csv(tab.download("CSV"))
     assert "Outcome" not in board and board["Alarm"].str.contains("Alarm").all()
     top = board.iloc[0]
     assert top["Forecast"] == board["Forecast"].max()
@@ -43,7 +46,7 @@ def test_from_the_board_to_a_patients_reasons_and_outcome(tab, tmp_path):
     instances = screen.root.locator(".count").inner_text().split()[0]
     screen.button("Explain in full").click()
     expect(page.get_by_role("dialog")).to_contain_text(f"Live instances ({instances})")
-    page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    tab.close_dialog()
 
     screen.press("ArrowLeft", "ArrowLeft")
     expect(screen.root.locator(".outcome")).to_have_count(0)

@@ -1,7 +1,9 @@
 import pandas as pd
-from playwright.sync_api import expect
+import pytest
 
 from tests.small_study import PATTERNS, intervals
+
+expect = pytest.importorskip("playwright.sync_api").expect
 
 CHART = ".js-plotly-plot"
 
@@ -12,13 +14,14 @@ def metric(tab, label):
 
 
 def switch(tab, name):
+    tab.settle()
     tab.main.get_by_role("tab", name=name, exact=True).click()
 
 
 def click_row(tab, row, row_height=35):
     grid = tab.main.get_by_test_id("stDataFrame").first
     grid.locator("canvas").first.wait_for()
-    tab.idle()
+    tab.settle()
     position = {"x": 150, "y": 35 + row_height * (row + 0.5)}
     grid.hover(position=position)
     grid.click(position=position, delay=80)
@@ -53,7 +56,6 @@ def test_from_upload_to_a_tuned_and_judged_model(tab, tmp_path):
     expect(metric(tab, "AUROC")).to_have_text(learned)
     for name, drawn in {"Sweep": "Events caught", "Tau by w": "Run length tau"}.items():
         switch(tab, name)
-        tab.see(drawn)
         expect(tab.main.locator(CHART).filter(has_text=drawn)).to_be_visible()
     tab.main.get_by_role("spinbutton", name="Alarm threshold").fill("1")
     tab.page.keyboard.press("Enter")
@@ -61,13 +63,14 @@ def test_from_upload_to_a_tuned_and_judged_model(tab, tmp_path):
     tab.click("Copy")
     expect(tab.page.get_by_test_id("stCode").first).to_contain_text("Aggregation(threshold=1.0)")
     tab.page.keyboard.press("Escape")
+    expect(tab.page.get_by_test_id("stCode").first).to_be_hidden()
     tab.click("Apply to the model")
-    tab.page.get_by_text("The model now uses").wait_for()
+    expect(tab.button("Apply to the model")).to_be_disabled()
 
     tab.open("Evaluate")
     expect(metric(tab, "Events caught")).to_have_text("0%")
     auroc = metric(tab, "AUROC").inner_text()
-    report = tab.download("Report").rename(tmp_path / "report.html")
+    report = tab.download("Report")
     switch(tab, "Misses and false alarms")
     tab.see("Missed events (20)")
     missed = pd.read_csv(tab.download("CSV")).iloc[1]

@@ -48,7 +48,7 @@ def test_a_deep_link_on_a_cold_server_has_the_frame_and_says_what_to_do(new_visi
 
 def test_the_first_screen_works_from_the_keyboard(tab):
     tab.visit()
-    button = tab.main.get_by_role("button", name="Play the demo")
+    button = tab.button("Play the demo")
     for _ in range(40):
         tab.page.keyboard.press("Tab")
         if button.evaluate("button => button === document.activeElement"):

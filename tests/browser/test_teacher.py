@@ -1,11 +1,13 @@
 import pytest
 
-from tests.browser.player import Screen, choose, downloaded, open_file
+from tests.browser.player import Screen, choose, open_file
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
 def bookmark(tab, name):
+    # A timeline that reached its end now would start a run of its own.
+    Screen(tab.page).press("Home")
     picker = tab.main.get_by_role("combobox", name="Entity", exact=True)
     before = picker.input_value()
     tab.click("Bookmarks")
@@ -27,6 +29,7 @@ def test_the_lesson(tab):
     tab.click("Next: stages")
     tab.click("Next: live instances")
     expect(screen.reasons).to_have_count(5)
+    tab.settle()
     screen.drag_to(22)
     expect(screen.reasons).to_contain_text(["stages at 19", "stages at 19, 21", "stages at 10, 21"])
     tab.click("Next: counting")
@@ -36,10 +39,10 @@ def test_the_lesson(tab):
     tab.see("Score 0.634, event at 112")
 
 
-def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor, tmp_path):
+def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
     tab.open_demo()
     screen = Screen(tab.page)
-    expect(screen.clock).not_to_have_text("1")
+    tab.playing()
     tab.main.get_by_text("Reveal outcome").click()
     outcome = screen.root.locator(".outcome")
     for name, text, alarms in [
@@ -73,7 +76,7 @@ def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor, tm
     assert bars.bounding_box()["x"] > area["x"]
     last, edited = screen.clock.inner_text(), screen.risk.inner_text()
 
-    path = downloaded(tab, tab.main.get_by_role("button", name="Export"), tmp_path / "timeline.html")
+    path = tab.download("Export")
     offline = open_file(new_visitor(), path)
     expect(offline.page.locator("header")).to_contain_text("not a treatment effect")
     expect(offline.root.locator(".outcome")).to_have_count(0)

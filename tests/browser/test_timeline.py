@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from tests import small_study
-from tests.browser.player import Screen, choose, downloaded, open_file
+from tests.browser.player import Screen, choose, open_file
 from tirp_core.files import read_intervals, read_patterns
 from tirp_core.forecast import EventPredictor
 from tirp_core.views import sentences
@@ -79,8 +79,8 @@ def test_names_stay_plain_text_in_pages_exports_and_downloads(tab, new_visitor, 
         expect(screen.reasons.filter(has_text=f"{NAMES[0]}, then {NAMES[1]}")).to_have_count(1)
         expect(screen.page.locator("img[src='c'], .player img, .player a, header i")).to_have_count(0)
 
-    def cells(button):
-        with downloaded(tab, button, tmp_path / "table.csv").open(encoding="utf-8-sig") as file:
+    def cells(within):
+        with tab.download("CSV", within).open(encoding="utf-8-sig") as file:
             return [cell for row in csv.reader(file) for cell in row]
 
     tab.open("Timeline")
@@ -89,14 +89,13 @@ def test_names_stay_plain_text_in_pages_exports_and_downloads(tab, new_visitor, 
     choose(tab, "Entity", "Entity =<i>2</i>")
     expect(screen.root.get_by_role("slider")).to_have_attribute("aria-valuenow", "0")
     assert_plain(screen)
-    export = downloaded(tab, tab.main.get_by_role("button", name="Export"), tmp_path / "timeline.html")
-    assert_plain(open_file(new_visitor(), export))
+    assert_plain(open_file(new_visitor(), tab.download("Export")))
 
     screen.button("Explain in full").click()
-    patterns = cells(tab.page.get_by_role("dialog").get_by_role("button", name="CSV").first)
-    tab.page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    patterns = cells(tab.page.get_by_role("dialog"))
+    tab.close_dialog()
     tab.open("Cohort")
-    board = cells(tab.main.get_by_role("button", name="CSV"))
+    board = cells(tab.main)
     for table, text in ((patterns, NAMES[1]), (board, "=<i>2</i>")):
         assert any(text in cell for cell in table)
         assert not any(cell.startswith("=") for cell in table)

@@ -4,7 +4,7 @@ from tests.small_study import PATTERNS, intervals
 from tirp_app.visitors import COOKIE
 from tirp_core.forecast import load_model
 
-expect = pytest.importorskip("playwright.sync_api", reason="browser tests need Playwright").expect
+expect = pytest.importorskip("playwright.sync_api").expect
 
 
 def load(tab, path, content):
