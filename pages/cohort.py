@@ -1,62 +1,45 @@
+"""Cohort: every entity by its forecast, at its latest step or at one elapsed time."""
+
 import streamlit as st
 
 from tirp_app.analyses import cohort_board
+from tirp_app.messages import escape
+from tirp_app.navigation import open_timeline
+from tirp_app.requirements import require_forecast, require_model
+from tirp_app.results import SPLIT_NAMES
 from tirp_app.widgets import (
-    SPLIT_NAMES,
-    escape,
-    open_timeline,
+    clickable_table,
+    dropdown,
+    heading,
     remember,
-    require_forecast,
-    require_model,
     reveal_outcome,
-    table,
+    search_box,
+    switch,
 )
 from tirp_app.workspace import current
 from tirp_core.views import sentences
 from tirp_core.views.board import ALARM, TREND_STEPS, elapsed_times, matching
 
-bar = st.container(horizontal=True, vertical_alignment="center")
-bar.title("Cohort", width="content", anchor=False)
+LATEST, ELAPSED = "At its latest", "At an elapsed time"
+
+bar = heading("Cohort")
 workspace, model = current(), require_model()
-splits = workspace.splits or ["test"]
 with bar:
-    split = remember(
-        st.selectbox,
+    split = dropdown(
         "Entities",
-        key="board_split",
-        default=splits[0],
-        options=splits,
+        "board_split",
+        workspace.splits or ["test"],
         format_func=lambda name: f"{SPLIT_NAMES[name].title()} data",
-        label_visibility="collapsed",
         width=135,
     )
-    search = remember(
-        st.text_input,
-        "Search",
-        key="board_search",
-        default="",
-        placeholder="Search IDs and reasons",
-        icon=":material/search:",
-        label_visibility="collapsed",
-        width=260,
-    )
+    search = search_box("board_search", "Search IDs and reasons")
     alarms_only = remember(st.toggle, "Alarms only", key="board_alarms", default=False)
     revealed = reveal_outcome()
-cohort, _ = require_forecast(split)
+cohort = require_forecast(split)
 
 at, ended_too = None, True
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-    moments = ["At its latest", "At an elapsed time"]
-    moment = remember(
-        st.segmented_control,
-        "Show each entity",
-        key="board_moment",
-        default=moments[0],
-        options=moments,
-        required=True,
-        label_visibility="collapsed",
-    )
-    if moment == moments[1]:
+    if switch("Show each entity", "board_moment", [LATEST, ELAPSED]) == ELAPSED:
         unit, size = sentences.time_unit(model.grid_)
         times = workspace.cached(("board times", split), lambda: elapsed_times(cohort, model.grid_))
         at = remember(
@@ -82,7 +65,7 @@ unshown = {"tc": True, "Outcome": not revealed, "Record ended": at is None}
 unshown["Trained on"] = not everyone["Trained on"].any()
 highest = max(float(everyone["Forecast"].max()), model.threshold_, 0.01)
 columns = st.column_config
-chosen = table(
+cells = clickable_table(
     rows.drop(columns=[name for name, hidden in unshown.items() if hidden]),
     "cohort",
     column_config={
@@ -101,11 +84,9 @@ chosen = table(
         "Main reason": columns.TextColumn(help="What raises the forecast most.", width=270),
     },
     height=530,
-    on_select="rerun",
-    selection_mode="single-cell",
     key=f"board {workspace.version} {split} {at} {search} {alarms_only} {ended_too}",
 )
 # The keyboard enters the table at its first column, and must be free to move down it.
-for row, column in chosen.selection.cells:
+for row, column in cells:
     if column != "Rank":
         open_timeline(rows["Entity"].iloc[row], float(rows["tc"].iloc[row]), split)

@@ -3,20 +3,13 @@
 import pandas as pd
 import streamlit as st
 
+from tirp_app.job_display import run_job
 from tirp_app.loading import uploader
+from tirp_app.messages import bullets, escape, message
+from tirp_app.navigation import open_timeline
+from tirp_app.requirements import require_data, require_model
 from tirp_app.study import Upload
-from tirp_app.widgets import (
-    chart,
-    download,
-    escape,
-    message,
-    open_timeline,
-    remember,
-    require_data,
-    require_model,
-    reveal_outcome,
-    run_job,
-)
+from tirp_app.widgets import chart_row, download, entity_dropdown, remember, reveal_outcome
 from tirp_app.workspace import current
 from tirp_core.baselines import BASELINES, NEEDS_TORCH, has_torch
 from tirp_core.evaluation import MEASURES
@@ -24,7 +17,6 @@ from tirp_core.evaluation.comparison import RANKING, Comparison, compare
 from tirp_core.evaluation.comparison_runs import OURS
 from tirp_core.files import csv_bytes, read_forecast
 from tirp_core.views.comparison import curve_charts, difference_chart, entity_charts
-from tirp_core.views.sentences import outcomes
 from tirp_core.views.theme import BLUE, translucent
 
 JOB, FILES = "The comparison", "compare.files"
@@ -38,6 +30,7 @@ ABOUT = {
     "shape_svm": "a linear SVM on each series' mean, autocorrelation and peak",
     "tcn": "a temporal convolutional network",
 }
+GLOSSARY = "\n".join(f"- **{name}**: {about}" for name, about in ABOUT.items())
 
 
 def keep_forecasts(files: tuple[Upload, ...]) -> None:
@@ -68,43 +61,26 @@ def show_differences(comparison: Comparison) -> None:
     if not comparison.differences:
         st.caption(f"A difference needs forecasts from {OURS} and from another model.")
         return
-    for column, measure in zip(st.columns(3), RANKING, strict=True):
-        with column:
-            chart(difference_chart(comparison, measure), f"comparison-{measure}")
+    chart_row({f"comparison-{measure}": difference_chart(comparison, measure) for measure in RANKING})
 
 
 def show_curves(comparison: Comparison) -> None:
-    for column, figure, name in zip(
-        st.columns(2), curve_charts(comparison), ("roc", "precision"), strict=True
-    ):
-        with column:
-            chart(figure, f"comparison-{name}")
+    roc, precision = curve_charts(comparison)
+    chart_row({"comparison-roc": roc, "comparison-precision": precision})
 
 
 def show_entity(comparison: Comparison) -> None:
-    cohort = comparison.cohort
     with st.container(horizontal=True, vertical_alignment="center"):
         picker = st.container(width=280)
         revealed = reveal_outcome()
-        told = dict(zip(cohort.ids, outcomes(cohort), strict=True))
         with picker:
-            entity = remember(
-                st.selectbox,
-                "Entity",
-                key="compare.entity",
-                default=cohort.ids[comparison.steps.entity[0]],
-                options=list(cohort.ids[comparison.steps.entities]),
-                format_func=lambda entity: f"Entity {entity}" + f" · {told[entity].lower()}" * revealed,
-                label_visibility="collapsed",
+            entity = entity_dropdown(
+                "compare.entity", comparison.cohort, comparison.steps.entities, revealed=revealed
             )
         if st.button("Open its timeline", type="tertiary", icon=":material/timeline:"):
             open_timeline(entity)
-    names = ("probabilities", "times")
-    for column, figure, name in zip(
-        st.columns(2), entity_charts(comparison, entity, revealed), names, strict=True
-    ):
-        with column:
-            chart(figure, f"comparison-{name}")
+    probabilities, times = entity_charts(comparison, entity, revealed)
+    chart_row({"comparison-probabilities": probabilities, "comparison-times": times})
     st.caption(
         "Left, tcn's band is two standard deviations of its dropout passes. Right, the bands are the 80% "
         f"ranges of {OURS} and markov, if the event comes. Click a name in a legend to hide it."
@@ -124,9 +100,9 @@ def show(comparison: Comparison) -> None:
     for tab, view in zip(st.tabs(list(views)), views.values(), strict=True):
         with tab:
             view(comparison)
-    if rest := [f"- {message(notice)}" for notice in comparison.notices if notice not in doubts]:
+    if rest := [notice for notice in comparison.notices if notice not in doubts]:
         with st.expander(f"Notes from training ({len(rest)})"):
-            st.markdown("\n".join(rest))
+            st.markdown(bullets(rest))
 
 
 st.title("Compare")
@@ -141,7 +117,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         default=available,
         options=available,
         selection_mode="multi",
-        help="\n".join(f"- **{name}**: {about}" for name, about in ABOUT.items()),
+        help=GLOSSARY,
     )
     files: tuple[Upload, ...] = workspace.settings.get(FILES, ())
     with st.popover("Add a forecast file", type="tertiary"):
@@ -173,6 +149,6 @@ if result is not None:
 elif JOB not in workspace.jobs:
     st.markdown(
         "Does your model beat the alternatives on these data? Each is trained on the same "
-        f"{len(train):,} entities and judged at the same steps of the {len(test):,} test entities.\n\n"
-        + "\n".join(f"- **{name}**: {about}" for name, about in ABOUT.items())
+        f"{len(train):,} entities and judged at the same steps of the {len(test):,} test entities."
+        f"\n\n{GLOSSARY}"
     )

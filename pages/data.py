@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from tirp_app import loading
 from tirp_app.demo import demo_button
+from tirp_app.messages import bullets, escape
 from tirp_app.navigation import go, link
 from tirp_app.questions import show_reading
+from tirp_app.results import SPLIT_NAMES
 from tirp_app.study import Upload
-from tirp_app.widgets import SPLIT_NAMES, escape, message
 from tirp_app.workspace import current
 from tirp_core.cohort import EVENT_SYMBOL, Cohort
 from tirp_core.files import describe_study
@@ -21,9 +23,9 @@ study = loaded.study
 uploaded = loaded.whole or loaded.given_test
 
 
-def slot(label: str, files: tuple[Upload, ...], give: partial, hint: str, **options: object) -> None:
+def slot(label: str, files: tuple[Upload, ...], give: partial, hint: str, **options: Any) -> None:
     """A drop zone, with the files in use or a hint beneath it."""
-    loading.uploader(label, give, **options)  # type: ignore[arg-type]
+    loading.uploader(label, give, **options)
     if not files:
         st.caption(hint)
         return
@@ -42,9 +44,7 @@ def describe(heading: str, cohort: Cohort) -> None:
 
 def report(cohort: Cohort) -> None:
     if cohort.notices:
-        st.caption(
-            "\n".join(["**Repaired or set aside**\n", *(f"- {message(one)}" for one in cohort.notices)])
-        )
+        st.caption(f"**Repaired or set aside**\n\n{bullets(cohort.notices)}")
     else:
         st.caption("Nothing had to be repaired or set aside.")
 
@@ -53,7 +53,7 @@ def patterns_line() -> str:
     patterns, cohort = workspace.patterns or [], workspace.train
     event = EVENT_SYMBOL if cohort is None else cohort.event_symbol
     usable = workspace.cached(
-        ("predicting", id(patterns)), lambda: sum(one.predicts(event) for one in patterns)
+        ("predicting", study.patterns), lambda: sum(one.predicts(event) for one in patterns)
     )
     rest = "; the rest are set aside" if usable < len(patterns) else ""
     return f"{usable:,} of {len(patterns):,} patterns predict the event{rest}."

@@ -7,19 +7,11 @@ import pandas as pd
 import streamlit as st
 
 from tirp_app.analyses import EvaluationSettings, evaluation
+from tirp_app.messages import escape, message, notices
+from tirp_app.navigation import open_timeline
+from tirp_app.requirements import require_forecast, require_model
 from tirp_app.tabs import show_tabs
-from tirp_app.widgets import (
-    chart,
-    download,
-    escape,
-    message,
-    notices,
-    open_timeline,
-    remember,
-    require_forecast,
-    require_model,
-    table,
-)
+from tirp_app.widgets import chart, clickable_table, download, heading, remember, switch, table
 from tirp_app.workspace import current
 from tirp_core.errors import TirpError
 from tirp_core.evaluation import MEASURES, Evaluation
@@ -109,15 +101,11 @@ def show_papers(result: Evaluation) -> None:
 def show_entities(result: Evaluation) -> None:
     entities = result.entities
     counts = entities["outcome"].value_counts()
-    outcome = remember(
-        st.segmented_control,
+    outcome = switch(
         "Show",
-        key="evaluate.outcome",
-        default=MISSED,
-        options=list(OUTCOMES),
+        "evaluate.outcome",
+        OUTCOMES,
         format_func=lambda name: f"{OUTCOMES[name]} ({counts.get(name, 0):,})",
-        required=True,
-        label_visibility="collapsed",
     )
     rows = entities[entities["outcome"] == outcome].sort_values("peak", ascending=outcome == MISSED)
     if rows.empty:
@@ -135,34 +123,28 @@ def show_entities(result: Evaluation) -> None:
         "false_alarms": st.column_config.NumberColumn(
             "Alarms too early" if outcome != FALSE_ALARM else "Alarms"
         ),
-        **(
-            {"lead_time": st.column_config.NumberColumn(result.label("lead_time"))}
-            if outcome == CAUGHT
-            else {}
-        ),
     }
-    picked = table(
+    if outcome == CAUGHT:
+        columns["lead_time"] = st.column_config.NumberColumn(result.label("lead_time"))
+    cells = clickable_table(
         rows[list(columns)],
         outcome.replace(" ", "-"),
         column_config=columns,
-        on_select="rerun",
-        selection_mode="single-cell",
         key=f"evaluate.{outcome}.{workspace.version}",
         height=min(290, 35 * len(rows) + 38),
     )
-    for position, _ in picked.selection.cells:
+    for position, _ in cells:
         entity, tc = rows.iloc[position][["SeriesID", "tc"]]
         open_timeline(entity, None if pd.isna(tc) else cohort.axis.moment(tc))
 
 
-heading = st.container(horizontal=True, vertical_alignment="bottom")
-heading.title("Evaluate", anchor=False)
+bar = heading("Evaluate", width="stretch")
 model, workspace = require_model(), current()
-cohort, _ = require_forecast("test")
-with heading.popover("Settings", icon=":material/tune:"):
+cohort = require_forecast("test")
+with bar.popover("Settings", icon=":material/tune:"):
     settings = choose_settings()
 result = evaluation(workspace.results, settings)
-with heading:
+with bar:
     title = "Evaluation report" + ": the synthetic demo" * workspace.is_demo
     download("Report", lambda: html_report(result, title), "evaluation.html", type="primary")
 st.caption(escape(f"Test data: {result.describe()}"))

@@ -1,22 +1,15 @@
+"""Learn: the method, part by part, on an example small enough to count by hand."""
+
 import streamlit as st
 
 from tirp_app.lesson import PARTS
 from tirp_app.navigation import link
-from tirp_app.widgets import remember
+from tirp_app.widgets import heading, switch
 from tirp_app.workspace import current
 
 names = list(PARTS)
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Learn", width="content", anchor=False)
-    part = remember(
-        st.segmented_control,
-        "Part",
-        key="lesson_part",
-        default=names[0],
-        options=names,
-        required=True,
-        label_visibility="collapsed",
-    )
+with heading("Learn"):
+    part = switch("Part", "lesson_part", names)
 PARTS[part]()
 if part == names[-1]:
     link("timeline", "Next: the same ideas at work on a timeline")

@@ -1,68 +1,47 @@
 """Patterns: every pattern that the model considered, and what the training data shows of each."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
 from tirp_app.analyses import pattern_catalogue, pattern_profile
-from tirp_app.navigation import link
+from tirp_app.messages import escape
+from tirp_app.navigation import link, open_timeline
+from tirp_app.requirements import require_model
 from tirp_app.tabs import show_tabs
-from tirp_app.widgets import chart, escape, open_timeline, remember, require_model, table
+from tirp_app.widgets import chart, clickable_table, heading, search_box, switch
 from tirp_app.workspace import current
 from tirp_core.forecast import PatternProfile
 from tirp_core.patterns import Pattern
 from tirp_core.views.patterns import diagram, duration_chart, labeller, search, stage_words
 
-SUPPORT = "The share of training entities {} the event that hold the pattern, its event aside (support)."
+
+def support_column(label: str, colour: str, side: str) -> Any:
+    hint = (
+        f"The share of training entities {side} the event that hold the pattern, its event aside (support)."
+    )
+    return st.column_config.ProgressColumn(
+        label, width=130, format="percent", step=0.01, min_value=0, max_value=1, color=colour, help=hint
+    )
+
+
 COLUMNS = {
     "rank": st.column_config.NumberColumn("Rank", width=55, help="Among the patterns that the model uses."),
     "pattern": st.column_config.TextColumn("Pattern", width=520),
     "size": st.column_config.NumberColumn("Size", width=50, help="Intervals, with the event."),
-    "case_support": st.column_config.ProgressColumn(
-        "In cases",
-        width=130,
-        format="percent",
-        step=0.01,
-        min_value=0,
-        max_value=1,
-        color="blue",
-        help=SUPPORT.format("with"),
-    ),
-    "control_support": st.column_config.ProgressColumn(
-        "In controls",
-        width=130,
-        format="percent",
-        step=0.01,
-        min_value=0,
-        max_value=1,
-        color="orange",
-        help=SUPPORT.format("without"),
-    ),
+    "case_support": support_column("In cases", "blue", "with"),
+    "control_support": support_column("In controls", "orange", "without"),
     "score": st.column_config.NumberColumn("Score", width=65, format="%.3f", help="The selection score."),
 }
 
 
 def choose_row(everything: pd.DataFrame) -> pd.Series:
-    with heading:
-        query = remember(
-            st.text_input,
-            "Search",
-            key="patterns.search",
-            default="",
-            placeholder="Search; commas separate phrases",
-            icon=":material/search:",
-            label_visibility="collapsed",
-            width=280,
-        )
-        counts = {"All": len(everything), "In the model": len(model.patterns_)}
-        scope = remember(
-            st.segmented_control,
-            "Show",
-            key="patterns.scope",
-            default="All",
-            options=list(counts),
-            format_func=lambda name: f"{name} ({counts[name]:,})",
-            required=True,
-            label_visibility="collapsed",
+    counts = {"All": len(everything), "In the model": len(model.patterns_)}
+    with bar:
+        query = search_box("patterns.search", "Search; commas separate phrases")
+        scope = switch(
+            "Show", "patterns.scope", counts, format_func=lambda name: f"{name} ({counts[name]:,})"
         )
     rows = search(everything if scope == "All" else everything.dropna(subset="rank"), query)
     if rows.empty:
@@ -72,20 +51,18 @@ def choose_row(everything: pd.DataFrame) -> pd.Series:
             else "The model has no patterns. Train it with a lower support."
         )
         st.stop()
-    picked = table(
+    cells = clickable_table(
         rows,
         "patterns",
         column_order=list(COLUMNS),
         column_config=COLUMNS,
-        on_select="rerun",
-        selection_mode="single-cell",
         selection_default={"selection": {"cells": [(0, "pattern")]}},
         key=f"patterns.table.{workspace.version}.{scope}.{query}",
         height=min(215, 30 * len(rows) + 38),
         row_height=30,
         placeholder="",
-    ).selection
-    return rows.iloc[picked.cells[0][0] if picked.cells else 0]
+    )
+    return rows.iloc[cells[0][0] if cells else 0]
 
 
 def show_durations(pattern: Pattern, profile: PatternProfile) -> None:
@@ -114,21 +91,11 @@ def show_examples(profile: PatternProfile, key: str) -> None:
     examples = profile.examples
     st.caption(f"Training entities that hold it: {len(examples):,}. Click one to open its timeline.")
     columns = {"SeriesID": "Entity", "is_case": "Had the event", "instances": "Instances"}
-    picked = table(
-        examples,
-        "examples",
-        column_config=columns,
-        on_select="rerun",
-        selection_mode="single-cell",
-        key=key,
-        height=280,
-    )
-    for position, _ in picked.selection.cells:
+    for position, _ in clickable_table(examples, "examples", column_config=columns, key=key, height=280):
         open_timeline(examples["SeriesID"].iloc[position], split="train")
 
 
-heading = st.container(horizontal=True, vertical_alignment="center")
-heading.title("Patterns", width="content", anchor=False)
+bar = heading("Patterns")
 model, workspace = require_model(), current()
 row = choose_row(pattern_catalogue(workspace.results))
 pattern, label = model.candidates_[row.name], labeller(model)

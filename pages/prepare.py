@@ -6,12 +6,16 @@ import pandas as pd
 import streamlit as st
 
 from tirp_app.abstraction_form import fitted_abstraction, show_states
+from tirp_app.job_display import run_job
 from tirp_app.mapping_form import show_tables
+from tirp_app.messages import escape
 from tirp_app.navigation import go
-from tirp_app.training import mining_inputs, typed
-from tirp_app.widgets import SPLIT_NAMES, chart, download, escape, remember, require_data, run_job, table
+from tirp_app.requirements import require_data
+from tirp_app.results import SPLIT_NAMES
+from tirp_app.training_form import grid_and_horizon, mining_inputs, typed
+from tirp_app.widgets import chart, download, remember, switch, table
 from tirp_app.workspace import READING, current
-from tirp_core.cohort import Cohort, fit_grid
+from tirp_core.cohort import Cohort
 from tirp_core.files import (
     csv_bytes,
     describe_study,
@@ -53,8 +57,7 @@ def patterns(cohort: Cohort) -> None:
 
     def work(progress: Progress) -> tuple[Cohort, Mining]:
         made = abstraction.transform(cohort) if abstraction else cohort
-        within = None if horizon is None else cohort.axis.duration(horizon, "The Train page's horizon")
-        grid, keep = fit_grid(cohort, step), "all" if every else "event"
+        (grid, within), keep = grid_and_horizon(cohort, step, horizon), "all" if every else "event"
         return made, mine(made, **limits, keep=keep, grid=grid, horizon=within, progress=progress)
 
     if result := run_job(
@@ -114,15 +117,8 @@ st.title("Prepare")
 if READING in workspace.just_applied:
     workspace.settings["prepare.view"] = "Tables"
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-    view = remember(
-        st.segmented_control,
-        "Step",
-        key="prepare.view",
-        default="Tables" if workspace.train is None else "States" if workspace.train.is_raw else "Preview",
-        options=VIEWS,
-        required=True,
-        label_visibility="collapsed",
-    )
+    usual = "Tables" if workspace.train is None else "States" if workspace.train.is_raw else "Preview"
+    view = switch("Step", "prepare.view", VIEWS, default=usual)
     if workspace.train is not None and not workspace.draft and st.button("Next: train a model"):
         go("train")
 if view == "Tables":

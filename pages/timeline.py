@@ -1,15 +1,17 @@
+"""Timeline: one entity's record, played step by step with its forecast and reasons."""
+
 import streamlit as st
 
 from tirp_app import player
 from tirp_app.player_choice import demo_menu, entity_picker, viewing
 from tirp_app.player_explanation import explain
 from tirp_app.player_what_if import editor
-from tirp_app.widgets import download, remember, require_model, reveal_outcome
+from tirp_app.requirements import require_model
+from tirp_app.widgets import download, heading, remember, reveal_outcome
 from tirp_app.workspace import current
 from tirp_core.views.player import Player
 
-bar = st.container(horizontal=True, vertical_alignment="center")
-bar.title("Timeline", width="content", anchor=False)
+bar = heading("Timeline")
 model = require_model()
 shown = viewing()
 asked = player.listen(shown.place)

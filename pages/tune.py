@@ -6,12 +6,14 @@ from functools import partial
 import streamlit as st
 
 from tirp_app import analyses, tuning_form
+from tirp_app.job_display import run_job
+from tirp_app.messages import escape, message
 from tirp_app.navigation import link
+from tirp_app.requirements import require_model
 from tirp_app.tabs import show_tabs
-from tirp_app.widgets import chart, escape, message, remember, require_model, run_job, table
+from tirp_app.widgets import chart, dropdown, entity_dropdown, heading, switch, table
 from tirp_app.workspace import current
 from tirp_core.evaluation.tuner import PARAMETERS, Trial, Tuner
-from tirp_core.views.sentences import outcomes
 from tirp_core.views.tuning import (
     FIGURES,
     PARAMETER_NAMES,
@@ -112,18 +114,10 @@ def show_doubts() -> None:
 
 def show_entity() -> None:
     cohort, result = tuner.tuning.cohort, tuner.evaluation(trial)
-    told = dict(zip(cohort.ids, outcomes(cohort), strict=True))
-    scored = result.steps.entities
     caught = tuner.evaluation(own).alarms.catches
-    entity = remember(
-        st.selectbox,
-        "Entity",
-        key="tune.entity",
-        default=cohort.ids[result.steps.entity[caught[0] if len(caught) else 0]],
-        options=list(cohort.ids[scored]),
-        format_func=lambda entity: f"Entity {entity} · {told[entity].lower()}",
-        label_visibility="collapsed",
-        width=240,
+    first = cohort.ids[result.steps.entity[caught[0] if len(caught) else 0]]
+    entity = entity_dropdown(
+        "tune.entity", cohort, result.steps.entities, revealed=True, default=first, width=240
     )
     others = {
         name: tuner.evaluation(other)
@@ -146,14 +140,12 @@ def show_pins() -> None:
 def show_sweep() -> None:
     how = trial.aggregation
     idle = {"weight": not replace(how, weight="support").is_weighted, "top_share": how.rule != "top_share"}
-    parameter = remember(
-        st.selectbox,
+    parameter = dropdown(
         "Parameter to sweep",
-        key="tune.parameter",
+        "tune.parameter",
+        [name for name in PARAMETERS if not idle.get(name)],
         default="threshold",
-        options=[name for name in PARAMETERS if not idle.get(name)],
         format_func=lambda name: f"Vary: {PARAMETER_NAMES[name].lower()}",
-        label_visibility="collapsed",
         width=240,
     )
     swept = run_job(
@@ -169,23 +161,13 @@ def show_sweep() -> None:
 
 def show_heat_map() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        area = remember(
-            st.segmented_control,
-            "Area",
-            key="tune.area",
-            default="auroc",
-            options=["auroc", "auprc"],
-            format_func=str.upper,
-            required=True,
-            label_visibility="collapsed",
-        )
+        area = switch("Area", "tune.area", ["auroc", "auprc"], format_func=str.upper)
         st.caption("The papers' protocol. In brackets is what random scores get.")
     papers = workspace.cached(("tau by w", trial), lambda: tuner.tau_by_w(trial))
     chart(heat_map(papers, area, tuner.evaluation(trial).unit), "tau-by-w")
 
 
-heading = st.container(horizontal=True, vertical_alignment="bottom")
-heading.title("Tune", anchor=False)
+bar = heading("Tune", width="stretch")
 model, workspace = require_model(), current()
 bench = open_bench()
 tuner = bench.tuner
@@ -204,5 +186,5 @@ with results:
         "tune.tab",
         {"One entity": show_entity, "Pinned": show_pins, "Sweep": show_sweep, "Tau by w": show_heat_map},
     )
-with heading:
+with bar:
     show_actions()

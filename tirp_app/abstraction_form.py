@@ -5,8 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from tirp_app.training import chosen_abstraction, typed
-from tirp_app.widgets import chart, escape, message, remember, run_job, table, user_errors
+from tirp_app.job_display import run_job
+from tirp_app.messages import bullets, escape, message, user_errors
+from tirp_app.training_form import chosen_abstraction, grid_and_horizon, typed
+from tirp_app.widgets import chart, remember, table
 from tirp_app.workspace import current
 from tirp_core.abstraction import METHODS, Abstraction, find_giveaways
 from tirp_core.abstraction.cuts import MOST_STATES
@@ -38,8 +40,7 @@ def fitted_abstraction(cohort: Cohort) -> Abstraction | None:
 
     def work(progress: Progress) -> Abstraction:
         progress("Finding each variable's states", 0.3)
-        within = None if horizon is None else cohort.axis.duration(horizon, "The Train page's horizon")
-        return chosen.fit(cohort, fit_grid(cohort, step), within)
+        return chosen.fit(cohort, *grid_and_horizon(cohort, step, horizon))
 
     return run_job("Abstraction", work, inputs=(chosen.to_json(), step, horizon)) or st.stop()
 
@@ -75,8 +76,8 @@ def _variables(cohort: Cohort, abstraction: Abstraction) -> None:
         )
         chart(drawn, "distribution")
 
-    if others := [f"- {message(notice)}" for notice in abstraction.notices_ if notice.kind != "giveaway"]:
-        st.caption("\n".join(others))
+    if others := [notice for notice in abstraction.notices_ if notice.kind != "giveaway"]:
+        st.caption(bullets(others))
     shown = [
         "variable",
         "kind",

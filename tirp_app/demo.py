@@ -13,10 +13,10 @@ import streamlit as st
 from platformdirs import user_cache_path
 
 import tirp_core
+from tirp_app.job_display import show_job, start_job
 from tirp_app.jobs import Job
 from tirp_app.results import Results
 from tirp_app.study import Study
-from tirp_app.widgets import show_job, start_job
 from tirp_app.workspace import Workspace, current
 from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import hold_out

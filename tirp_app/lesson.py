@@ -3,15 +3,16 @@
 import streamlit as st
 
 from tirp_app import player
-from tirp_app.widgets import chart, remember
+from tirp_app.widgets import chart, remember, switch
 from tirp_app.workspace import current
 from tirp_core.forecast import aggregate
 from tirp_core.patterns import RELATIONS, Pattern, relation_between
 from tirp_core.views.lesson import example, figures
-from tirp_core.views.player.reasons import stage_words
+from tirp_core.views.player.reasons import awaited_words
+from tirp_core.views.tuning import RULE_NAMES
 
 _LAST = 12
-_RULES = {"mean": "Mean", "max": "Highest", "min": "Lowest", "noisy_or": "Noisy-or"}
+_RULES = ("mean", "max", "min", "noisy_or")
 
 
 def _play(key: str, tc: int, height: int, *, reasons: bool) -> None:
@@ -92,7 +93,7 @@ def stages() -> None:
     with drawing:
         chart(figures.stages_figure(pattern, seen), "stages")
     st.subheader(f"Prefix: {_spelled(pattern, seen)}", anchor=False)
-    st.markdown(f"Awaited next: {stage_words(pattern, seen, example.label)}.")
+    st.markdown(f"Awaited next: {awaited_words(pattern, seen, example.label)}.")
 
 
 def live() -> None:
@@ -125,19 +126,6 @@ def counting() -> None:
         chart(figures.records_figure(held), "records")
 
 
-def _switch(label: str, names: dict[str, str]) -> str:
-    options = list(names)
-    return remember(
-        st.segmented_control,
-        label,
-        key=f"lesson {label}",
-        default=options[0],
-        options=options,
-        required=True,
-        format_func=names.get,
-    )
-
-
 def aggregation() -> None:
     instances = example.scored_instances()
     st.markdown(
@@ -151,7 +139,8 @@ def aggregation() -> None:
     )
     sources = {"Counted here": list(trained), "The reference's picture": example.PUBLISHED}
     with st.container(horizontal=True, gap="large"):
-        source, rule = _switch("Start from", {name: name for name in sources}), _switch("Rule", _RULES)
+        source = switch("Start from", "lesson source", sources, label_visibility="visible")
+        rule = switch("Rule", "lesson rule", _RULES, format_func=RULE_NAMES.get, label_visibility="visible")
     answers = []
     for number, column in enumerate(st.columns(len(instances), border=True)):
         row, (probability, time) = instances.iloc[number], sources[source][number]

@@ -8,8 +8,8 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from tirp_app.job_display import QUICK_SECONDS
 from tirp_app.study import HELD_OUT_PERCENT, Loaded, Reading, Study, Upload
-from tirp_app.widgets import QUICK_SECONDS
 from tirp_app.workspace import READING, TRAINING, Workspace, current
 from tirp_core.errors import TirpError
 from tirp_core.progress import Progress

@@ -6,9 +6,10 @@ from typing import Any
 import streamlit as st
 
 from tirp_app import loading
+from tirp_app.messages import escape, message, user_errors
 from tirp_app.questions import show_reading
 from tirp_app.study import Reading, Upload
-from tirp_app.widgets import download, escape, message, remember, user_errors
+from tirp_app.widgets import download, remember
 from tirp_app.workspace import READING, current
 from tirp_core.errors import TirpError
 from tirp_core.files import ROLES, TIME_UNITS, StudyMapping, TableMapping, preview, suggest_mapping

@@ -2,13 +2,16 @@
 
 const mounted = new WeakMap();
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
   if (!mounted.has(parentElement)) mounted.set(parentElement, mount(parentElement));
   const { player, unmount } = mounted.get(parentElement);
-  const report = (asks = {}) => setTriggerValue("report", { visit: player.options.visit, step: player.step, ...asks });
-  player.hooks = data.options.reports
-    ? { rest: () => report(), list: () => report({ explain: true }), pick: (bar) => report({ bar }) }
-    : {};
+  // A trigger is lost if the next click stops its run, so the step is a state, which every later run receives.
+  const rest = () => setStateValue("place", { visit: player.options.visit, step: player.step });
+  const ask = (asked) => {
+    rest();
+    setTriggerValue("asked", asked);
+  };
+  player.hooks = data.options.reports ? { rest, list: () => ask({ explain: true }), pick: (bar) => ask({ bar }) } : {};
   player.load(data.timeline, data.options);
   return unmount;
 }

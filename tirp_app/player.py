@@ -36,12 +36,13 @@ def _code() -> dict[str, Any]:
 
 
 def listen(place: Place) -> Asked:
-    """Take in the player's report, if it caused this run. Call it before anything that depends on `place`."""
-    report = st.session_state.get(_KEY, {}).get("report")
-    if not report or report["visit"] != place.visit:
+    """Take in the player's step and any click. Call it before anything that depends on `place`."""
+    told = st.session_state.get(_KEY, {})
+    rested, asked = told.get("place"), told.get("asked") or {}
+    if not rested or rested["visit"] != place.visit:
         return Asked()
-    place.step = report["step"]
-    return Asked(report.get("explain", False), report.get("bar"))
+    place.step = rested["step"]
+    return Asked(asked.get("explain", False), asked.get("bar"))
 
 
 def show(data: dict[str, Any], place: Place, key: str = _KEY, *, height: str, **options: Any) -> None:
@@ -57,5 +58,6 @@ def show(data: dict[str, Any], place: Place, key: str = _KEY, *, height: str, **
     component(
         key=key,
         data={"timeline": data, "options": {**arrival, "height": height, **options}},
-        on_report_change=lambda: None,
+        on_place_change=lambda: None,
+        on_asked_change=lambda: None,
     )

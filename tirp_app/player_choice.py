@@ -6,10 +6,11 @@ import numpy as np
 import streamlit as st
 
 from tirp_app.demo import LOADING, demo_results, use_demo
+from tirp_app.job_display import start_job
 from tirp_app.navigation import TimelineRequest
 from tirp_app.player import Place
-from tirp_app.results import Split
-from tirp_app.widgets import SPLIT_NAMES, require_data, require_model, start_job
+from tirp_app.requirements import require_data, require_model
+from tirp_app.results import SPLIT_NAMES, Split
 from tirp_app.workspace import current
 from tirp_core.views.board import Bookmarks, bookmarks
 from tirp_core.views.player import Timeline, timeline_of
@@ -73,30 +74,33 @@ def entity_picker(shown: Viewing, revealed: bool) -> None:
     workspace = current()
     # A new key for each visit makes the widgets follow a choice made elsewhere.
     key = f"{shown.place.visit} {revealed}"
+    split = shown.split
     if len(workspace.splits) > 1:
-        st.selectbox(
+        split = st.selectbox(
             "Entities",
             workspace.splits,
             workspace.splits.index(shown.split),
             format_func=lambda split: f"{SPLIT_NAMES[split].title()} data",
             key=f"split {key}",
-            on_change=lambda: _ask(None, st.session_state[f"split {key}"]),
             label_visibility="collapsed",
             width=135,
         )
     labels = workspace.cached(
         ("entity labels", shown.split, revealed), lambda: _labels(shown.split, revealed)
     )
-    st.selectbox(
+    entity = st.selectbox(
         "Entity",
         list(labels),
         require_data(shown.split).position(shown.entity),
         format_func=labels.__getitem__,
         key=f"entity {key}",
-        on_change=lambda: _ask(st.session_state[f"entity {key}"], shown.split),
         label_visibility="collapsed",
         width=235,
     )
+    # Not in a callback, which the next click could stop for good.
+    if (split, entity) != (shown.split, shown.entity):
+        _ask(entity if split == shown.split else None, split)
+        st.rerun()
 
 
 def _labels(split: Split, revealed: bool) -> dict[str, str]:

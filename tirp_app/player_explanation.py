@@ -5,7 +5,8 @@ import math
 import pandas as pd
 import streamlit as st
 
-from tirp_app.widgets import escape, table
+from tirp_app.messages import escape
+from tirp_app.widgets import table
 from tirp_core.forecast import EventPredictor, Explanation
 from tirp_core.views import sentences
 from tirp_core.views.player import Timeline

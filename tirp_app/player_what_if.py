@@ -4,8 +4,9 @@ import math
 
 import streamlit as st
 
+from tirp_app.messages import user_errors
 from tirp_app.player_choice import Viewing
-from tirp_app.widgets import require_model, user_errors
+from tirp_app.requirements import require_model
 from tirp_core.views.player import Timeline, timeline_of
 from tirp_core.views.player.what_if import edited
 
@@ -29,7 +30,8 @@ def editor(shown: Viewing, timeline: Timeline, clicked: int | None, revealed: bo
     bar = st.selectbox("Interval (or click one)", list(labels), format_func=labels.__getitem__, key=key)
 
     if bar == NEW:
-        code = record.code[require_model().patterns_[0].symbols[0]]
+        patterns = require_model().patterns_
+        code = record.code[patterns[0].symbols[0]] if patterns else 0
         start, end = max(timeline.data["axis"]["start"], tc - 4 * record.grid.step), tc
     else:
         code, start, end = int(record.symbol[bar]), record.start[bar], record.end[bar]

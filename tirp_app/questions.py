@@ -5,8 +5,10 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from tirp_app import loading
+from tirp_app.job_display import show_job
+from tirp_app.messages import escape, message
 from tirp_app.navigation import go
-from tirp_app.widgets import escape, message, show_job, table
+from tirp_app.widgets import table
 from tirp_app.workspace import READING, current
 from tirp_core.errors import TirpError
 from tirp_core.files import (

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Split = Literal["train", "test"]
 Value = TypeVar("Value")
 
+SPLIT_NAMES = {"test": "test", "train": "training"}
 KEPT_RESULTS = 64
 
 

@@ -6,8 +6,8 @@ from tirp_app.server import importing
 
 with importing:
     from tirp_app import navigation, sidebar
+    from tirp_app.messages import user_errors
     from tirp_app.navigation import ASSETS
-    from tirp_app.widgets import user_errors
     from tirp_app.workspace import current
 
 # A Material icon in the tab would be fetched from a font server.

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from tirp_app.messages import escape
 from tirp_app.polling import poll
 from tirp_app.rehearsal import rehearse
-from tirp_app.widgets import escape
 from tirp_app.workspace import TRAINING, Workspace, current
 from tirp_core.cohort import Cohort
 

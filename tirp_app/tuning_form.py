@@ -5,7 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from tirp_app.widgets import download, remember, user_errors
+from tirp_app.messages import user_errors
+from tirp_app.widgets import download, remember
 from tirp_app.workspace import Workspace
 from tirp_core.cohort import Cohort
 from tirp_core.evaluation.papers import TAUS, W_STEPS

@@ -5,6 +5,7 @@ import pytest
 from tests.app.driver import Visitor
 from tests.player.wards import ADMITTED, CASE, HOUR, ward, ward_model
 from tirp_app.navigation import TimelineRequest
+from tirp_core.forecast import EventPredictor
 
 
 @pytest.fixture
@@ -85,6 +86,22 @@ def test_a_new_model_drops_an_edit(visitor):
     visitor.run()
     timeline = mounted(visitor)["timeline"]
     assert "before" not in timeline and not timeline["forecast"]["calibrated"]
+
+
+def test_a_model_without_patterns_can_be_asked_what_if(visitor):
+    model = EventPredictor(horizon="6h", min_support=1.0, max_gap="1s", step="2h").fit(ward())
+    visitor.workspace.set_model(model)
+    assert not model.patterns_
+    add_a_drip(visitor, "2024-03-01 10:00")
+    assert "before" in mounted(visitor)["timeline"]
+
+
+def test_choosing_an_entity_opens_it(visitor):
+    visitor.open("timeline")
+    before = mounted(visitor)["options"]["visit"]
+    visitor.choose("selectbox", "Entity", "7")
+    assert visitor.workspace.settings["timeline"].entity == "7"
+    assert mounted(visitor)["options"]["visit"] != before
 
 
 def test_a_mistyped_time_is_named_and_edits_nothing(visitor):

@@ -9,7 +9,7 @@ import pandas as pd
 from tirp_core.abstraction import Variable
 from tirp_core.abstraction.series import spell
 from tirp_core.cohort import Cohort, SymbolName, id_order
-from tirp_core.views.theme import BLUE, GREEN, GREY, ORANGE, RED, SKY, figure, plain
+from tirp_core.views.theme import BLUE, GREEN, GUIDE, ORANGE, RED, SKY, figure, plain
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -49,7 +49,7 @@ def distribution_figure(cohort: Cohort, variable: str, rule: Variable | None = N
             hovertemplate=f"{plain(name.label)} {plain(name.detail)}<br>%{{y:,}} near %{{x}}<extra></extra>",
         )
     for cut in cuts:
-        made.add_vline(cut, line={"color": GREY, "width": 1, "dash": "dot"}, annotation_text=spell(cut))
+        made.add_vline(cut, line=GUIDE, annotation_text=spell(cut))
     return made.update_layout(showlegend=rule is not None)
 
 

@@ -11,7 +11,7 @@ from tirp_core.evaluation.comparison_runs import OURS
 from tirp_core.evaluation.per_step import threshold_curve
 from tirp_core.views.comparison_methods import add_band
 from tirp_core.views.sentences import time_unit
-from tirp_core.views.theme import BLUE, GREEN, GREY, OLIVE, ORANGE, PURPLE, RED, SKY, figure, plain
+from tirp_core.views.theme import BLUE, GREEN, GREY, GUIDE, OLIVE, ORANGE, PURPLE, RED, SKY, figure, plain
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 _COLOURS = (BLUE, GREY, ORANGE, GREEN, PURPLE, OLIVE, RED, SKY)
 # Short dashes, so that a line that bends at every step can still be followed.
 _DASHES = ("solid", "2px,3px", "solid", "7px,3px", "4px,2px", "7px,2px,2px,2px", "3px,2px", "10px,3px")
-_GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
 _LEGEND_BELOW = {"y": 0, "yref": "container", "yanchor": "bottom"}
 
 
@@ -68,8 +67,8 @@ def curve_charts(comparison: Comparison) -> tuple["Figure", "Figure"]:
         roc.add_scatter(x=[0, *curve["false_positive_rate"]], y=[0, *curve["recall"]], **style)
         curve = curve[curve["recall"] > 0]
         precision.add_scatter(x=curve["recall"], y=curve["precision"], line_shape="vh", **style)
-    roc.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=_GUIDE)
-    return roc, precision.add_hline(np.average(labels, weights=weights), line=_GUIDE)
+    roc.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=GUIDE)
+    return roc, precision.add_hline(np.average(labels, weights=weights), line=GUIDE)
 
 
 def entity_charts(comparison: Comparison, entity: object, reveal: bool = True) -> tuple["Figure", "Figure"]:

@@ -8,7 +8,7 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from tirp_core.evaluation import MEASURES, Estimate, Evaluation, curves
-from tirp_core.views.theme import BLUE, GREEN, GREY, ORANGE, figure, plain, translucent
+from tirp_core.views.theme import BLUE, GREEN, GREY, GUIDE, ORANGE, figure, plain, translucent
 
 STYLES = {
     curves.FORECAST: {"color": BLUE, "width": 2.6},
@@ -21,7 +21,6 @@ PROTOCOL = (
     "An alarm is the first run of tau steps above a threshold. It is true if the event comes within w of the "
     "time that it estimates. Chance is not 0.5 here: read each figure against what random scores get."
 )
-_GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
 _SHARE = {"tickformat": ".0%", "hoverformat": ".1%", "range": [0, 1.02]}
 
 
@@ -35,13 +34,13 @@ def roc(result: Evaluation) -> Figure:
     table = curves.discrimination(result)
     origins = table.drop_duplicates("forecast").assign(false_positive_rate=0.0, recall=0.0)
     made = figure("False positive rate", "Recall (sensitivity)", xaxis=_SHARE, yaxis=_SHARE)
-    made.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=_GUIDE)
+    made.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line=GUIDE)
     return _lines(made, pd.concat([origins, table]), "false_positive_rate", "recall")
 
 
 def precision_recall(result: Evaluation) -> Figure:
     made = figure("Recall (sensitivity)", "Precision", xaxis=_SHARE, yaxis=_SHARE)
-    made.add_shape(type="line", x0=0, x1=1, y0=result.usual_rate, y1=result.usual_rate, line=_GUIDE)
+    made.add_shape(type="line", x0=0, x1=1, y0=result.usual_rate, y1=result.usual_rate, line=GUIDE)
     return _lines(made, curves.discrimination(result), "recall", "precision", line_shape="vh")
 
 
@@ -50,7 +49,7 @@ def calibration(result: Evaluation) -> Figure:
     top = 1.08 * table[["predicted", "observed", "high"]].max(axis=None)
     axis = {"tickformat": ".1~%", "range": [0, top]}
     made = figure("Forecast risk", "How often the event followed", xaxis=axis, yaxis=axis)
-    made.add_shape(type="line", x0=0, y0=0, x1=top, y1=top, line=_GUIDE)
+    made.add_shape(type="line", x0=0, y0=0, x1=top, y1=top, line=GUIDE)
     _lines(made, table, "predicted", "observed", mode="lines+markers")
     own = table[table["forecast"] == curves.FORECAST]
     bars = {"array": own["high"] - own["observed"], "arrayminus": own["observed"] - own["low"]}
@@ -66,7 +65,7 @@ def net_benefit(result: Evaluation) -> Figure:
         yaxis={"range": [-0.2 * top, top], "zeroline": True, "zerolinecolor": GREY},
     )
     made.add_shape(
-        type="line", x0=result.threshold, x1=result.threshold, y0=0, y1=1, yref="paper", line=_GUIDE
+        type="line", x0=result.threshold, x1=result.threshold, y0=0, y1=1, yref="paper", line=GUIDE
     )
     return _lines(made, curves.benefit(result), "threshold", "net_benefit")
 

@@ -18,6 +18,7 @@ GREY = "#8a919c"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, OLIVE, GREY)
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 GRID = "rgba(138, 145, 156, 0.22)"
+GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
 CLEAR = "rgba(0, 0, 0, 0)"
 
 PLOTLY_CONFIG: dict[str, Any] = {

@@ -33,7 +33,7 @@ class Prefixes:
         intervals = zip(pattern.symbols[:-1], pattern.spans, strict=False)
         return {
             "words": pattern.in_words(label, stages_seen),
-            "awaits": stage_words(pattern, stages_seen, label),
+            "awaits": awaited_words(pattern, stages_seen, label),
             "whole": pattern.in_words(label),
             "spans": [[self.record.code[symbol], *span] for symbol, span in intervals],
             "seen": stages_seen,
@@ -41,8 +41,8 @@ class Prefixes:
         }
 
 
-def stage_words(pattern: Pattern, stage: int, label: Callable[[str], str]) -> str:
-    """What happens at one of a predicting pattern's stages, counted from 0."""
+def awaited_words(pattern: Pattern, stage: int, label: Callable[[str], str]) -> str:
+    """What a predicting pattern awaits when `stage`, counted from 0, is its next."""
     intervals = list(zip(pattern.symbols[:-1], pattern.spans, strict=False))
     ending = [label(symbol) for symbol, (_, end) in intervals if end == stage]
     starting = [label(symbol) for symbol, (start, _) in intervals if start == stage]

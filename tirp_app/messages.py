@@ -1,0 +1,42 @@
+"""Showing users' text and the library's messages safely."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from tirp_core.errors import TirpError
+
+
+def escape(text: object) -> str:
+    """Users' text, made safe for anything that renders Markdown: messages, captions, labels and metrics."""
+    # Links, icons and emoji are found after backslashes are removed, so an invisible joiner breaks them up.
+    joined = re.sub(r"(:(?=[a-zA-Z/])|www(?=\.))", "\\1\u2060", " ".join(str(text).split()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+
+
+def message(text: object) -> str:
+    """One of the library's messages, escaped and without its hints at command-line flags."""
+    return escape(re.sub(r" \(--[a-z-]+(?:(?: or|,) --[a-z-]+)*\)", "", str(text)))
+
+
+def bullets(messages: Iterable[object]) -> str:
+    """The library's messages as a Markdown list."""
+    return "\n".join(f"- {message(one)}" for one in messages)
+
+
+def notices(messages: Iterable[object]) -> None:
+    """The library's notices, in one box."""
+    lines = list(dict.fromkeys(map(str, messages)))
+    if lines:
+        st.info(message(lines[0]) if len(lines) == 1 else bullets(lines))
+
+
+@contextmanager
+def user_errors() -> Iterator[None]:
+    """Show a mistake as its message, and go on after the block. The shell puts one around every page."""
+    try:
+        yield
+    except TirpError as error:
+        st.error(message(error))
