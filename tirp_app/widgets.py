@@ -106,7 +106,9 @@ def download(label: str, data: Callable[[], bytes | str], file_name: str, **opti
 def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     """A table with its download, `name`.csv. Options and the result are those of `st.dataframe`."""
     with st.container(gap=None):
-        shown = st.dataframe(frame, **{"hide_index": True, **options})
+        # Columns that only the download has need not go to the browser.
+        visible = frame[options["column_order"]] if "column_order" in options else frame
+        shown = st.dataframe(visible, **{"hide_index": True, **options})
         rows = frame if options.get("hide_index", True) else frame.reset_index()
         with st.container(horizontal_alignment="right"):
             download("CSV", lambda: csv_bytes(rows), f"{name}.csv", size="small")
