@@ -14,7 +14,7 @@ from tirp_core.evaluation.tuner import Trial, Tuner
 from tirp_core.files import csv_bytes, patterns_table
 from tirp_core.forecast import WEIGHTS, Aggregation, EventPredictor
 from tirp_core.forecast.aggregation import MOST_SMOOTHING
-from tirp_core.forecast.explanation import describe
+from tirp_core.forecast.attribution import describe
 from tirp_core.views.tuning import PARAMETER_NAMES, RULE_NAMES, WEIGHT_NAMES
 from tirp_core.views.tuning_recipe import Sources, as_command, as_python
 

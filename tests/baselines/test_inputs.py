@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tirp_core.baselines.history import SUMMARIES
 from tirp_core.baselines.inputs import Inputs, Plan
 from tirp_core.cohort import build_cohort, fit_grid, scored_steps
+from tirp_core.forecast.history import SUMMARIES
 
 
 def table_of(cohort, plan):

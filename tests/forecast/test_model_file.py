@@ -105,7 +105,7 @@ def test_no_array_may_be_pickled_misshapen_or_point_outside_its_table(train, pat
         wrong = [array.astype(object), array[..., None], array.astype(np.complex128)]
         if array.dtype == np.int32:
             wrong += [array + 10**6, array - 10**6]
-        if name not in ("fingerprints.npy", "clock.npy"):
+        if array.size and name not in ("fingerprints.npy", "clock.npy"):
             wrong += [array[..., 1:]]
         for content in map(npy, wrong):
             with pytest.raises(TirpError, match="damaged"):

@@ -4,6 +4,7 @@ import pytest
 from tests import naive
 from tirp_core.cohort import SymbolName, fit_grid, pack, scored_steps
 from tirp_core.forecast.singles import Singles
+from tirp_core.forecast.values import Values
 
 MEMORY = 3.0
 NAMES = {
@@ -70,9 +71,9 @@ def test_single_interval_evidence_equals_the_oracle(seed):
     cohort, vocabulary = naive.random_cohort(seed, symbols=4, intervals=12, span=20), [naive.EVENT, *"1234"]
     records, steps = pack(cohort, fit_grid(cohort), vocabulary), scored_steps(cohort, fit_grid(cohort))
     steps = steps.take(np.random.default_rng(seed).random(len(steps)) < 0.5)
-    singles = Singles.fit(records, vocabulary, NAMES, 1.0, MEMORY)
+    singles = Singles.fit(records, vocabulary, NAMES, Values.fit(cohort, []), 1.0, MEMORY)
     found = np.zeros((len(steps), len(singles.owners)), np.float32)
-    singles.fill(records, steps, found)
+    singles.fill(records, [], steps, found)
     for row, (entity, tc, elapsed) in enumerate(zip(steps.entity, steps.tc, steps.elapsed, strict=True)):
         seen = [
             (start, min(end, tc), symbol) for start, end, symbol in naive.record(cohort, entity) if start < tc

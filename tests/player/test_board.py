@@ -50,7 +50,7 @@ def test_search_and_filters():
         return matching(table, search, alarms_only=alarms_only, ended_too=ended_too)
 
     assert found("59")["Entity"].tolist() == ["59"]
-    assert len(found(" DRIP ")) == table["Main reason"].str.contains("Drip").sum() > 0
+    assert len(table) > len(found(" PULSE ")) == table["Main reason"].str.contains("Pulse").sum() > 0
     assert found(".*").empty
     assert set(found(alarms_only=True)["Alarm"]) == {ALARM}
     assert set(found(ended_too=False)["Elapsed (hours)"]) == {28}

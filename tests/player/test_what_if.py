@@ -52,6 +52,35 @@ def test_other_levels_give_way_to_an_added_one():
         )
 
 
+def pulses(timeline):
+    (lane,) = [lane for lane in timeline.data["lanes"] if lane["name"] == "Pulse"]
+    return dict(zip(lane["times"], lane["values"], strict=True))
+
+
+@pytest.mark.parametrize("level", [0, 3, -1])
+def test_measurements_move_into_an_added_state(level):
+    abstraction = ward_model().abstraction_
+    rule = abstraction.variables_["Pulse"]
+    level %= len(rule.states)
+    start, end = ADMITTED + 3.5 * HOUR, ADMITTED + 9.5 * HOUR
+    old, new = map(pulses, after(CONTROL, add=(abstraction.symbols_["Pulse"][level], start, end)))
+    assert new.keys() == {*old, start}
+    for time, value in new.items():
+        assert (
+            np.searchsorted(rule.cuts, value, "right") == level if start <= time < end else value == old[time]
+        )
+
+
+def test_measurements_go_with_a_removed_state_and_stay_with_one_put_back():
+    record = timeline_of(ward_model(), ward(), CASE).record
+    bar = int(np.flatnonzero(record.symbol == record.code["Pulse: high"])[0])
+    symbol, start, end = record.symbols[record.symbol[bar]], record.start[bar], record.end[bar]
+    old, new = map(pulses, after(CASE, remove=bar))
+    assert new == {time: value for time, value in old.items() if not start <= time < end} != old
+    original, same = after(CASE, remove=bar, add=(symbol, start, end))
+    assert same.data["forecast"] == original.data["forecast"]
+
+
 def test_an_end_before_the_start_is_refused():
     with pytest.raises(TirpError, match="must not end before it starts"):
         after(CASE, add=("Drip", ADMITTED + HOUR, ADMITTED))

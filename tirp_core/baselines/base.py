@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from tirp_core.abstraction import Abstraction, find_giveaways
 from tirp_core.cohort import Cohort, Duration, Notice, Steps, assign_folds
 from tirp_core.forecast.base import Forecaster
+from tirp_core.forecast.table import ForecastInfo
 from tirp_core.progress import Progress
 
 _VALIDATION_FOLDS = 5
@@ -32,9 +33,12 @@ class Baseline(Forecaster):
         super().__init__(horizon=horizon, step=step, seed=seed)
         self.abstraction = abstraction
 
-    def _predict(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:
+    def _predict(
+        self, cohort: Cohort, steps: Steps, progress: Progress
+    ) -> tuple[dict[str, np.ndarray], ForecastInfo]:
         unknown = dict.fromkeys(["probability", "time_to_event"], np.full(len(steps), np.nan))
-        return unknown | self._forecast(cohort, steps, progress) if len(steps) else unknown
+        known = self._forecast(cohort, steps, progress) if len(steps) else {}
+        return unknown | known, ForecastInfo(self.grid_, self.horizon_)
 
     @abstractmethod
     def _forecast(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tirp_core.abstraction.series import Series, by_variable, of_one_entity, rows_by_label
-from tirp_core.baselines.history import summarise
+from tirp_core.abstraction.series import Series, by_variable, rows_by_label
 from tirp_core.cohort import Cohort, Steps, TimeGrid
+from tirp_core.forecast.history import NO_SERIES, summarise
 
 MOST_INPUTS = 300
 _MOST_TEXTS = 12
 _CELLS_AT_ONCE = 20_000_000
-_NOTHING = of_one_entity([], [])
 
 
 class Plan(NamedTuple):
@@ -58,9 +57,9 @@ class Inputs:
     def _series(self, cohort: Cohort) -> Iterator[tuple[Series, tuple[str, ...]]]:
         plan, measured = self.plan, by_variable(cohort.spelled_as([*self.numeric, *self.texts]))
         for name in self.numeric:
-            yield measured.get(name, _NOTHING).numbers(), plan.values
+            yield measured.get(name, NO_SERIES).numbers(), plan.values
         for name, texts in self.texts.items():
-            series = measured.get(name, _NOTHING).as_text()
+            series = measured.get(name, NO_SERIES).as_text()
             for text in texts:
                 code = series.texts.index(text) if text in series.texts else -1
                 yield series._replace(value=(series.text == code).astype(float)).numbers(), plan.texts

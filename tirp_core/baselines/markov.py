@@ -7,12 +7,12 @@ import pandas as pd
 
 from tirp_core.abstraction.series import Series
 from tirp_core.baselines.base import SymbolBaseline
-from tirp_core.baselines.history import summarise
 from tirp_core.baselines.inputs import most_held
 from tirp_core.baselines.suffix_tree import SuffixTree
 from tirp_core.baselines.waiting import shortest_intervals, waiting_times
 from tirp_core.cohort import Cohort, Steps
 from tirp_core.errors import TirpError
+from tirp_core.forecast.history import summarise
 from tirp_core.progress import Progress
 
 _EVENT, _NO_EVENT, _FIRST_SYMBOL = 0, 1, 2

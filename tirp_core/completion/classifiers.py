@@ -58,7 +58,7 @@ def fit_classifiers(
         if isinstance(model, str):
             prior = float(np.log(completes.sum() / (~completes).sum()))
             fitted[pair] = Classifier(
-                grow(durations, completes, None, prior, _TREES, _BOOSTING), prior + correction
+                grow(durations, completes, prior, _TREES, _BOOSTING), prior + correction
             )
         else:
             fitted[pair] = Classifier(_seeded_copy(model, seed).fit(durations, completes), correction)

@@ -5,13 +5,14 @@ second of import time; and their contributions add up exactly.
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tirp_core.parallel import kernel
 
+BINS = 64
 _ROWS_AT_ONCE = 64
 
 
@@ -27,6 +28,11 @@ class Forest(NamedTuple):
     @classmethod
     def empty(cls) -> "Forest":
         return cls(np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float32), np.zeros((0, 3)))
+
+    @classmethod
+    def joined(cls, forests: Iterable["Forest"]) -> "Forest":
+        """All the trees of forests of one depth."""
+        return cls(*map(np.concatenate, zip(*forests, strict=True)))
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         total = np.zeros(len(features))
@@ -45,23 +51,16 @@ class Forest(NamedTuple):
 
 
 def grow(
-    features: np.ndarray,
-    target: np.ndarray,
-    weights: np.ndarray | None,
-    margin: np.ndarray | float,
-    trees: int,
-    parameters: Mapping[str, Any],
-    report: Callable[[float], None] = lambda done: None,
+    features: np.ndarray, target: np.ndarray, margin: float, trees: int, parameters: Mapping[str, Any]
 ) -> Forest:
     """Trees that add to `margin`. One thread, so that the result is the same on every machine."""
     import xgboost
 
-    start = np.broadcast_to(margin, len(target)).astype(np.float32)
-    data = xgboost.QuantileDMatrix(features, target, weight=weights, base_margin=start, max_bin=64, nthread=1)
-    booster = xgboost.Booster({**parameters, "max_bin": 64, "nthread": 1}, [data])
+    start = np.full(len(target), margin, np.float32)
+    data = xgboost.QuantileDMatrix(features, target, base_margin=start, max_bin=BINS, nthread=1)
+    booster = xgboost.Booster({**parameters, "max_bin": BINS, "nthread": 1}, [data])
     for round_ in range(trees):
         booster.update(data, round_)
-        report((round_ + 1) / trees)
     return from_booster(booster, parameters["max_depth"])
 
 

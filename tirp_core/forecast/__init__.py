@@ -3,8 +3,9 @@
 from tirp_core.completion.distributions import DISTRIBUTIONS
 from tirp_core.completion.model import MODELS
 from tirp_core.forecast.aggregation import LEARNED, RULES, WEIGHTS, Aggregation, aggregate
+from tirp_core.forecast.attribution import Trace
 from tirp_core.forecast.base import Forecaster
-from tirp_core.forecast.explanation import Explanation, Trace
+from tirp_core.forecast.explanation import Explanation
 from tirp_core.forecast.model_file import load_model
 from tirp_core.forecast.monitor import Monitor
 from tirp_core.forecast.predictor import DEFAULT_TOP, EventPredictor

@@ -38,10 +38,12 @@ class Additive(NamedTuple):
         return (features - self.centres) * self.slopes + self.forest.contributions(features)
 
     def plus(self, other: "Additive") -> "Additive":
-        """The sum with a model of the first inputs alone, which must centre them alike."""
-        slopes = self.slopes + np.pad(other.slopes, (0, len(self.slopes) - len(other.slopes)))
-        forest = Forest(*map(np.concatenate, zip(self.forest, other.forest, strict=True)))
-        return Additive(self.intercept + other.intercept, slopes, self.centres, forest)
+        """The sum with a model of the first inputs alone."""
+        shared = len(other.slopes)
+        slopes = self.slopes + np.pad(other.slopes, (0, len(self.slopes) - shared))
+        recentring = float(other.slopes @ (self.centres[:shared] - other.centres))
+        forest = Forest.joined([self.forest, other.forest])
+        return Additive(self.intercept + other.intercept + recentring, slopes, self.centres, forest)
 
     def rescaled(self, scales: Sequence[float] | np.ndarray, intercept: float) -> "Additive":
         """With the two `parts` scaled, and a new intercept."""

@@ -53,17 +53,16 @@ class Forecaster(ABC):
         """A row for each scored step: `SeriesID`, `tc`, `probability`, `time_to_event` and perhaps more."""
         self.check_fitted()
         steps = scored_steps(cohort, self.grid_)
-        return forecast_table(cohort, steps, self._predict(cohort, steps, progress), self._info(cohort))
+        return forecast_table(cohort, steps, *self._predict(cohort, steps, progress))
 
     @abstractmethod
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None: ...
 
     @abstractmethod
-    def _predict(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:
-        """The forecast table's columns, with durations in the data's own unit."""
-
-    def _info(self, cohort: Cohort) -> ForecastInfo:
-        return ForecastInfo(self.grid_, self.horizon_)
+    def _predict(
+        self, cohort: Cohort, steps: Steps, progress: Progress
+    ) -> tuple[dict[str, np.ndarray], ForecastInfo]:
+        """The forecast table's columns, with durations in the data's own unit, and how to judge them."""
 
     def check_fitted(self) -> None:
         if not hasattr(self, "grid_"):

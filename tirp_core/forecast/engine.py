@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tirp_core.cohort import Records, Steps
+from tirp_core.abstraction.series import Series
+from tirp_core.cohort import Cohort, Records, Steps, TimeGrid, pack
 from tirp_core.completion.model import Completion
 from tirp_core.completion.observed import observe
 from tirp_core.completion.scored import Block, Scored, blocks
@@ -23,6 +24,14 @@ from tirp_core.progress import Progress, silent
 Columns = dict[str, np.ndarray]
 _CELLS_AT_ONCE = 2_000_000
 _STEPS_WORTH_A_THREAD = 500
+
+
+class Packed(NamedTuple):
+    """Entities as an engine reads them."""
+
+    detector: Detector
+    scores: Sequence[Series] = ()
+    """The measured values, which only the learned aggregator reads."""
 
 
 class Sighting(NamedTuple):
@@ -41,7 +50,7 @@ class Engine:
     singles: Singles
     learned: Learned | None = None
     without_patterns: Additive | None = None
-    """The learned log-odds from single intervals and the clock alone."""
+    """The learned log-odds from all the evidence but the patterns."""
     calibration: tuple[float, float] = (1.0, 0.0)
     """The scale and shift of the log-odds that make up for left-out patterns and smoothing."""
 
@@ -58,15 +67,19 @@ class Engine:
     def detector(self, records: Records, ids: Sequence[str]) -> Detector:
         return Detector.of(self.completion.tree, records, self.max_gap, ids)
 
+    def pack(self, cohort: Cohort, grid: TimeGrid) -> Packed:
+        records = pack(cohort, grid, self.completion.tree.vocabulary)
+        return Packed(self.detector(records, cohort.ids), self.singles.scores_of(cohort))
+
     def forecast(
-        self, detector: Detector, steps: Steps, how: Aggregation, progress: Progress = silent
+        self, packed: Packed, steps: Steps, how: Aggregation, progress: Progress = silent
     ) -> Columns:
         """The forecast's columns at these steps, on all cores."""
 
         def of_piece(piece: Steps) -> Columns:
-            sightings = self.sightings(detector, piece, how)
+            sightings = self.sightings(packed.detector, piece, how)
             if how.is_learned:
-                return self.learned_columns(self.features(detector.records, piece, sightings))
+                return self.learned_columns(self.features(packed, piece, sightings))
             return self.rule_columns(piece, sightings, how)
 
         return finished(joined(in_threads(of_piece, self.pieces(steps), progress, "Forecasting")), steps, how)
@@ -90,10 +103,10 @@ class Engine:
             return scored
         return scored.only(np.isin(self.completion.tree.pair_pattern, patterns)[scored.pair])
 
-    def features(self, records: Records, steps: Steps, sightings: Iterator[Sighting]) -> np.ndarray:
-        """The aggregator's input: single-interval evidence, the clock, and then a column for each pattern."""
+    def features(self, packed: Packed, steps: Steps, sightings: Iterator[Sighting]) -> np.ndarray:
+        """The aggregator's input: the evidence without patterns, and then a column for each pattern."""
         table = np.zeros((len(steps), len(self.singles.owners) + self.patterns), np.float32)
-        self.singles.fill(records, steps, table)
+        self.singles.fill(packed.detector.records, packed.scores, steps, table)
         for _, scored in sightings:
             fill_evidence(self.completion, scored, steps, table[:, len(self.singles.owners) :])
         return table

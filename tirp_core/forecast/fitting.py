@@ -1,5 +1,6 @@
 """From a study to a trained engine, its folds' engines and its alarm threshold."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from tirp_core.forecast.singles import Singles
 from tirp_core.forecast.stacking import stack
 from tirp_core.forecast.training import FOLDS, Selection, Study, fit_completions
 from tirp_core.forecast.tuning import Validation
+from tirp_core.forecast.values import Values
 from tirp_core.metrics import best_threshold
 from tirp_core.progress import Progress, part
 
@@ -30,17 +32,18 @@ def train(
     selections: list[Selection],
     completion_settings: tuple[Any, str, float],
     how: Aggregation,
+    numeric: Sequence[str],
     notices: list[Notice],
     progress: Progress,
 ) -> Trained:
-    """`how` is taken with all its patterns and no smoothing."""
+    """`how` is taken with all its patterns and no smoothing. It may learn from the `numeric` variables."""
     union = np.unique(np.concatenate([selection.chosen for selection in selections]))
     columns = [np.searchsorted(union, selection.chosen) for selection in selections]
     fitted = 0.8 if completion_settings[0] not in ("scpm", "fcpm") else 0.2 if how.is_learned else 0.6
     completions = fit_completions(
         study, union, completion_settings, how.is_learned, part(progress, 0, fitted)
     )
-    singles = _singles(study)
+    singles = _singles(study, Values.fit(study.cohort, numeric if how.is_learned else []))
     engines = [
         Engine(
             completions[frozenset({fold} - {FOLDS})],
@@ -70,9 +73,9 @@ def train(
     return Trained(engine, validation, best_threshold(sample.labels(study.horizon), scores, weights))
 
 
-def _singles(study: Study) -> Singles:
+def _singles(study: Study, values: Values) -> Singles:
     vocabulary, steps = study.detector.tree.vocabulary, study.steps
     names = {symbol: study.cohort.name(symbol) for symbol in (*study.cohort.names, *vocabulary)}
     usual_length = float(np.median(np.diff(steps.offsets)[steps.entities])) * study.grid.step
     memory = max(min(study.horizon or np.inf, usual_length / 4), study.grid.step)
-    return Singles.fit(study.detector.records, vocabulary, names, study.grid.step, memory)
+    return Singles.fit(study.detector.records, vocabulary, names, values, study.grid.step, memory)

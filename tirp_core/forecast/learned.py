@@ -1,16 +1,17 @@
 """The learned aggregator: calibrated log-odds, and a time with its 80% range, from all the evidence."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tirp_core.completion.forest import grow
 from tirp_core.forecast.additive import Additive
+from tirp_core.forecast.boosting import boost, deal
 
 RANGE_SHARES = (0.1, 0.5, 0.9)
-_TIME = {"objective": "reg:squarederror", "max_depth": 3, "min_child_weight": 50}
-_TIME_TREES = 80
+_TREES = {"eta": 0.05, "subsample": 0.5, "max_depth": 4}
+_TREES_A_GROUP, _RISK_TREES, _TIME_TREES = 16, (220, 400), 120
+_LINEAR_CELLS = 10_000_000
 # The linear part's ridge, in cases.
 _RIDGE = 30.0
 _PULL_IN_STEPS, _LEAST_SCALE = 5, 0.01
@@ -46,53 +47,67 @@ def expit(log_odds: np.ndarray) -> np.ndarray:
 
 
 def fit_risk(
-    features: np.ndarray, examples: Examples, seed: int, report: Callable[[float], None]
+    features: np.ndarray, clock: int, examples: Examples, seed: int, report: Callable[[float], None]
 ) -> Additive:
-    """A ridge logistic regression and boosted trees, each fitted alone; `blend` gives them their shares."""
-    from sklearn.linear_model import LogisticRegression
+    """A ridge logistic regression and boosted trees, each fitted alone; `blend` gives them their shares.
 
+    Every tree may use the column `clock`.
+    """
     labels, weights = examples.labels, examples.weights
     usual = _log_odds_of(labels, weights)
     if labels.all() or not labels.any():
         return Additive.constant(usual, features.shape[1])
     # Each class keeps its sampled share, which learns more from a rare outcome. `blend` sets the true rate.
-    weights = weights / np.where(labels, weights[labels].mean(), weights[~labels].mean())
-    prior = float(np.log(labels.mean() / (1 - labels.mean())))
-    # More positive steps afford more trees, and call for larger leaves.
-    positives = labels.sum()
-    settings = _tree_settings(features, seed) | {
-        "objective": "binary:logistic",
-        "max_depth": 4,
-        "min_child_weight": np.clip(positives / 200, 3, 40),
-        "lambda": np.clip(positives / 30, 20, 400),
-    }
-    forest = grow(features, labels, weights, prior, int(np.clip(positives / 40, 150, 260)), settings, report)
+    weights = (weights / np.where(labels, weights[labels].mean(), weights[~labels].mean())).astype(np.float32)
+    odds_against = np.float32((1 - labels.mean()) / labels.mean())
 
-    centres, scales = features.mean(axis=0), features.std(axis=0) + np.float32(0.1)
-    standard = features - centres
+    def slopes(output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        probability = 1 / (1 + odds_against * np.exp(-output))
+        return weights * (probability - labels), weights * probability * (1 - probability)
+
+    # More positive steps call for larger leaves.
+    settings = _TREES | {
+        "min_child_weight": np.clip(labels.sum() / 200, 3, 40),
+        "lambda": np.clip(labels.sum() / 30, 20, 400),
+        "seed": seed % 2**31,
+    }
+    groups = deal(features.shape[1], clock, seed)
+    trees = int(np.clip(_TREES_A_GROUP * len(groups), *_RISK_TREES))
+    forest = boost(features, groups, slopes, trees, settings, report)
+    return Additive(usual, *_regression(features, examples._replace(weights=weights)), forest)
+
+
+def _regression(features: np.ndarray, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes and centres of a ridge logistic regression, from evenly spaced rows of each class."""
+    from sklearn.linear_model import LogisticRegression
+
+    spacing = features.size // _LINEAR_CELLS + 1
+    rows = np.concatenate([np.flatnonzero(examples.labels == label)[::spacing] for label in (0, 1)])
+    standard, (entity, labels, weights, *_) = features[rows], examples.take(rows)
+    centres, scales = standard.mean(axis=0), standard.std(axis=0) + np.float32(0.1)
+    standard -= centres
     standard /= scales
-    steps_a_case = labels.sum() / len(np.unique(examples.entity[labels]))
+    steps_a_case = labels.sum() / len(np.unique(entity[labels]))
     regression = LogisticRegression(C=1 / (_RIDGE * steps_a_case), tol=1e-3 * labels.mean(), max_iter=1000)
     slopes = regression.fit(standard, labels, sample_weight=weights).coef_[0] / scales.astype(np.float64)
-    return Additive(usual, slopes, centres.astype(np.float64), forest)
+    return slopes, centres.astype(np.float64)
 
 
-def fit_time(features: np.ndarray, examples: Examples, seed: int, usual: float) -> Additive:
+def fit_time(features: np.ndarray, clock: int, examples: Examples, seed: int, usual: float) -> Additive:
     """Without a case to learn from, the answer is the `usual` time."""
     cases = np.flatnonzero(examples.remaining > 0)
     if not len(cases):
         return Additive.constant(np.log(usual), features.shape[1])
     target, weights = np.log(examples.remaining[cases]), examples.time_weights[cases]
-    mean = float(np.average(target, weights=weights))
-    settings = _tree_settings(features, seed) | _TIME
-    forest = grow(features[cases], target, weights / weights.mean(), mean, _TIME_TREES, settings)
+    mean, weights = float(np.average(target, weights=weights)), weights / weights.mean()
+    forest = boost(
+        features[cases],
+        deal(features.shape[1], clock, seed),
+        lambda output: (weights * (mean + output - target), weights),
+        _TIME_TREES,
+        _TREES | {"max_depth": 3, "min_child_weight": 50, "seed": seed % 2**31},
+    )
     return Additive.constant(mean, features.shape[1])._replace(forest=forest)
-
-
-def _tree_settings(features: np.ndarray, seed: int) -> dict[str, Any]:
-    """Each tree sees about 60 of the inputs."""
-    share = np.clip(60 / features.shape[1], 0.08, 0.5)
-    return {"eta": 0.06, "subsample": 0.7, "colsample_bytree": share, "seed": seed % 2**31}
 
 
 def blend(parts: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from tirp_core.forecast.additive import Additive
 from tirp_core.forecast.engine import Engine
 from tirp_core.forecast.learned import RANGE_SHARES, Learned
 from tirp_core.forecast.singles import Singles
+from tirp_core.forecast.values import SCORES, Values
 from tirp_core.patterns.tree import PrefixTree
 
 
@@ -55,9 +56,11 @@ def engine_arrays(engine: Engine) -> dict[str, np.ndarray]:
         "level": singles.level,
         "tracked": singles.tracked,
         "is_trend": singles.is_trend,
+        "knots": singles.values.knots,
+        "repeats": singles.values.repeats,
     }
     if classifiers := [completion.classifiers[pair] for pair in sorted(completion.classifiers)]:
-        together = Forest(*map(np.concatenate, zip(*(one.model for one in classifiers), strict=True)))
+        together = Forest.joined(one.model for one in classifiers)
         arrays |= _forest_arrays("classifiers", together)
         arrays["classifiers_offset"] = np.array([one.offset for one in classifiers])
     if engine.learned is not None and engine.without_patterns is not None:
@@ -82,6 +85,7 @@ def read_engine(
     bins: DurationBins,
     max_gap: float | None,
     variables: list[str],
+    numeric: list[str],
     memory: float,
     classified: list[int],
     calibration: tuple[float, float],
@@ -100,7 +104,12 @@ def read_engine(
     if not ((variable >= -1) & (variable < len(variables))).all() or (odds <= 0).any():
         raise ValueError("a variable or an odds factor is out of range")
     is_trend = arrays.take("is_trend", np.bool_, len(variables))
-    singles = Singles(variables, variable, level, tracked, is_trend, bins.step, memory)
+    values = Values(
+        numeric,
+        arrays.take("knots", np.float64, len(numeric), len(SCORES)),
+        arrays.take("repeats", np.bool_, len(numeric)),
+    )
+    singles = Singles(variables, variable, level, tracked, is_trend, values, bins.step, memory)
 
     learned = without_patterns = None
     if "time_errors" in arrays:

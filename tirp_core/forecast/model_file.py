@@ -65,6 +65,7 @@ class Header:
     usual_rate: Finite
     vocabulary: Annotated[list[str], Field(min_length=1)]
     variables: list[str]
+    numeric: list[str]
     names: dict[str, SymbolName]
     candidates: list[tuple[tuple[str, ...], str]]
     classified: list[Annotated[int, Field(ge=0)]]
@@ -160,6 +161,7 @@ def _header_of(model: EventPredictor) -> Header:
         usual_rate=model.usual_rate_,
         vocabulary=model.vocabulary_,
         variables=engine.singles.variables,
+        numeric=engine.singles.values.variables,
         names=model.names_,
         candidates=[(pattern.symbols, pattern.relations) for pattern in model.candidates_],
         classified=sorted(engine.completion.classifiers),
@@ -200,6 +202,7 @@ def _model_of(header: Header, arrays: Arrays) -> EventPredictor:
         bins,
         length(header.gap_used),
         header.variables,
+        header.numeric,
         header.memory,
         header.classified,
         header.calibration,

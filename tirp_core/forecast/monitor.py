@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tirp_core.abstraction.series import Series, of_one_entity
 from tirp_core.cohort import Moment, canonical_id, pack_arrays
 from tirp_core.errors import TirpError
+from tirp_core.forecast.engine import Packed
 from tirp_core.forecast.explanation import steps_up_to
 from tirp_core.forecast.predictor import EventPredictor
+from tirp_core.forecast.preparation import refuse_states
 
 
 class Reading(NamedTuple):
@@ -37,9 +40,12 @@ class Monitor:
         self._open: dict[str, list[float]] = defaultdict(list)
         self._measured: dict[str, list[tuple[float, float | str]]] = defaultdict(list)
         self._states: dict[str, np.ndarray] = {}
+        self._series: dict[str, Series] = {}
 
     def start(self, symbol: object, time: Moment) -> None:
-        self._open[canonical_id(symbol)].append(self._noted(time))
+        name, model = canonical_id(symbol), self._model
+        refuse_states([name], model.abstraction_, model.engine_.singles.values.variables)
+        self._open[name].append(self._noted(time))
 
     def end(self, symbol: object, time: Moment) -> None:
         name, end = canonical_id(symbol), self._axis.moment(time)
@@ -60,7 +66,9 @@ class Monitor:
         if value is None or value != value:
             return
         self._measured[name].append((self._noted(time), value))
-        symbols, starts, ends = abstraction.states_of(name, *zip(*self._measured[name], strict=True))
+        times, values = zip(*self._measured[name], strict=True)
+        self._series[name] = of_one_entity(times, values)
+        symbols, starts, ends = abstraction.states_of(name, times, values)
         self._states[name] = np.column_stack(
             [[self._codes.get(symbol, -1) for symbol in symbols], starts, ends]
         )
@@ -79,9 +87,11 @@ class Monitor:
         records = pack_arrays(entity, code.astype(np.int32), start, end, np.array([np.nan]), model.grid_.tick)
         zero = min(self._earliest, time) if self._zero is None else self._zero
         steps = steps_up_to(time, zero, model.grid_.step, model.aggregation_.smoothing)
-        columns = model.engine_.forecast(
-            model.engine_.detector(records, ["being monitored"]), steps, model.aggregation_
+        engine = model.engine_
+        packed = Packed(
+            engine.detector(records, ["being monitored"]), engine.singles.values.scores(self._series)
         )
+        columns = engine.forecast(packed, steps, model.aggregation_)
         probability, *times = (float(columns.get(name, [np.nan])[-1]) for name in Reading._fields[:4])
         return Reading(probability, times[0], times[1], times[2], probability > model.threshold_)
 

@@ -9,7 +9,7 @@ from typing import IO, Any, Self
 import numpy as np
 import pandas as pd
 
-from tirp_core.abstraction import Abstraction, find_giveaways
+from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import (
     Cohort,
     Duration,
@@ -25,14 +25,16 @@ from tirp_core.completion.distributions import DISTRIBUTIONS
 from tirp_core.completion.model import MODELS
 from tirp_core.errors import TirpError
 from tirp_core.forecast.aggregation import LEARNED, Aggregation, Rule, check_choice
+from tirp_core.forecast.attribution import Attribution, Trace
 from tirp_core.forecast.base import Forecaster
 from tirp_core.forecast.candidates import given_candidates, mined_candidates
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.doubts import idle_settings, mismatches, optimism, unvalidated
 from tirp_core.forecast.engine import Columns, Engine
-from tirp_core.forecast.explanation import Attribution, Explanation, Trace, steps_up_to
+from tirp_core.forecast.explanation import Explanation, steps_up_to
 from tirp_core.forecast.fingerprints import Fingerprints
 from tirp_core.forecast.fitting import train
+from tirp_core.forecast.preparation import abstracted, fit_abstraction, named
 from tirp_core.forecast.selection import SELECTION_SCORES, Score
 from tirp_core.forecast.table import ForecastInfo, forecast_table
 from tirp_core.forecast.training import Study, select_patterns
@@ -143,16 +145,8 @@ class EventPredictor(Forecaster):
             raise TirpError(
                 f"The model's event is {self.event_symbol_}: read the data with that event (--event)."
             )
-        if self.abstraction_ is not None:
-            cohort = self.abstraction_.transform(cohort)
-        elif cohort.is_raw and not len(cohort.intervals):
-            raise TirpError("The model was trained on intervals, but this data has only raw measurements.")
-        better = {
-            symbol: name
-            for symbol, name in self.names_.items()
-            if name != cohort.name(symbol) and name.specificity >= cohort.name(symbol).specificity
-        }
-        return cohort.with_names(better) if better else cohort
+        valued = self.engine_.singles.values.variables
+        return named(abstracted(cohort, self.abstraction_, valued), self.names_)
 
     def predict(self, cohort: Cohort, progress: Progress = silent) -> pd.DataFrame:
         """A row for each scored step, with the clock's forecast beside the model's."""
@@ -161,13 +155,7 @@ class EventPredictor(Forecaster):
     def trained_on(self, cohort: Cohort) -> np.ndarray:
         """For each entity, whether its record, or one of its group's, was among the training records."""
         cohort = self.prepare(cohort)
-        known = self.fingerprints_.recognise(self._records(cohort))
-        if self._validation is not None:
-            groups = cohort.entities["group"]
-            known |= (
-                groups.isin(self._validation.study.cohort.entities["group"]) & (groups != "")
-            ).to_numpy()
-        return np.isin(cohort.groups, cohort.groups[known])
+        return self._recognised(cohort, pack(cohort, self.grid_, self.vocabulary_))
 
     def trace(self, cohort: Cohort, entity: object) -> Trace:
         """One entity's forecast and its parts, at every scored step."""
@@ -192,9 +180,9 @@ class EventPredictor(Forecaster):
         steps = scored_steps(cohort, self.grid_)
         steps = steps if at is None else steps.take(steps.elapsed <= at)
         steps = steps.take(steps.last)
-        detector = self.engine_.detector(self._records(cohort), cohort.ids)
+        packed = self.engine_.pack(cohort, self.grid_)
         parts = in_threads(
-            lambda piece: Attribution(self.engine_, detector, piece, self.aggregation_).reasons(cohort),
+            lambda piece: Attribution(self.engine_, packed, piece, self.aggregation_).reasons(cohort),
             self.engine_.pieces(steps),
         )
         reason = np.array([text for texts in parts for text in texts], object)
@@ -234,7 +222,9 @@ class EventPredictor(Forecaster):
         how, top = self._checked_settings()
         progress("Preparing the intervals", 0.0)
         self.had_start_times_ = cohort.has_start_times
-        self.abstraction_ = self._fitted_abstraction(cohort)
+        self.abstraction_ = fit_abstraction(
+            cohort, self.grid_, self.horizon_, self.abstraction or Abstraction(), self.patterns or ()
+        )
         if self.abstraction_ is not None:
             self.notices_ += self.abstraction_.notices_
             cohort = self.abstraction_.transform(cohort)
@@ -256,12 +246,14 @@ class EventPredictor(Forecaster):
         selections = select_patterns(study, self.select, top, found.min_support, part(progress, 0.1, 0.3))
         if not how.is_learned and not len(selections[-1].chosen):
             raise TirpError("No pattern is frequent enough for a rule. Lower the support (--min-support).")
+        rules = self.abstraction_.variables_.values() if self.abstraction_ else ()
         settings = (self.model, self.distribution, self.epsilon_)
         self.engine_, self._validation, self.threshold_ = train(
             study,
             selections,
             settings,
             how,
+            [rule.name for rule in rules if rule.cuts is not None],
             optimism(self.patterns is not None, self.abstraction_),
             part(progress, 0.3, 1),
         )
@@ -284,16 +276,6 @@ class EventPredictor(Forecaster):
         elif how.threshold is not None:
             self.threshold_ = how.threshold
 
-    def _fitted_abstraction(self, cohort: Cohort) -> Abstraction | None:
-        """Intervals alone need one only to leave out a symbol that gives the outcome away."""
-        if not cohort.is_raw and not find_giveaways(cohort, self.grid_):
-            return None
-        settings = self.abstraction or Abstraction()
-        # To name a symbol in a pattern is to confirm it.
-        named = {symbol for pattern in self.patterns or () for symbol in pattern.symbols}
-        allowed = sorted({*settings.allow, *named.intersection(Abstraction.undo(cohort).symbols)})
-        return replace(settings, allow=allowed).fit(cohort, self.grid_, self.horizon_)
-
     def _checked_settings(self) -> tuple[Aggregation, int | None]:
         if not hasattr(self.model, "predict_proba"):
             check_choice("model", self.model, MODELS)
@@ -305,17 +287,19 @@ class EventPredictor(Forecaster):
         how = self.aggregation if isinstance(self.aggregation, Aggregation) else Aggregation(self.aggregation)
         return how, None if self.top == "all" else int(self.top)
 
-    def _records(self, cohort: Cohort) -> Records:
-        return pack(cohort, self.grid_, self.vocabulary_)
+    def _recognised(self, cohort: Cohort, records: Records) -> np.ndarray:
+        known = self.fingerprints_.recognise(records)
+        if self._validation is not None:
+            groups, trained = cohort.entities["group"], self._validation.study.cohort.entities["group"]
+            known |= (groups.isin(trained) & (groups != "")).to_numpy()
+        return np.isin(cohort.groups, cohort.groups[known])
 
-    def _predict(self, cohort: Cohort, steps: Steps, progress: Progress) -> Columns:
-        detector = self.engine_.detector(self._records(cohort), cohort.ids)
-        return self.engine_.forecast(detector, steps, self.aggregation_, progress) | clock_columns(
-            self.clock_, steps
-        )
-
-    def _info(self, cohort: Cohort) -> ForecastInfo:
+    def _predict(self, cohort: Cohort, steps: Steps, progress: Progress) -> tuple[Columns, ForecastInfo]:
+        packed = self.engine_.pack(cohort, self.grid_)
         states = self.abstraction_.names_ if self.abstraction_ else {}
         given = [symbol for symbol in self.names_ if symbol not in states and symbol != self.event_symbol_]
-        notices = mismatches(cohort, given, states, int(self.trained_on(cohort).sum()), self.had_start_times_)
-        return ForecastInfo(self.grid_, self.horizon_, self.threshold_, self.calibrated, tuple(notices))
+        trained_on = int(self._recognised(cohort, packed.detector.records).sum())
+        notices = mismatches(cohort, given, states, trained_on, self.had_start_times_)
+        columns = self.engine_.forecast(packed, steps, self.aggregation_, progress)
+        info = ForecastInfo(self.grid_, self.horizon_, self.threshold_, self.calibrated, tuple(notices))
+        return columns | clock_columns(self.clock_, steps), info

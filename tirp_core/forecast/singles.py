@@ -1,4 +1,4 @@
-"""Single-interval evidence: what each symbol and each variable has done before tc, and the clock."""
+"""Evidence without patterns: what each symbol and each variable has done before tc, and the clock."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from tirp_core.cohort import Records, Steps, SymbolName
+from tirp_core.abstraction.series import Series, by_variable
+from tirp_core.cohort import Cohort, Records, Steps, SymbolName
 from tirp_core.cohort.names import TRENDS, scaled_levels
 from tirp_core.forecast.summaries import A_LANE, A_SYMBOL, A_TREND, OVERALL, summarise
+from tirp_core.forecast.values import Values
 
 ACTIVITY, CLOCK = "Activity of all variables together", "Time since the record began"
 _MOST_SYMBOLS = 300
@@ -27,6 +29,7 @@ class Singles:
     """[symbol]: whether it has columns of its own."""
     is_trend: np.ndarray
     """[variable]: a trend gets few columns, since its variable's level says much the same."""
+    values: Values
     step: float
     memory: float
     """The time over which "recent" fades."""
@@ -37,11 +40,12 @@ class Singles:
         records: Records,
         vocabulary: Sequence[str],
         names: Mapping[str, SymbolName],
+        values: Values,
         step: float,
         memory: float,
     ) -> "Singles":
         named = [names[symbol] for symbol in vocabulary]
-        variables = list(dict.fromkeys(name.variable for name in named[1:]))
+        variables = list(dict.fromkeys([*(name.variable for name in named[1:]), *values.variables]))
         place = {name: index for index, name in enumerate(variables)}
         variable = np.array([-1, *(place[name.variable] for name in named[1:])], np.int32)
         levels = scaled_levels(names)
@@ -50,7 +54,7 @@ class Singles:
         tracked = np.zeros(len(vocabulary), np.bool_)
         tracked[np.argsort(-counts, kind="stable")[: min(_MOST_SYMBOLS, np.count_nonzero(counts))]] = True
         is_trend = np.isin(np.arange(len(variables)), variable[[name.state in TRENDS for name in named]])
-        return cls(variables, variable, level, tracked, is_trend, step, memory)
+        return cls(variables, variable, level, tracked, is_trend, values, step, memory)
 
     @property
     def sources(self) -> list[str]:
@@ -59,12 +63,23 @@ class Singles:
     @cached_property
     def owners(self) -> np.ndarray:
         """Each column's position in `sources`."""
-        sources = [*self.variable[self.tracked], *self._lanes, len(self.variables), len(self.variables) + 1]
-        return np.repeat(sources, [*[A_SYMBOL] * self.tracked.sum(), *self._lane_widths, OVERALL, 1])
+        activity, measured = len(self.variables), map(self.variables.index, self.values.variables)
+        sources = [*self.variable[self.tracked], *self._lanes, activity, activity + 1, *measured]
+        widths = [*[A_SYMBOL] * self.tracked.sum(), *self._lane_widths, OVERALL, 1, *self.values.widths]
+        return np.repeat(sources, widths)
 
-    def fill(self, records: Records, steps: Steps, out: np.ndarray) -> None:
+    @cached_property
+    def clock(self) -> int:
+        """The clock's column. Those of the measured values follow it."""
+        return int(self._layout[-1][-1]) + OVERALL
+
+    def scores_of(self, cohort: Cohort) -> list[Series]:
+        return self.values.scores(by_variable(cohort)) if self.values.variables else []
+
+    def fill(self, records: Records, scores: Sequence[Series], steps: Steps, out: np.ndarray) -> None:
         """Write the evidence into the first columns of `out`, which must hold zeros."""
         summarise(*records, steps.entity, steps.tc, steps.elapsed, self.step, self.memory, *self._layout, out)
+        self.values.fill(scores, steps, self.step, self.memory, out[:, self.clock + 1 :])
 
     @cached_property
     def _lanes(self) -> np.ndarray:

@@ -20,7 +20,7 @@ from tirp_core.forecast.training import FOLDS, Study
 from tirp_core.parallel import in_threads
 from tirp_core.progress import Progress, part, together
 
-_CELLS, _ROWS = 50_000_000, (10_000, 80_000)
+_CELLS, _ROWS = 80_000_000, (10_000, 80_000)
 # Further negative steps add little once there are this many for each positive one.
 _ROWS_A_POSITIVE = 8
 
@@ -53,10 +53,10 @@ def stack(
     sample, examples = _sample(study, width + max(map(len, columns)), study.seed)
     fold = study.fold[sample.entity]
     single = np.zeros((len(sample), width), np.float32)
-    singles.fill(study.detector.records, sample, single)
+    singles.fill(study.detector.records, singles.scores_of(study.cohort), sample, single)
     evidence = _evidence(study, sample, completions, columns, part(progress, 0, 0.1))
 
-    usual_time = float(np.nanmedian(examples.remaining))
+    usual_time, clock = float(np.nanmedian(examples.remaining)), singles.clock
 
     def fit(task: tuple[tuple[int, bool], Progress]) -> _Fit:
         (outer, with_patterns), report = task
@@ -65,8 +65,10 @@ def stack(
             np.hstack([table[rows] for table in tables]) for rows in (fold != outer, fold == outer)
         )
         known, seed = examples.take(fold != outer), study.seed + with_patterns
-        time = fit_time(features, known, seed, usual_time) if with_patterns else Additive.constant(0, 0)
-        risk = fit_risk(features, known, seed, partial(report, "Learning to combine the evidence"))
+        time = (
+            fit_time(features, clock, known, seed, usual_time) if with_patterns else Additive.constant(0, 0)
+        )
+        risk = fit_risk(features, clock, known, seed, partial(report, "Learning to combine the evidence"))
         return _Fit(risk, time, np.column_stack([risk.parts(held), time.predict(held)]))
 
     # Largest first, so that the cores finish together. The fold after the last one leaves nobody out.

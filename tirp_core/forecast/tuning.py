@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Notice, Steps, pack, scored_steps
+from tirp_core.cohort import Cohort, Notice, Steps, scored_steps
 from tirp_core.errors import TirpError
 from tirp_core.forecast.aggregation import Aggregation
 from tirp_core.forecast.clock import ClockModel
-from tirp_core.forecast.engine import Columns, Engine, Sighting, finished, joined, smoothed
+from tirp_core.forecast.engine import Columns, Engine, Packed, Sighting, finished, joined, smoothed
 from tirp_core.forecast.learned import blend
 from tirp_core.forecast.table import ForecastInfo, forecast_table
 from tirp_core.forecast.training import FOLDS, Study
@@ -43,7 +43,7 @@ class Validation:
             detector = replace(self.study.detector, tree=engine.completion.tree)
             own = replace(how, patterns=tuple(self.columns[fold]))
             report = part(progress, fold / FOLDS, (fold + 1) / FOLDS)
-            scores[rows] = engine.forecast(detector, steps.take(rows), own, report)["probability"]
+            scores[rows] = engine.forecast(Packed(detector), steps.take(rows), own, report)["probability"]
         return scores
 
 
@@ -64,8 +64,7 @@ class Tuning:
             self.notices.append(Notice("sampled", message, len(kept)))
         self._steps = scored_steps(self.cohort, study.grid)
         self._labels, self._weights = self._steps.labels(study.horizon), self._steps.weights(study.horizon)
-        records = pack(self.cohort, study.grid, engine.completion.tree.vocabulary)
-        self._detector = engine.detector(records, self.cohort.ids)
+        self._packed = engine.pack(self.cohort, study.grid)
         self._rows = [np.flatnonzero(study.fold[kept][self._steps.entity] == fold) for fold in range(FOLDS)]
         self._order = np.argsort(np.concatenate(self._rows))
         self._fold_steps = [self._steps.take(rows) for rows in self._rows]
@@ -113,7 +112,7 @@ class Tuning:
 
     def _sightings(self, fold: int) -> Iterator[Sighting]:
         engine = self._validation.engines[fold]
-        found = engine.sightings(self._detector, self._fold_steps[fold])
+        found = engine.sightings(self._packed.detector, self._fold_steps[fold])
         if engine.patterns > _MOST_PATTERNS_KEPT:
             return found
         if fold not in self._kept:
@@ -138,7 +137,7 @@ class Tuning:
     def _features(self) -> list[np.ndarray]:
         def of_fold(fold: int) -> np.ndarray:
             engine, width = self._validation.engines[fold], len(self._validation.engines[fold].singles.owners)
-            table = engine.features(self._detector.records, self._fold_steps[fold], self._sightings(fold))
+            table = engine.features(self._packed, self._fold_steps[fold], self._sightings(fold))
             return table.take(np.append(np.arange(width), width + self._validation.columns[fold]), axis=1)
 
         return in_threads(of_fold, range(FOLDS))

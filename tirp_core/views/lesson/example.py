@@ -10,7 +10,7 @@ import pandas as pd
 from tirp_core.cohort import EVENT_SYMBOL, Cohort, SymbolName, TimeGrid, scored_steps
 from tirp_core.files import read_intervals, read_patterns
 from tirp_core.forecast import EventPredictor
-from tirp_core.forecast.explanation import describe
+from tirp_core.forecast.attribution import describe
 from tirp_core.patterns import Pattern, holders, live_instances
 from tirp_core.views.player.axis import axis_data
 from tirp_core.views.player.lanes import lanes_data
@@ -51,7 +51,7 @@ def timeline() -> dict[str, Any]:
     """The player's data for entity 1, with every live instance as a reason and no forecast."""
     own, grid = cohort().select([ENTITY]), TimeGrid()
     tc = scored_steps(own, grid).tc
-    record = Record(own, grid, _NAMES)
+    record = Record(own, grid, _NAMES, {})
     prefixes = Prefixes(record)
 
     def reason(row: Any) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def timeline() -> dict[str, Any]:
     live = [reasons[at] for at in stretch]
     return (
         axis_data(record, tc, 135)
-        | lanes_data(record, {})
+        | lanes_data(record)
         | {
             "reasons": live,
             "prefixes": prefixes.data,

@@ -4,7 +4,7 @@ import pandas as pd
 
 from tirp_core.cohort import Cohort, TimeGrid
 from tirp_core.forecast import EventPredictor, Explanation
-from tirp_core.forecast.explanation import describe
+from tirp_core.forecast.attribution import describe
 from tirp_core.patterns import Pattern
 from tirp_core.views.sentences import time_unit
 

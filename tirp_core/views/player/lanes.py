@@ -1,12 +1,11 @@
 """The player's lanes. Order and colours follow the model, so they foretell nothing of the entity."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from tirp_core.abstraction.variable import Variable
 from tirp_core.cohort import SymbolName
 from tirp_core.views.player.record import Record, listed
 from tirp_core.views.theme import BLUE, GREEN, GREY, OLIVE, PALETTE, PURPLE, RED
@@ -15,9 +14,9 @@ FEW_LANES = 18
 _ARROWS = "\N{SOUTH EAST ARROW}\N{RIGHTWARDS ARROW}\N{NORTH EAST ARROW}"
 
 
-def lanes_data(record: Record, rules: Mapping[str, Variable], favoured: Iterable[str] = ()) -> dict[str, Any]:
+def lanes_data(record: Record, favoured: Iterable[str] = ()) -> dict[str, Any]:
     """A lane for each variable, with its trend as a strip. Of many, those most `favoured` come first."""
-    names = [record.cohort.name(symbol) for symbol in record.symbols]
+    names, rules = [record.cohort.name(symbol) for symbol in record.symbols], record.rules
     owners = {name: rule.name for rule in rules.values() for name in rule.names}
     lane_of = [owners.get(name, name.variable) for name in names]
     known = list(dict.fromkeys(lane_of[: len(record.known)]))

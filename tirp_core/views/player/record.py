@@ -1,9 +1,10 @@
 """One entity's intervals as the model sees them, with instants widened and merged."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from tirp_core.abstraction.variable import Variable
 from tirp_core.cohort import Cohort, TimeGrid, id_order, pack
 
 
@@ -11,10 +12,13 @@ class Record:
     """The intervals (bars, to the player) of a one-entity cohort, in order of start.
 
     `symbols` begins with the `known` ones, the model's, and goes on with any others that the entity has.
+    `rules` made its states from its measurements.
     """
 
-    def __init__(self, cohort: Cohort, grid: TimeGrid, known: Iterable[str]) -> None:
-        self.cohort, self.grid = cohort, grid
+    def __init__(
+        self, cohort: Cohort, grid: TimeGrid, known: Iterable[str], rules: Mapping[str, Variable]
+    ) -> None:
+        self.cohort, self.grid, self.rules = cohort, grid, rules
         self.known = [symbol for symbol in dict.fromkeys(known) if symbol != cohort.event_symbol]
         self.symbols = [*self.known, *sorted(set(cohort.symbols) - set(self.known), key=id_order)]
         self.code = {symbol: code for code, symbol in enumerate(self.symbols)}

@@ -47,11 +47,11 @@ def timeline_of(model: EventPredictor, cohort: Cohort, entity: object) -> Timeli
     in_patterns = [symbol for pattern in model.patterns_ for symbol in pattern.symbols]
     abstraction = model.abstraction_
     states, rules = (abstraction.names_, abstraction.variables_) if abstraction else ({}, {})
-    record = Record(trace.cohort, model.grid_, [*states, *model.names_, *in_patterns])
+    record = Record(trace.cohort, model.grid_, [*states, *model.names_, *in_patterns], rules)
     return Timeline(
         record,
         axis_data(record, trace.tc, 3 * (model.horizon_ or 0))
-        | lanes_data(record, rules, in_patterns)
+        | lanes_data(record, in_patterns)
         | reasons_data(model, trace, record)
         | {"forecast": _forecast_data(model, trace)},
     )

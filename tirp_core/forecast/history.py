@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tirp_core.abstraction.series import Series
+from tirp_core.abstraction.series import Series, of_one_entity
 from tirp_core.cohort import Steps
 from tirp_core.parallel import kernel
 
+NO_SERIES = of_one_entity([], [])
 WHOLE = ("count", "since", "last", "change", "mean", "spread", "low", "high", "drift")
 RECENT = ("count", "mean", "low", "high", "change")
 SUMMARIES = (*WHOLE, *(f"{window}_{name}" for window in ("short", "long") for name in RECENT))
