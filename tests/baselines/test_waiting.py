@@ -105,3 +105,9 @@ def test_the_vessels_arrival_is_forecast_in_contiguous_folds(vessel):
         forecast = StreamForecaster(ARRIVAL).fit(folds[:held] + folds[held + 1 :]).forecast(stream, within=10)
         scores.append(auroc((forecast["actual"] <= 10).to_numpy(), forecast["probability"].to_numpy()))
     assert np.mean(scores) == pytest.approx(0.79, abs=0.02)
+
+
+def test_a_pattern_that_would_explode_is_refused_and_a_long_harmless_one_is_not():
+    with pytest.raises(TirpError, match="Shorten its fixed gaps"):
+        StreamForecaster("<a> .{30} <b>")
+    assert StreamForecaster("[^<b>]{30} <b>").matches("a" * 29 + "b" + "a" * 30 + "b").tolist() == [60]

@@ -5,11 +5,12 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
-from tirp_core.errors import TirpError
+from tirp_core.errors import LimitError, TirpError
 
 _NAME = re.compile(r"<([^<>]+)>")
 _OPERATORS = re.compile(r"(?:[\s.|*+?()\[\]^]|\{\d*,?\d*\}|<[^<>]+>)+")
 _FIRST_LETTER = 0xE000
+_MOST_STATES = 20_000
 
 
 class Automaton:
@@ -35,19 +36,18 @@ class Automaton:
         if not _OPERATORS.fullmatch(pattern):
             raise unreadable
         try:
-            machine = greenery.parse(f".*({expression})").to_fsm().reduce()
+            machine = greenery.parse(expression).to_fsm().reduce()
         except (NoMatch, ValueError) as error:
             raise unreadable from error
         if machine.initial in machine.finals:
             raise TirpError(f"The pattern '{pattern}' matches before any symbol has come.")
 
-        states = sorted(machine.states, key=lambda state: (state != machine.initial, state))
         classes = [next(kind for kind in machine.alphabet if kind.accepts(letter)) for letter in letters]
-        targets = [[machine.map[state][kind] for kind in classes] for state in states]
+        live = set(filter(machine.islive, machine.states))
+        moves = {state: [machine.map[state][kind] for kind in classes] for state in live}
         self.names = names
-        self.completes = np.isin(targets, list(machine.finals))
-        """By state and column: whether that symbol completes a match."""
-        self.successors = np.where(self.completes, 0, np.argsort(states)[targets])
+        self.successors, self.completes = _searching(moves, machine.initial, machine.finals, len(letters))
+        """By state and column: the next state, and whether that symbol completes a match."""
 
     def columns(self, symbols: Iterable[Hashable]) -> np.ndarray:
         return np.array([self._column.get(str(symbol), len(self.names)) for symbol in symbols], np.int64)
@@ -59,3 +59,24 @@ class Automaton:
         for column in columns.tolist():
             states.append(successors[states[-1]][column])
         return np.array(states[1:], np.int64), self.completes[states[:-1], columns]
+
+
+def _searching(
+    moves: dict[int, list[int]], initial: int, finals: frozenset[int], columns: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A machine whose states are the sets of partial matches under way. One begins at each symbol."""
+    states: list[frozenset[int]] = [frozenset()]
+    row_of = {states[0]: 0}
+    successors, completes = [], []
+    for under_way in states:
+        for column in range(columns):
+            reached = frozenset(moves[state][column] for state in {initial, *under_way} & moves.keys())
+            completes.append(bool(reached & finals))
+            reached = frozenset() if completes[-1] else reached.intersection(moves)
+            if reached not in row_of:
+                row_of[reached] = len(states)
+                states.append(reached)
+            successors.append(row_of[reached])
+        if len(states) > _MOST_STATES:
+            raise LimitError(f"The pattern needs over {_MOST_STATES:,} states. Shorten its fixed gaps.")
+    return np.reshape(successors, (-1, columns)), np.reshape(completes, (-1, columns))
