@@ -1,10 +1,21 @@
 """Detection, mining, training and prediction on the authors' sample, as commands and in the library."""
 
+import io
 import tempfile
 from pathlib import Path
 
 from benchmarks.harness import command, real_data, report, timed
-from tirp_core import EventPredictor, Monitor, count_support, load_model, mine, read_intervals, read_patterns
+from tirp_core import (
+    EventPredictor,
+    Monitor,
+    count_support,
+    evaluate,
+    live_instances,
+    load_model,
+    mine,
+    read_intervals,
+    read_patterns,
+)
 
 
 def commands(sample, work):
@@ -48,7 +59,7 @@ def library(sample, model_file):
     train, test = (read_intervals(sample / f"sti_{split}.csv") for split in ("train", "test"))
     patterns, model = read_patterns(sample / "patterns.csv"), load_model(model_file)
     busiest = test.ids[test.intervals["entity"].mode()[0]]
-    monitor = Monitor(model)
+    monitor, forecast = Monitor(model), model.predict(test)
     for row in test.select([busiest]).intervals.itertuples():
         monitor.start(row.symbol, row.start)
         monitor.end(row.symbol, row.end)
@@ -62,8 +73,12 @@ def library(sample, model_file):
         ("`mine`, support 0.2, any size", lambda: mine(train, 0.2, keep="all"), 0.5, 5),
         ("`mine`, support 0.05, to size 5", lambda: mine(train, 0.05, max_size=5, keep="all"), 5, 3),
         ("`fit`, defaults", lambda: EventPredictor(patterns, horizon=10).fit(train), None, 3),
+        ("`save`", lambda: model.save(io.BytesIO()), None, 5),
         ("`load_model`", lambda: load_model(model_file), None, 5),
         ("`predict`", lambda: model.predict(test), None, 5),
+        ("`evaluate`, with intervals", lambda: evaluate(forecast, test), None, 3),
+        ("`reasons`, every entity", lambda: model.reasons(test), None, 5),
+        ("`live_instances`, all patterns", lambda: live_instances(test, patterns, busiest, 60), None, 3),
         ("`explain`, the entity with most intervals", lambda: model.explain(test, busiest, 60), None, 9),
         ("One `Monitor` update and forecast, the same entity", update, 0.002, 99),
     ]:

@@ -1,9 +1,8 @@
-"""PhysioNet 2019 hospital A, from the raw file to a trained model, and its accuracy.
+"""PhysioNet 2019 hospital A, from the raw file to a trained model and its forecasts.
 
 Give a folder to keep the split's two files there, for `tirp compare`.
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import command, real_data, report
+from benchmarks.harness import command, real_data, report, timed
+from tirp_core import Abstraction, Monitor, load_model, read_raw
 
 
 def split(folder):
@@ -24,6 +24,30 @@ def split(folder):
         table[table["patient_id"].isin(stays)].to_parquet(folder / f"{name}.parquet", index=False)
 
 
+def library(folder):
+    model, train, test = (
+        load_model(folder / "model.tirp"),
+        *(read_raw(folder / f"{name}.parquet") for name in ("train", "test")),
+    )
+    longest = test.ids[test.measurements["entity"].mode()[0]]
+    monitor = Monitor(model)
+    for row in test.select([longest]).measurements.itertuples():
+        monitor.measure(row.variable, row.time, row.value)
+
+    def update():
+        monitor.measure("HR", row.time, 100)
+        monitor.forecast(row.time + 1)
+
+    for name, work, repeats in [
+        ("`Abstraction.fit`", lambda: Abstraction().fit(train), 1),
+        ("`Abstraction.transform`, 14,094 stays", lambda: model.abstraction_.transform(train), 3),
+        ("`predict`, 6,039 stays", lambda: model.predict(test), 3),
+        ("`explain`, the stay with most values", lambda: model.explain(test, longest, row.time), 9),
+        ("one `Monitor` measurement and forecast, the same stay", update, 99),
+    ]:
+        report(f"Hospital A: {name}", timed(work, repeats))
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(sys.argv[1] if sys.argv[1:] else temporary)
@@ -33,4 +57,4 @@ if __name__ == "__main__":
         report("Hospital A: `tirp train --raw`, 14,094 stays", seconds, 300, peak)
         seconds, peak = command("predict", model, *test, "--out", folder / "forecast.csv")
         report("Hospital A: `tirp predict --raw`, 6,039 stays", seconds, None, peak)
-        subprocess.run([sys.executable, "-m", "tirp_core.cli", "evaluate", model, *test], check=True)
+        library(folder)

@@ -90,6 +90,7 @@ def _fit(
 @kernel
 def _solve(system: np.ndarray, size: int) -> float:
     """Solve a symmetric system, given by its upper half, into column `size`. Returns the largest unknown."""
+    # LAPACK would cost more in calls and allocation than these few unknowns take to solve.
     for i in range(size):
         for j in range(i + 1, size):
             for k in range(j, size + 1):
