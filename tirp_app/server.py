@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import importlib
+import os
 import threading
 import time
 from collections.abc import AsyncIterator
@@ -68,6 +69,9 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 def _warm_up() -> None:
     # Collecting at every 700 new objects, as Python does, takes a quarter of the time of the imports.
     gc.set_threshold(50_000)
+    # After each small product BLAS's spare threads spin, on the core that the browser needs. NumPy and SciPy
+    # read this when they are first imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with importing:
         demo = importlib.import_module("tirp_app.demo")
     demo.warm_up().wait()

@@ -1,9 +1,17 @@
 import asyncio
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from starlette.requests import Request
 
+from tests.browser.driver import ROOT
 from tirp_app import server
+
+
+def test_the_server_can_listen_and_set_blas_up_before_numpy_is_imported():
+    code = "import sys, tirp_core.cli, streamlit.web.cli, app; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0
 
 
 def test_a_large_upload_does_not_pass_through_a_temporary_file(monkeypatch):
