@@ -30,14 +30,14 @@ PAGES = {
 }
 SLOW_MODELS = ("xgboost", "activity_mlp", "shape_svm", "tcn")
 REPEATS = 3
-# Resolves, with the milliseconds since the last click, once the player has painted another risk curve.
+# Resolves, with the milliseconds since the last click, once the player paints another step or an edit.
 REDRAWN = """(player) => {
-  const curve = () => player.querySelector(".probability .line")?.getAttribute("d");
-  const before = curve();
+  const shown = () => `${player.querySelector(".tc").textContent} ${Boolean(player.querySelector(".was"))}`;
+  const before = shown();
   let acted;
   addEventListener("pointerup", (event) => (acted = event.timeStamp), true);
   window.redrawn = new Promise(function check(resolve) {
-    const done = curve() !== before;
+    const done = shown() !== before;
     requestAnimationFrame(() => (done ? resolve(performance.now() - acted) : check(resolve)));
   });
 }"""
@@ -64,8 +64,10 @@ def opening(tab, title):
 
 
 def redrawing(tab, action, *arguments):
+    screen = Screen(tab.page)
+    screen.press("End")
     tab.settle()
-    Screen(tab.page).root.evaluate(REDRAWN)
+    screen.root.evaluate(REDRAWN)
     action(*arguments)
     return tab.page.evaluate("window.redrawn") / 1000
 
@@ -80,7 +82,6 @@ def timeline(tab):
     seconds = [redrawing(tab, choose, tab, "Entity", entity) for entity in others]
     report("Open an entity", statistics.median(seconds), 0.5)
 
-    Screen(tab.page).press("End")
     tab.main.get_by_text("What if").click()
     tab.see("not the effect of a treatment")
     seconds = []

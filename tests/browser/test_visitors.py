@@ -1,10 +1,29 @@
+import sys
+
 import pytest
 
+from tests.browser.driver import ROOT, serve
 from tests.small_study import PATTERNS, intervals
 from tirp_app.visitors import COOKIE
 from tirp_core.forecast import load_model
 
 expect = pytest.importorskip("playwright.sync_api").expect
+
+# The command, but training with a horizon of 6 goes on until it is cancelled.
+ENDLESS = """
+import time
+from tirp_core.cli import main
+from tirp_core.forecast import EventPredictor
+
+def fit(self, cohort, progress, fit=EventPredictor.fit):
+    while self.horizon == "6":
+        progress("Training", 0.5)
+        time.sleep(0.1)
+    return fit(self, cohort, progress)
+
+EventPredictor.fit = fit
+main()
+"""
 
 
 def load(tab, path, content):
@@ -30,23 +49,31 @@ def test_data_and_settings_survive_a_refresh_through_a_cookie_that_scripts_canno
     assert cookie["value"] not in tab.page.evaluate("document.cookie + location.href")
 
 
-def test_a_running_job_survives_a_page_switch_and_a_refresh_and_can_be_cancelled(tab):
-    tab.open_demo()
-    tab.open("Train")
-    before = tab.download("Download the model").read_bytes()
-    # Boosted trees for thousands of patterns take far longer than this test.
-    tab.main.get_by_role("spinbutton", name="Patterns to keep").fill("5000")
-    tab.main.get_by_role("combobox", name="Completion model").click()
-    tab.page.get_by_role("option", name="XGBoost").click()
-    tab.click("Train the model")
-    tab.see("The model in use for now")
+def test_a_running_job_survives_a_page_switch_and_a_refresh_and_can_be_cancelled(new_visitor, tmp_path):
+    with serve(tmp_path, (sys.executable, "-c", ENDLESS), PYTHONPATH=str(ROOT)) as url:
+        tab = new_visitor(url)
+        load(tab, tmp_path / "mine.csv", intervals())
+        tab.train(horizon=5)
+        before = tab.download("Download the model").read_bytes()
+        tab.start_training(horizon=6)
+        tab.see("The model in use for now")
 
-    tab.open("Data")
-    expect(tab.sidebar).to_contain_text("%")
-    tab.visit("train")
-    tab.click("Cancel")
-    tab.see("Training was cancelled")
-    assert tab.download("Download the model").read_bytes() == before
+        tab.open("Data")
+        expect(tab.sidebar).to_contain_text("%")
+        tab.visit("train")
+        tab.click("Cancel")
+        tab.see("Training was cancelled")
+        assert tab.download("Download the model").read_bytes() == before
+
+
+def test_the_browser_draws_an_unseen_chart_and_table_during_training(new_visitor, tmp_path):
+    with serve(tmp_path, (sys.executable, "-c", ENDLESS), PYTHONPATH=str(ROOT)) as url:
+        tab = new_visitor(url)
+        load(tab, tmp_path / "mine.csv", intervals())
+        tab.start_training(horizon=6)
+        for drawn in (".js-plotly-plot .bars", "[data-testid=stDataFrame] canvas"):
+            expect(tab.sidebar.locator(drawn).first).to_be_attached()
+            expect(tab.sidebar.locator(drawn).first).to_be_hidden()
 
 
 def test_two_visitors_train_at_once_and_see_only_their_own(new_visitor, tmp_path):
