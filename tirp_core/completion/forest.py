@@ -13,7 +13,7 @@ import numpy as np
 from tirp_core.parallel import kernel
 
 BINS = 64
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE = 160
 
 
 class Forest(NamedTuple):
@@ -90,20 +90,24 @@ def from_booster(booster: Any, depth: int) -> Forest:
 def _predict(
     feature: np.ndarray, threshold: np.ndarray, value: np.ndarray, features: np.ndarray, total: np.ndarray
 ) -> None:
-    # Many rows descend together, since one row's comparisons would each wait for the one before.
-    nodes = np.empty(_ROWS_AT_ONCE, np.uint32)
-    for first in range(0, len(features), _ROWS_AT_ONCE):
-        block = features[first : first + _ROWS_AT_ONCE]
+    # Trying every split on a whole column is more work than following each row's path, but it vectorises.
+    columns = np.empty((features.shape[1], _ROWS_AT_ONCE), np.float32)
+    nodes = np.empty(_ROWS_AT_ONCE, np.int32)
+    for first in range(0, len(features) if len(feature) else 0, _ROWS_AT_ONCE):
+        block, sums = features[first : first + _ROWS_AT_ONCE], total[first : first + _ROWS_AT_ONCE]
+        for row in range(len(block)):
+            for column in range(len(columns)):
+                columns[column, row] = block[row, column]
         for tree in range(len(feature)):
             nodes[:] = 0
-            while nodes[0] < feature.shape[1]:
+            for split in range(feature.shape[1]):
+                column, cut, node = np.uint32(feature[tree, split]), threshold[tree, split], np.int32(split)
+                # Every step is cast to 32 bits, so that eight rows move at once.
                 for row in range(len(block)):
-                    node = nodes[row]
-                    nodes[row] = (
-                        2 * node + 1 + (block[row, np.uint32(feature[tree, node])] >= threshold[tree, node])
-                    )
+                    move = np.int32(node + np.int32(1) + np.int32(columns[column, row] >= cut))
+                    nodes[row] += move & -np.int32(nodes[row] == node)
             for row in range(len(block)):
-                total[first + row] += value[tree, nodes[row]]
+                sums[row] += value[tree, np.uint32(nodes[row])]
 
 
 @kernel

@@ -26,8 +26,9 @@ class Additive(NamedTuple):
 
     def parts(self, features: np.ndarray) -> np.ndarray:
         """The linear part without its intercept, and the trees' part, as two columns."""
-        linear = np.empty(len(features))
-        _linear(features, self.centres, self.slopes, linear)
+        linear = np.zeros(len(features))
+        if self.slopes.any():
+            _linear(features, self.centres, self.slopes, linear)
         return np.column_stack([linear, self.forest.predict(features)])
 
     def predict(self, features: np.ndarray) -> np.ndarray:
