@@ -12,7 +12,7 @@ from tirp_core.evaluation.per_step import calibration_curve, threshold_curve
 from tirp_core.evaluation.timing import error_curve
 from tirp_core.metrics import net_benefit
 
-FORECAST, CLOCK, INTERVALS, ALWAYS = "Forecast", "Clock alone", "Single intervals alone", "Always alarm"
+FORECAST, CLOCK, INTERVALS, ALWAYS = "Forecast", "Clock alone", "Without patterns", "Always alarm"
 _SHARES_ALARMED = np.geomspace(0.001, 0.7, 24)
 
 

@@ -76,7 +76,7 @@ class Evaluation:
 
     @cached_property
     def without_patterns(self) -> dict[str, Estimate]:
-        """The per-step measures of the learned model on single intervals alone, if the table has it."""
+        """The per-step measures of the learned model without its patterns, if the table has it."""
         probability = self.columns.get("intervals_probability")
         if probability is None or not np.isfinite(probability).all():
             return {}
@@ -154,9 +154,7 @@ class Evaluation:
             for name, gain in self.patterns_add.items()
             for measure in [MEASURES[name]]
         ]
-        return pd.DataFrame(
-            rows, columns=["Measure", "With patterns", "Single intervals alone", "Difference"]
-        )
+        return pd.DataFrame(rows, columns=["Measure", "With patterns", "Without patterns", "Difference"])
 
     def readable_papers(self) -> pd.DataFrame:
         """The papers' table as text."""
