@@ -1,7 +1,7 @@
 """`tirp abstract`, and the abstraction's options, which `tirp train` shares."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -63,6 +63,11 @@ class Abstracting:
         abstraction = Abstraction(**settings)
         abstraction.check()
         return abstraction if settings else None
+
+    def tell_if_unused(self, cohort: Cohort) -> None:
+        # --allow also applies to symbols.
+        if not cohort.is_raw and replace(self, allow=None) != Abstracting():
+            tell(["The abstraction's options are not used: the data has no measurements."])
 
 
 def abstract(

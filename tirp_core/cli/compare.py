@@ -100,12 +100,14 @@ def compare(
             for name, values in assignments(grid, "--grid", "top=20,50").items()
         }
         cohort = read_cohort(splits.training, reading)
+        abstracting.tell_if_unused(cohort)
         with progress_bar() as progress:
             result = comparison_experiment.experiment(
                 cohort, ours, settings, baselines=names, progress=progress, **given(folds=folds)
             )
     else:
         train, test = splits.read(reading)
+        abstracting.tell_if_unused(train)
         options = given(
             drop_bad_rows=reading.drop_bad_rows, day_first=reading.day_first, timezone=reading.timezone
         )

@@ -90,6 +90,7 @@ def train(
     listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows) if patterns else None
     model = EventPredictor(listed, abstraction=abstracting.abstraction(), **modelling.settings())
     cohort = read_cohort(data, reading)
+    abstracting.tell_if_unused(cohort)
     if held_out:
         cohort, _ = hold_out(cohort, held_out)
     with progress_bar() as progress:

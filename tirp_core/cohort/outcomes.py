@@ -14,7 +14,7 @@ def entity_table(
 ) -> tuple[pd.DataFrame, list[Notice]]:
     """A cohort's `entities`, from the outcomes table and the events found among the intervals."""
     listed = pd.Index(outcomes["id"].astype("str"))
-    _refuse(listed[listed.duplicated()], "The events table lists an entity more than once")
+    refuse_entities(listed[listed.duplicated()], "The events table lists an entity more than once")
     given = outcomes.set_axis(listed).reindex(
         index=ids, columns=["event_time", "event_follows", "start", "end", "censored", "group"]
     )
@@ -36,13 +36,13 @@ def entity_table(
     follows &= np.isnan(event_time)
     is_case = follows | ~np.isnan(event_time)
     if not np.isnan(end).all():
-        _refuse(
+        refuse_entities(
             ids[np.isnan(end) & ~is_case],
             "Once EndTime is used, every entity without the event needs one: following only some of them "
             "would give the outcome away",
         )
         end = np.where(is_case, np.fmin(end, event_time), end)
-    _refuse(ids[end < np.where(is_case, -np.inf, start)], "EndTime is before StartTime")
+    refuse_entities(ids[end < np.where(is_case, -np.inf, start)], "EndTime is before StartTime")
     table = pd.DataFrame(
         {
             "id": ids,
@@ -60,7 +60,7 @@ def entity_table(
             f"No ID in the events table (such as {listed[0]}) occurs in the data (such as {min(recorded)})."
         )
     return table, [
-        *counted("unrecorded", unrecorded, "Entities in the events table that have no data: {}."),
+        *unrecorded_notice(unrecorded, "kept"),
         *counted(
             "disputed",
             disputed.sum(),
@@ -74,6 +74,10 @@ def entity_table(
     ]
 
 
-def _refuse(ids: pd.Index, problem: str) -> None:
+def unrecorded_notice(count: int, fate: str) -> list[Notice]:
+    return counted("unrecorded", count, f"Entities with an outcome but no data, {fate}: {{}}.")
+
+
+def refuse_entities(ids: pd.Index, problem: str) -> None:
     if len(ids):
         raise TirpError(f"{problem}. Entities affected: {len(ids):,}, such as {', '.join(ids[:5])}.")

@@ -54,6 +54,8 @@ def assemble(
         if intervals.empty and measurements.empty:
             raise TirpError("No entity is left: each one's outcome is unreadable, or 1 from its first row.")
     notices += outcomes.notices
+    if mapping.event_delay and not any(roles.columns("event_flag") for _, roles in tables):
+        notices.append(Notice("unused_delay", "The event delay is not used: no column is an event_flag."))
     if measurements["time"].isna().any():
         first = _extreme(intervals[intervals["symbol"] != event], measurements, "min")
         measurements = _with_attributes(measurements, first, entities, inputs.fixed)

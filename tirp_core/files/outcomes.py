@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Notice, TimeAxis, add_time, counted, id_order
+from tirp_core.cohort.outcomes import refuse_entities, unrecorded_notice
 from tirp_core.errors import TirpError
 from tirp_core.files.mapping import OUTCOME_ROLES, StudyMapping
 from tirp_core.files.rows import Rows
@@ -55,8 +56,8 @@ class Outcomes:
         self._unknown_onset = set(given.index[given["event_flag"] == given["first_time"]])
         event = self._event_times(given, last_seen, axis)
         label = given["class"].fillna(given["status"])
-        _refuse(
-            (label == 0) & event.notna() & ~given.index.isin(list(self.unreadable)),
+        refuse_entities(
+            given.index[(label == 0) & event.notna() & ~given.index.isin(list(self.unreadable))],
             "Entities of class 0 have an event time. If that time is the end of follow-up, call it EndTime",
         )
         is_case = (label == 1) | (label.isna() & self.mapping.all_fail & (given["censored"] != 1))
@@ -68,9 +69,7 @@ class Outcomes:
         # One events table often covers training and test data, and neither may get the other's entities.
         absent = ~given.index.isin(last_seen.index)
         absent &= not absent.all()
-        self._notices += counted(
-            "unrecorded", absent.sum(), "Entities with an outcome but no data, left out: {}."
-        )
+        self._notices += unrecorded_notice(absent.sum(), "left out")
         outcomes = pd.DataFrame(
             {
                 "event_time": event,
@@ -91,7 +90,7 @@ class Outcomes:
         if len(parts) > 1:
             for role, clashes in (by_id.nunique() > 1).items():
                 if role in OUTCOME_ROLES:
-                    _refuse(clashes, f"The tables give different values for '{role}'")
+                    refuse_entities(clashes.index[clashes], f"The tables give different values for '{role}'")
         return by_id.first()
 
     def _event_times(self, given: pd.DataFrame, last_seen: pd.Series, axis: TimeAxis) -> pd.Series:
@@ -142,9 +141,3 @@ def _by_position(life: np.ndarray, ids: pd.Index) -> pd.DataFrame:
             f"in the order of their IDs, but there are {(life >= 0).sum():,}."
         )
     return pd.DataFrame({"remaining_life": life}, pd.Index(sorted(ids, key=id_order), dtype="str"))
-
-
-def _refuse(affected: pd.Series, problem: str) -> None:
-    if affected.any():
-        ids = affected.index[affected]
-        raise TirpError(f"{problem}. Entities affected: {len(ids):,}, such as {', '.join(ids[:5])}.")

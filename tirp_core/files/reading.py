@@ -13,7 +13,7 @@ from tirp_core.files import karmalego
 from tirp_core.files.delimited import read_delimited
 from tirp_core.files.excel import read_excel
 from tirp_core.files.parquet import frame_table, read_parquet
-from tirp_core.files.sources import File, Source, name_of, read_files, text_of
+from tirp_core.files.sources import File, Source, decoded, name_of, read_files, text_of
 from tirp_core.files.table import Table
 from tirp_core.files.xes import read_xes
 
@@ -53,10 +53,17 @@ def _read_file(file: File, header: bool | None) -> Table:
     for mark, kind in _OTHER_FORMATS.items():
         if re.match(mark, file.data):
             raise TirpError(f"{file.name} is {kind} file. Save the table as CSV, .xlsx or Parquet.")
-    text = text_of(file)
-    top = text[:4000]
-    if re.match(r"\s*<(\?xml|log\b|!)", top):
+    text, notices = decoded(file)
+    if re.match(r"\s*<(\?xml|log\b|!)", text[:4000]):
+        # XML declares its own encoding.
         return read_xes(file)
+    table = _read_text(file, text, header)
+    table.notices += notices
+    return table
+
+
+def _read_text(file: File, text: str, header: bool | None) -> Table:
+    top = text[:4000]
     if karmalego.INTERVALS_MARK.search(top):
         return karmalego.read_karmalego_intervals(file.name, text)
     if karmalego.PATTERN_LINE.search("\n".join(top.strip().splitlines()[:2])) and "[" in top:
@@ -80,6 +87,7 @@ def _joined(name: str, tables: list[Table]) -> Table:
         tables[0].has_header,
         tables[0].decimal_mark,
         [(row + before, *rest) for table, before in shifted for row, *rest in table.problems],  # type: ignore[misc]
+        notices=[notice for table in tables for notice in table.notices],
         parts=[(table.name, before) for table, before in shifted],
         is_sheet=tables[0].is_sheet,
     )

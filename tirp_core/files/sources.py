@@ -12,6 +12,7 @@ from typing import IO, NamedTuple
 import charset_normalizer
 
 from tirp_core import limits
+from tirp_core.cohort import Notice
 from tirp_core.errors import LimitError, TirpError
 
 Source = str | os.PathLike[str] | IO[bytes]
@@ -102,10 +103,19 @@ def read_bytes(source: Source) -> bytes:
 
 
 def text_of(file: File) -> str:
+    return decoded(file)[0]
+
+
+def decoded(file: File) -> tuple[str, list[Notice]]:
+    """The text, and a notice if its encoding had to be assumed."""
     match = charset_normalizer.from_bytes(file.data, cp_isolation=_ENCODINGS, threshold=10).best()
     if match is None or "\0\0\0" in str(match)[:100]:
         raise TirpError(f"{file.name} is not text, Excel or Parquet. Save it as CSV in UTF-8.")
-    return str(match)
+    assumed = (
+        f"{file.name} is not Unicode, so it was read as Windows-1252 (Western European). "
+        "If names look wrong, save it as CSV in UTF-8."
+    )
+    return str(match), [Notice("encoding", assumed)] if match.encoding == "cp1252" else []
 
 
 def _room(packed: int | None) -> int:

@@ -174,9 +174,7 @@ def _guess(table: Table, study: Sequence[Table]) -> TableMapping:
         or not {"symbol", "variable", "value"}.isdisjoint(roles.values())
     )
     if has_inputs and free:
-        earliest = min(
-            free, key=lambda column: (steady(column), np.nanmedian(times[column] - times[free[0]]))
-        )
+        earliest = min(free, key=lambda column: (steady(column), _usual_lag(times[column], times[free[0]])))
         claim("time", _START, free) or claim("time", ".*", [earliest])
         if not _holder(roles, "value") and (words or _holder(roles, "symbol")):
             rest = [column for column in free if column not in roles]
@@ -206,6 +204,12 @@ def _guess(table: Table, study: Sequence[Table]) -> TableMapping:
             roles[column] = "fixed" if repeats and steady(column) else "measurement"
     mapping = TableMapping(table.name, {column: roles[column] for column in table.columns}, table.has_header)
     return _ask_about_times(table, mapping)
+
+
+def _usual_lag(times: np.ndarray, reference: np.ndarray) -> float:
+    """Infinite for a column that is never filled in on the same row as the reference."""
+    lag = (times - reference)[np.isfinite(times) & np.isfinite(reference)]
+    return float(np.median(lag)) if len(lag) else np.inf
 
 
 def _complete_layout(roles: dict[str, str], columns: list[str], words: list[str]) -> None:
