@@ -1,7 +1,6 @@
 """The `tirp` command."""
 
 import sys
-from collections.abc import Iterable
 from importlib import import_module
 
 import typer
@@ -10,18 +9,26 @@ from tirp_core.cli.console import say
 from tirp_core.cli.groups import with_option_groups
 from tirp_core.errors import TirpError
 
-# Each command's module and function. Only the command that runs is imported, so that it starts sooner.
+# Each command's module, function and summary. Only the command that runs is imported, to start sooner.
 _COMMANDS = {
-    "app": ("serve", "app"),
-    "train": ("train", "train"),
-    "predict": ("forecasts", "predict"),
-    "evaluate": ("forecasts", "evaluate"),
-    "compare": ("compare", "compare"),
-    "abstract": ("abstract", "abstract"),
-    "mine": ("patterns", "mine"),
-    "support": ("patterns", "support"),
-    "detect": ("patterns", "detect"),
-    "map": ("mapping", "map_columns"),
+    "app": ("serve", "app", "Start the app, for this computer only."),
+    "train": ("train", "train", "Train a model on intervals, measurements or an event log."),
+    "predict": ("forecasts", "predict", "Forecast the event at every step of every entity."),
+    "evaluate": ("forecasts", "evaluate", "Judge a model's forecasts against what happened."),
+    "compare": (
+        "compare",
+        "compare",
+        "Compare patterns with other ways to predict the event, on the same steps.",
+    ),
+    "abstract": ("abstract", "abstract", "Turn measurements into intervals of named states."),
+    "mine": ("patterns", "mine", "Find the frequent patterns."),
+    "support": ("patterns", "support", "Count each pattern's entities and instances."),
+    "detect": ("patterns", "detect", "Print one entity's live pattern instances at one time, as CSV."),
+    "map": (
+        "mapping",
+        "map_columns",
+        "Show each column's role and how the study is then understood. Correct roles with --role.",
+    ),
 }
 
 
@@ -29,7 +36,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and exit status 1, or 2 for a wrong flag."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        _program(_COMMANDS.keys() & arguments[:1] or _COMMANDS)(arguments, prog_name="tirp")
+        _program(next((word for word in arguments if word in _COMMANDS), None))(arguments, prog_name="tirp")
     except TirpError as error:
         say(f"Error: {error}")
     except OSError as error:
@@ -39,19 +46,19 @@ def main(arguments: list[str] | None = None) -> None:
     sys.exit(1)
 
 
-def _program(commands: Iterable[str]) -> typer.Typer:
+def _program(chosen: str | None) -> typer.Typer:
     program = typer.Typer(
         help="Real-time event prediction from time-interval patterns.",
-        # Without a callback, Typer would take a lone command for the program itself.
-        callback=lambda: None,
         no_args_is_help=True,
         add_completion=False,
         # Plain help and errors: Rich would read brackets in a user's text as markup.
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    for name in commands:
-        module_name, function = _COMMANDS[name]
+    for name, (module_name, function, summary) in _COMMANDS.items():
+        if name != chosen:
+            program.command(name, help=summary)(lambda: None)
+            continue
         module = import_module(f"{__name__}.{module_name}")
         program.command(name, epilog=getattr(module, "EPILOG", None))(
             with_option_groups(getattr(module, function))
