@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.harness import python, real_data, report, timed
+from benchmarks.harness import command, python, real_data, report, timed
 from tirp_core import files
+from tirp_core.synthetic.demo import demo_folder
 
 COPIES = 100
 
@@ -46,9 +47,25 @@ def main():
     report("Read the authors' 17,649 patterns", timed(lambda: files.read_patterns(patterns), 5))
     report("Read the authors' training intervals", timed(lambda: files.read_intervals(sample), 5))
     report("Read Sepsis Cases from XES", timed(lambda: files.read_event_log(log, outcome="Return ER"), 3))
+    report(
+        "Read Sepsis Cases from CSV",
+        timed(lambda: files.read_event_log(log.with_name("sepsis.csv"), outcome="Return ER"), 3),
+    )
+    report("Read asl, KarmaLego's format", timed(lambda: files.read_intervals(data / "asl/asl.csv"), 3))
+    report("Read TIRPClo's 1,310 patterns", timed(lambda: files.read_patterns(*data.glob("asl/tirpclo*")), 3))
     read_in_process("Read hospital A from Parquet", "read_raw", hospital)
     with tempfile.TemporaryDirectory() as folder:
         large, stays = Path(folder, "intervals.csv"), Path(folder, "stays.zip")
+        workbook = Path(folder, "intervals.xlsx")
+        pd.read_csv(sample).to_excel(workbook, index=False)
+        report(
+            "Read the authors' training intervals from Excel",
+            timed(lambda: files.read_intervals(workbook), 3),
+        )
+        for name, raw in (("the demo", demo_folder() / "demo_raw.csv"), ("hospital A", hospital)):
+            for verb, arguments in (("map", [raw]), ("abstract", ["--raw", raw, "--out", large])):
+                seconds, peak_mb = command(verb, *arguments)
+                report(f"`tirp {verb}`, {name}", seconds, peak_mb=peak_mb)
         rows = write_large_intervals(sample, large)
         read_in_process(f"Read {rows:,} intervals from CSV", "read_intervals", large)
         write_stays(hospital, stays)

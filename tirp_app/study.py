@@ -1,11 +1,10 @@
 """The files that a visitor has given, how to read them, and the cohorts that they make."""
 
 import io
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from tirp_core.cohort import Cohort, SymbolName, hold_out
+from tirp_core.cohort import Cohort, hold_out
 from tirp_core.errors import TirpError
 from tirp_core.files import StudyMapping, file_kind, read_names, read_patterns, read_study
 from tirp_core.patterns import Pattern
@@ -41,7 +40,7 @@ class Reading:
     def files(self) -> tuple[Upload, ...]:
         return (*self.tables, self.events) if self.events else self.tables
 
-    def cohort(self, names: Mapping[str, SymbolName]) -> Cohort | None:
+    def cohort(self, names: Upload | None) -> Cohort | None:
         if self.events and (kind := file_kind(self.events.open())) not in ("events", None):
             raise TirpError(f"{self.events.name} holds {kind}, not outcomes. Are the files swapped?")
         if not self.tables:
@@ -49,7 +48,7 @@ class Reading:
         cohort = read_study(
             [file.open() for file in self.files],
             self.mapping,
-            names=names,
+            names=names and names.open(),
             event=self.event,
             day_first=self.day_first,
             timezone=self.timezone,
@@ -101,7 +100,9 @@ class Loaded:
         """`study`, read. What has not changed stays the same object, so that a model stays valid."""
         stale = study.differences(self.study)
         loaded = replace(self, study=study)
-        names = read_names(study.names.tables[0].open()) if study.names.tables else {}
+        names = next(iter(study.names.tables), None)
+        if names and "names" in stale:
+            read_names(names.open())  # a faulty file is refused even before there is data to name
         if "train" in stale or "names" in stale:
             progress("Reading the training data", 0.1)
             loaded = replace(loaded, whole=study.train.cohort(names))

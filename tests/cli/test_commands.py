@@ -91,10 +91,8 @@ def test_abstract_applies_a_saved_or_a_models_abstraction_unchanged(tirp):
         Path(f"{name}.csv").read_text() for name in ("applied", "by_model", "refitted")
     )
     assert applied == by_model != refitted
-    tirp("predict raw.tirp --intervals applied.csv --out forecast.csv")
-    np.testing.assert_allclose(
-        pd.read_csv("forecast.csv")["probability"], library_forecast()[0]["probability"]
-    )
+    refused = tirp("predict raw.tirp --intervals applied.csv --out forecast.csv", succeeds=False)
+    assert "Give it the measurements (--raw)" in refused.err
 
 
 def test_mined_patterns_have_the_support_that_support_counts_and_they_train(tirp):

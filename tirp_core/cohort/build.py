@@ -10,7 +10,7 @@ from tirp_core.cohort.cohort import Cohort
 from tirp_core.cohort.merging import merge_runs
 from tirp_core.cohort.names import EVENT_SYMBOL, SymbolName, canonical_id, id_order
 from tirp_core.cohort.notices import Notice, counted
-from tirp_core.cohort.outcomes import entity_table
+from tirp_core.cohort.outcomes import entity_table, later_events_notice
 from tirp_core.cohort.time import TimeAxis, settled
 from tirp_core.errors import TirpError
 
@@ -63,7 +63,7 @@ def build_cohort(
         (
             *notices,
             *outcome_notices,
-            *counted("later_events", later_events, "Events after an entity's first, left out: {}."),
+            *later_events_notice(later_events),
         ),
     )
     return _merged(_cut_at_event(cohort))

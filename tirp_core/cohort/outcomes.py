@@ -74,6 +74,10 @@ def entity_table(
     ]
 
 
+def later_events_notice(count: int) -> list[Notice]:
+    return counted("later_events", count, "Events after an entity's first, left out: {}.")
+
+
 def unrecorded_notice(count: int, fate: str) -> list[Notice]:
     return counted("unrecorded", count, f"Entities with an outcome but no data, {fate}: {{}}.")
 

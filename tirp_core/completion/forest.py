@@ -101,10 +101,10 @@ def _predict(
         for tree in range(len(feature)):
             nodes[:] = 0
             for split in range(feature.shape[1]):
-                column, cut, node = np.uint32(feature[tree, split]), threshold[tree, split], np.int32(split)
+                used, cut, node = np.uint32(feature[tree, split]), threshold[tree, split], np.int32(split)
                 # Every step is cast to 32 bits, so that eight rows move at once.
                 for row in range(len(block)):
-                    move = np.int32(node + np.int32(1) + np.int32(columns[column, row] >= cut))
+                    move = np.int32(node + np.int32(1) + np.int32(columns[used, row] >= cut))
                     nodes[row] += move & -np.int32(nodes[row] == node)
             for row in range(len(block)):
                 sums[row] += value[tree, np.uint32(nodes[row])]

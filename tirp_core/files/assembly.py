@@ -89,6 +89,8 @@ def _gather(
     table: Table, roles: TableMapping, reader: TimeReader, event: str, inputs: Inputs, outcomes: Outcomes
 ) -> None:
     roles.check()
+    if not len(table) and roles.columns(*OUTCOME_ROLES) and not roles.column("time"):
+        raise TirpError(f"{table.name} has a header but no outcomes. If no entity has any, leave it out.")
     if not roles.column("id"):
         outcomes.lives += [table.numbers(column, required=True) for column in roles.columns("remaining_life")]
         return

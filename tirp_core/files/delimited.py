@@ -71,7 +71,7 @@ def text_table(
         blank &= np.asarray(texts == "")[codes]
         repeated &= np.asarray(texts == title)[codes]
     if (blank | repeated).any():
-        frame = frame[~(blank | repeated)].apply(lambda column: column.cat.remove_unused_categories())
+        frame = frame[~(blank | repeated)].apply(_without_unused)
     notices = counted("titles", sum(map(any, titles)), f"Rows above the table, skipped: {{}} in {name}.")
     table = Table(name, frame, bool(header), problems=problems, notices=notices, is_sheet=True)
     for column in names[len(header) :] if header else ():
@@ -81,6 +81,14 @@ def text_table(
         only_last = (frame.iloc[:, 0] == last).to_numpy()
         table.flag(only_last & (only_last.sum() == 1), table.columns[0], "begins a row of totals, not data")
     return table
+
+
+def _without_unused(column: pd.Series) -> pd.Series:
+    # `remove_unused_categories` sorts every row to find them.
+    is_used = (
+        np.bincount(column.cat.codes.astype(np.int64) + 1, minlength=len(column.cat.categories) + 1)[1:] > 0
+    )
+    return column.cat.set_categories(column.cat.categories[is_used])
 
 
 def _split(text: str, delimiter: str) -> Iterator[list[str]]:

@@ -17,6 +17,7 @@ _SIGNS = [
     ("patterns", ("TempRels",)),
     ("forecast", ("tc", "probability")),
     ("names", ("SymbolID", "Variable")),
+    ("names", ("SymbolID", "State")),
     ("intervals", ("SymbolID",)),
     ("raw data", ("VarVal",)),
     ("raw data", ("SeriesID", "TimeStamp")),

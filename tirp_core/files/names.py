@@ -7,12 +7,15 @@ from tirp_core.cohort import Cohort, SymbolName, id_order
 from tirp_core.errors import TirpError
 from tirp_core.files.kinds import read_as
 from tirp_core.files.reading import TableSource
-from tirp_core.files.table import settle
+from tirp_core.files.table import Table, settle
 
 
 def read_names(source: TableSource) -> dict[str, SymbolName]:
     """What each symbol is called. `State`, its range `Detail` and its rank `Level` are optional."""
-    table = read_as(source, "names")
+    return names_in(read_as(source, "names"))
+
+
+def names_in(table: Table) -> dict[str, SymbolName]:
     symbol, variable = table.require("SymbolID", "Variable")
     rows = pd.DataFrame({"symbol": table.labels(symbol), "variable": table.labels(variable)})
     for name in ("State", "Detail"):

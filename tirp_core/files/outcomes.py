@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Notice, TimeAxis, add_time, counted, id_order
-from tirp_core.cohort.outcomes import refuse_entities, unrecorded_notice
+from tirp_core.cohort.outcomes import later_events_notice, refuse_entities, unrecorded_notice
 from tirp_core.errors import TirpError
 from tirp_core.files.mapping import OUTCOME_ROLES, StudyMapping
 from tirp_core.files.rows import Rows
@@ -117,7 +117,7 @@ def _by_entity(rows: Rows, column: str) -> dict[str, pd.Series]:
 
     if role == "event_time":
         later = (grouped.nunique() - 1).clip(lower=0).sum()
-        table.notices += counted("later_events", later, "Events after an entity's first, left out: {}.")
+        table.notices += later_events_notice(later)
         return {role: grouped.min()}
     if role == "event_flag":
         taken = pd.Series(rows.taken)

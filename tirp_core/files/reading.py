@@ -102,7 +102,9 @@ def _stays(name: str, files: list[File]) -> Table:
         if lines[0] != header:
             raise TirpError(f"{file.name} does not begin with the same header as {files[0].name}.")
         stay = PurePosixPath(file.name).stem.encode(errors="replace") + b"|"
-        blocks.append(b"\n".join([b"patient_id|" + header, *(line and stay + line for line in lines[1:])]))
+        blocks.append(
+            b"\n".join([b"patient_id|" + header, *(line.strip() and stay + line for line in lines[1:])])
+        )
         parts.append((file.name, before))
         before += len(lines)
     table = read_delimited(name, text_of(File(name, b"\n".join(blocks))), True)

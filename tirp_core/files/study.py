@@ -11,7 +11,7 @@ from tirp_core.files.assembly import assemble
 from tirp_core.files.kinds import kind_of, read_as
 from tirp_core.files.mapping import StudyMapping, TableMapping
 from tirp_core.files.matching import match_tables, note_unused
-from tirp_core.files.names import read_names
+from tirp_core.files.names import names_in
 from tirp_core.files.questions import NeedsMappingError
 from tirp_core.files.reading import TableSource, read_table
 from tirp_core.files.sources import name_of
@@ -137,6 +137,8 @@ def _with_options(mapping: StudyMapping, options: ReadOptions) -> StudyMapping:
 
 def _read(tables: list[tuple[Table, TableMapping]], mapping: StudyMapping, options: ReadOptions) -> Cohort:
     names = options.get("names")
-    if not isinstance(names, Mapping):
-        names = {} if names is None else read_names(names)
-    return assemble(tables, _with_options(mapping, options), names, options.get("drop_bad_rows", False))
+    if names is not None and not isinstance(names, Mapping):
+        table = read_as(names, "names")
+        names = names_in(table)
+        tables[0][0].notices += table.notices
+    return assemble(tables, _with_options(mapping, options), names or {}, options.get("drop_bad_rows", False))

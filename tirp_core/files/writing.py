@@ -13,7 +13,7 @@ from typing import IO
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from pandas.api.types import is_datetime64_dtype, is_numeric_dtype
+from pandas.api.types import is_numeric_dtype
 
 from tirp_core.errors import TirpError
 
@@ -69,22 +69,30 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 def _write_csv(frame: pd.DataFrame, file: IO[bytes] | gzip.GzipFile, delimiter: str) -> None:
     names = _disarmed(pd.Series(frame.columns.map(str), dtype="str"))
     columns = [_cells(values) for _, values in frame.items()]
+    texts = [column.dictionary for column in columns if isinstance(column, pa.DictionaryArray)]
 
-    def quoting(texts: list[pd.Series]) -> str:
-        return "needed" if any(text.str.contains('[,\t"\r\n]').any() for text in texts) else "none"
+    def quoting(texts: list[pa.Array]) -> str:
+        return (
+            "needed"
+            if any(pd.Series(text, dtype="str").str.contains('[,\t"\r\n]').any() for text in texts)
+            else "none"
+        )
 
     options = pyarrow.csv.WriteOptions(
-        delimiter=delimiter,
-        quoting_style=quoting([column for column in columns if not is_numeric_dtype(column)]),
-        quoting_header=quoting([names]),
+        delimiter=delimiter, quoting_style=quoting(texts), quoting_header=quoting([pa.array(names)])
     )
-    pyarrow.csv.write_csv(pa.table([pa.array(column) for column in columns], names.tolist()), file, options)
+    pyarrow.csv.write_csv(pa.table(columns, names.tolist()), file, options)
 
 
-def _cells(values: pd.Series) -> pd.Series:
+def _cells(values: pd.Series) -> pa.Array:
+    """Numbers as they are, and anything else as text, each distinct one checked once."""
     if is_numeric_dtype(values):
-        return values
-    return values.astype("str") if is_datetime64_dtype(values) else _disarmed(values.astype("str"))
+        return pa.array(values)
+    codes, distinct = pd.factorize(values.astype("str") if values.dtype == "O" else values)
+    texts = _disarmed(pd.Series(distinct).astype("str"))
+    return pa.DictionaryArray.from_arrays(
+        codes, pa.array(texts.to_numpy(object), pa.string()), mask=codes < 0
+    )
 
 
 def _disarmed(texts: pd.Series) -> pd.Series:
