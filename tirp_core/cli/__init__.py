@@ -1,5 +1,7 @@
 """The `tirp` command."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -35,6 +37,9 @@ _COMMANDS = {
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and exit status 1, or 2 for a wrong flag."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Python's frequent collections during the imports, and its last one at exit, slow every short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         _program(next((word for word in arguments if word in _COMMANDS), None))(arguments, prog_name="tirp")
     except TirpError as error:
