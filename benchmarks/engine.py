@@ -76,7 +76,7 @@ def library(sample, model_file):
         ("`save`", lambda: model.save(io.BytesIO()), None, 5),
         ("`load_model`", lambda: load_model(model_file), None, 5),
         ("`predict`", lambda: model.predict(test), None, 5),
-        ("`evaluate`, with intervals", lambda: evaluate(forecast, test), None, 3),
+        ("`evaluate`, with intervals", lambda: evaluate(forecast, test).to_dict(), None, 3),
         ("`reasons`, every entity", lambda: model.reasons(test), None, 5),
         ("`live_instances`, all patterns", lambda: live_instances(test, patterns, busiest, 60), None, 3),
         ("`explain`, the entity with most intervals", lambda: model.explain(test, busiest, 60), None, 9),
