@@ -27,7 +27,9 @@ def editor(shown: Viewing, timeline: Timeline, clicked: int | None, revealed: bo
         st.session_state[key] = clicked
     st.markdown("**What if** the record were different?")
     st.caption("This is the model's response to an edit, not the effect of a treatment.")
-    bar = st.selectbox("Interval (or click one)", list(labels), format_func=labels.__getitem__, key=key)
+    bar = st.selectbox(
+        "Interval (or click one)", list(labels), format_func=labels.__getitem__, key=key, persist_state="page"
+    )
 
     if bar == NEW:
         patterns = require_model().patterns_

@@ -52,7 +52,8 @@ def remember(widget: Callable[..., Any], label: str, *, key: str, default: Any, 
     if not on_screen or state[key] != value:
         state[key] = value
         state[last_shown] = page, value
-    return widget(label, key=key, on_change=keep, **options)
+    # Without `persist_state` the value is sent once, and a browser still loading the widget's code misses it.
+    return widget(label, key=key, on_change=keep, persist_state="session", **options)
 
 
 def switch(label: str, key: str, options: Iterable[str], **more: Any) -> str:

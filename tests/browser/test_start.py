@@ -2,6 +2,7 @@ import select
 import socket
 
 from tests.browser.driver import serve
+from tirp_app.demo import TRAINING
 
 # As on a slow link, but denser: each request arrives again and again for a second.
 ECHOES = """
@@ -65,3 +66,18 @@ def test_a_request_to_another_server_is_stopped_by_the_page_and_noticed_by_these
         assert select.select([other], [], [], 0)[0] == []
     assert tab.foreign_requests == [url]
     tab.foreign_requests.clear()
+
+
+def test_a_setting_keeps_its_value_when_the_browser_is_slow_to_load_its_control(tab):
+    held = []
+    tab.page.route("**/NumberInput.*.js", lambda route: held.append(route))
+    tab.visit("data")
+    tab.click("Load the synthetic demo")
+    tab.see("This is the synthetic demo")
+    tab.open("Train")
+    tab.main.get_by_role("textbox", name="Horizon").fill("6")
+    tab.page.keyboard.press("Enter")
+    tab.see("within 6")
+    tab.settle()
+    held.pop().continue_()
+    assert tab.main.get_by_role("spinbutton", name="Patterns to keep").input_value() == str(TRAINING["top"])
