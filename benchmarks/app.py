@@ -5,12 +5,10 @@ it is the authors' sample.
 """
 
 import statistics
-import sys
 import tempfile
 import time
-from pathlib import Path
 
-from benchmarks.harness import real_data, report, timed
+from benchmarks.harness import report, sample_folder, timed
 from tests.browser.driver import Tab, chromium, serve
 from tests.browser.player import Screen, choose
 
@@ -117,7 +115,7 @@ def long_actions(tab):
 
 
 def main():
-    sample = Path(sys.argv[1]) if len(sys.argv) > 1 else real_data() / "authors-sample"
+    sample = sample_folder()
     with chromium() as browser, tempfile.TemporaryDirectory() as folder:
         kernels = {"NUMBA_CACHE_DIR": f"{folder}/kernels"}
         report(

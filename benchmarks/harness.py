@@ -14,6 +14,11 @@ def real_data():
     return Path(folder) if folder else sys.exit("Set TIRP_REAL_DATA to the folder of real data sets.")
 
 
+def sample_folder():
+    """The folder named on the command line, or else the authors' sample."""
+    return Path(sys.argv[1]) if sys.argv[1:] else real_data() / "authors-sample"
+
+
 def timed(work, repeats=1):
     """The median wall-clock seconds of `work()`."""
     seconds = []

@@ -1,4 +1,4 @@
-"""Evaluation in the library, and the time from a change on Tune to its redraw, on the authors' sample."""
+"""Evaluation in the library, and the time from a change on Tune to its redraw. The folder is as for `app`."""
 
 import statistics
 import tempfile
@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import real_data, report, timed
+from benchmarks.harness import real_data, report, sample_folder, timed
 from tests.browser.driver import Tab, chromium, serve
 from tirp_core import build_cohort, evaluate, read_intervals
 from tirp_core.cohort import fit_grid, scored_steps
@@ -83,4 +83,4 @@ def browser(sample):
 
 if __name__ == "__main__":
     library(real_data() / "authors-sample")
-    browser(real_data() / "authors-sample")
+    browser(sample_folder())
