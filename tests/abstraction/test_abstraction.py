@@ -98,8 +98,10 @@ def test_texts_and_few_numbers_are_states_as_they_are():
 def test_stray_text_is_counted_and_the_variable_stays_numeric():
     cohort = raw(series_of([*range(20), "error", "<5"]))
     abstraction = Abstraction().fit(cohort)
-    assert abstraction.summary().loc[0, ["kind", "stray_text"]].tolist() == ["number", 2]
-    assert notices(abstraction.transform(cohort).notices)["stray_text"].count == 2
+    assert abstraction.summary().loc[0, ["kind", "stray_text"]].tolist() == ["number", 1]
+    told = {notice.kind: notice.message for notice in abstraction.notices_}
+    assert told["stray_text"].endswith("left out: 1 of x.") and told["bounded"].endswith("limit: x.")
+    assert notices(abstraction.transform(cohort).notices)["stray_text"].count == 1
 
 
 def test_fixed_attributes_hold_to_the_end_and_constants_are_left_out():
@@ -211,3 +213,19 @@ def test_a_damaged_abstraction_is_refused(damage):
     stored["fitted"]["variables"][0] |= damage
     with pytest.raises(TirpError, match="damaged"):
         Abstraction.from_json(stored)
+
+
+def test_results_at_an_assays_limit_count_as_that_limit_however_many_they_are():
+    below = [*range(1, 21), *["<0.5"] * 40, ">=30"]
+    plain = [*range(1, 21), *[0.5] * 40, 30]
+    written, substituted = (Abstraction().fit(raw(series_of(values))) for values in (below, plain))
+    assert written.variables_ == substituted.variables_
+    assert (
+        written.states_of("x", [0, 1], ["<0.5", ">=30"])[0]
+        == substituted.states_of("x", [0, 1], [0.5, 30])[0]
+    )
+
+
+def test_bands_that_look_like_limits_stay_texts():
+    abstraction = Abstraction().fit(raw(series_of(["<40", "40-60", ">60"] * 5)))
+    assert set(abstraction.variables_["x"].states) == {"<40", "40-60", ">60"}

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -11,12 +12,15 @@ from tests.files.samples import noted, upload
 from tirp_core.errors import TirpError
 from tirp_core.files import (
     BadRowsError,
+    NeedsMappingError,
     file_kind,
     read_forecast,
     read_intervals,
     read_names,
     read_patterns,
     read_raw,
+    read_study,
+    suggest_mapping,
 )
 
 FAULTY = """Ward 7
@@ -154,3 +158,61 @@ def test_a_missing_file(tmp_path):
 def test_events_of_other_entities():
     with pytest.raises(TirpError, match="No ID in the events table"):
         read_intervals(upload(samples.INTERVALS), events=upload("SeriesID,EventTime\np3,4\n"))
+
+
+def two_stays(first, second):
+    return upload(f"SeriesID,VarID,TimeStamp,VarVal\n{first},HR,0,80\n{first},HR,1,85\n{second},HR,0,70\n")
+
+
+@pytest.mark.parametrize(("in_data", "in_events"), [("050", "50"), ("p1", "P1")])
+def test_an_id_that_is_spelled_in_two_ways_does_not_turn_a_case_into_a_control(in_data, in_events):
+    events = upload(f"SeriesID,EventTime\n{in_events},2\n100,3\n", "events.csv")
+    with pytest.raises(TirpError, match=f"{in_data} in data.csv and {in_events} in events.csv"):
+        read_raw(two_stays(in_data, 100), events=events)
+
+
+def test_ids_that_look_alike_stay_apart_if_one_table_has_both():
+    cohort = read_raw(two_stays("007", 7), events=upload("SeriesID,EventTime\n7,2\n"))
+    assert dict(zip(cohort.ids, cohort.is_case, strict=True)) == {"007": False, "7": True}
+
+
+def test_entities_that_a_full_events_table_lacks_are_counted():
+    assert noted(read_raw(two_stays(1, 2), events=upload("SeriesID,EventTime\n1,2\n3,\n")))["unlisted"] == 1
+
+
+@pytest.mark.parametrize("status", ["Status", "event"])
+def test_a_survival_table_does_not_make_everyone_a_case(status):
+    tables = [two_stays(1, 2), upload(f"SeriesID,EventTime,{status}\n1,2,1\n2,9,0\n", "events.csv")]
+    with pytest.raises(NeedsMappingError, match=f"even where {status} is 0") as asked:
+        read_study(tables)
+    entities = read_study(tables, asked.value.mapping).entities
+    assert entities[["event_time", "end", "censored"]].fillna(-1).values.tolist() == [
+        [2, 2, False],
+        [-1, 9, True],
+    ]
+
+
+def test_an_event_time_for_every_censored_entity_is_refused():
+    with pytest.raises(TirpError, match="Censored entities have an event time"):
+        read_raw(two_stays(1, 2), events=upload("SeriesID,EventTime,Censored\n1,2,0\n2,9,1\n"))
+
+
+def test_a_status_beside_blank_event_times_is_only_an_extra_column():
+    cohort = read_raw(two_stays(1, 2), events=upload("SeriesID,EventTime,Died\n1,2,0\n2,,1\n"))
+    assert cohort.is_case.tolist() == [True, False]
+
+
+def test_thousands_points_follow_the_other_tables_or_are_pointed_out():
+    raw = "SeriesID;VarID;TimeStamp;VarVal\n1;T;0;{}\n1;T;900;{}\n"
+    events = "SeriesID;EventTime\n1;2.500\n"
+    told = read_raw(upload(raw.format("37,5", "< 0,10")), events=upload(events))
+    assert told.entities["event_time"].tolist() == [2500] and "unsure_point" not in noted(told)
+    assert samples.rows(told, "measurements")[1] == ("1", "T", "<0.1", 900, 0.1)
+    assert "unsure_point" in noted(read_raw(upload(raw.format(37, 38)), events=upload(events)))
+
+
+def test_the_mapping_of_failed_units_takes_a_list_of_remaining_lives_or_says_what_it_assumes():
+    mapping = replace(suggest_mapping(two_stays(1, 2)), all_fail=True)
+    assert noted(read_study(two_stays(1, 2), mapping))["all_fail"] == 2
+    cut_short = read_study([two_stays(1, 2), upload("30\n50\n", "lives.txt")], mapping)
+    assert cut_short.entities["event_time"].tolist() == [31, 50] and "all_fail" not in noted(cut_short)

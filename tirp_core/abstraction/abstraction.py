@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tirp_core.abstraction.fitted import Fitted, fit_variables
+from tirp_core.abstraction.fitted import STRAY_TEXT, Fitted, fit_variables
 from tirp_core.abstraction.fitting import Training
 from tirp_core.abstraction.series import Series, by_variable, of_one_entity, spell
 from tirp_core.abstraction.settings import Settings
@@ -55,7 +55,7 @@ class Abstraction(Settings):
         fitted = self._require_fit()
         if isinstance(cohort, AbstractedCohort) and cohort.made_by == self._fingerprint:
             return cohort
-        cohort = self.undo(cohort).spelled_as([seen.name for seen in fitted.seen])
+        cohort = self.undo(cohort).spelled_as(self.seen_)
         fitted.grid.check(cohort)
         start, end, event = record_bounds(cohort, fitted.grid)
         series = by_variable(cohort)
@@ -132,6 +132,7 @@ class Abstraction(Settings):
             for rule in fitted.variables
             for symbol, name in zip(self.symbols_[rule.name], rule.names, strict=True)
         }
+        self.seen_: list[str] = [seen.name for seen in fitted.seen]
         self.giveaways_: list[str] = list(fitted.giveaways)
         self.notices_: list[Notice] = list(fitted.notices)
         self.supervised_: bool = fitted.supervised
@@ -173,11 +174,11 @@ class Abstraction(Settings):
         """How new data differs from the training data in ways that would otherwise pass unseen."""
         if not series:
             return []
-        known = {seen.name for seen in self._fitted.seen}
+        known = set(self.seen_)
         unknown = [] if self._fitted.has_rare_variables else [name for name in series if name not in known]
         absent = [name for name in self.variables_ if name not in series]
         rules = [(rule, series[name]) for name, rule in self.variables_.items() if name in series]
-        stray = sum((~np.isfinite(rows.value)).sum() for rule, rows in rules if rule.cuts is not None)
+        stray = sum(rows.stray_text for rule, rows in rules if rule.cuts is not None)
         new_texts = sum(
             len(set(rows.as_text().texts) - set(rule.states))
             for rule, rows in rules
@@ -186,7 +187,7 @@ class Abstraction(Settings):
         return [
             *listed("unknown_variables", unknown, "Variables that training never saw, left out: {}."),
             *listed("absent_variables", absent, "Variables that the model uses but this data lacks: {}."),
-            *counted("stray_text", stray, "Values of numeric variables that are not numbers, left out: {}."),
+            *counted("stray_text", stray, STRAY_TEXT),
             *counted("unknown_texts", new_texts, "Texts that training never saw, given no state: {}."),
         ]
 

@@ -13,6 +13,7 @@ from tirp_core.abstraction.variable import Variable
 from tirp_core.cohort import Notice, TimeGrid, counted, listed
 from tirp_core.errors import TirpError
 
+STRAY_TEXT = "Values of numeric variables that are not numbers, left out: {}."
 _MOST_SYMBOLS = 500
 _GIVEAWAY, _CONSTANT, _UNIQUE, _SCREENED = (
     "gives away the outcome",
@@ -84,6 +85,9 @@ def fit_variables(training: Training) -> Fitted:
 
     calmed = [name for name, rule in rules.items() if rule.smoothing > 1 or rule.hysteresis]
     pooled = [name for name, rule in rules.items() if rule.other]
+    numeric = {name: series[name] for name, rule in rules.items() if rule.cuts is not None}
+    bounded = [name for name, rows in numeric.items() if np.isfinite(rows.value[rows.text >= 0]).any()]
+    stray = [f"{count:,} of {name}" for name, rows in numeric.items() if (count := rows.stray_text)]
     rare_symbols = 0 if common_symbols is None else len(cohort.symbols) - len(common_symbols)
     notices = [
         *(
@@ -101,6 +105,8 @@ def fit_variables(training: Training) -> Fitted:
         ),
         *listed("constant", left_out(_CONSTANT), "Variables that are the same for everyone, left out: {}."),
         *listed("unique_texts", left_out(_UNIQUE), "Text variables with no common value, left out: {}."),
+        *listed("bounded", bounded, "Variables whose results such as <0.1 count as their limit: {}."),
+        *listed("stray_text", stray, STRAY_TEXT),
         *listed("rare_texts", pooled, "Variables whose rare texts share the state 'other': {}."),
         *counted("rare_variables", len(measured) - len(series), "Variables too rare to use, left out: {}."),
         *counted("rare_symbols", rare_symbols, "The rarest interval symbols, left out: {}."),
@@ -164,5 +170,5 @@ def _symbols(rules: Sequence[Variable], taken: set[str]) -> tuple[tuple[str, ...
 
 def _seen(candidate: Candidate, series: Series, load: float, left_out: str) -> Seen:
     kind = "fixed " * candidate.is_fixed + ("number" if candidate.is_numeric else "text")
-    stray = int((~np.isfinite(series.value)).sum()) if candidate.is_numeric else 0
+    stray = series.stray_text if candidate.is_numeric else 0
     return Seen(candidate.name, kind, candidate.holders, series.size, stray, load, left_out)

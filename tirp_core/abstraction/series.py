@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, offsets_of
+from tirp_core.cohort import Cohort, limits_of, offsets_of
 
 
 class Series(NamedTuple):
-    """Measurements sorted by entity and time. A row has a `value` or a `text`, its position in `texts`."""
+    """Measurements sorted by entity and time, as in `Cohort`. A `text` is a position in `texts`, or -1."""
 
     entity: np.ndarray
     time: np.ndarray
@@ -28,8 +28,14 @@ class Series(NamedTuple):
         return changes(self.entity)
 
     @property
+    def stray_text(self) -> int:
+        """How many rows give no number."""
+        return int((~np.isfinite(self.value)).sum())
+
+    @property
     def is_numeric(self) -> bool:
-        return 2 * np.isfinite(self.value).sum() > self.size
+        """Results such as <40 have no say: they stand among numbers, but also among bands such as 40-60."""
+        return (self.text < 0).sum() > self.stray_text
 
     def take(self, rows: np.ndarray) -> "Series":
         return Series(self.entity[rows], self.time[rows], self.value[rows], self.text[rows], self.texts)
@@ -90,12 +96,14 @@ def of_one_entity(times: Sequence[float], values: Sequence[float | str]) -> Seri
     """The series of numbers and texts as they came."""
     is_text = np.array([isinstance(value, str) for value in values], bool)
     numbers = np.array([np.nan if isinstance(value, str) else value for value in values], np.float64)
+    texts = [value for value in values if isinstance(value, str)]
+    numbers[is_text] = limits_of(texts)
     series = Series(
         np.zeros(len(times), np.int32),
         np.asarray(times, np.float64),
         numbers,
         np.where(is_text, np.cumsum(is_text) - 1, -1),
-        [value for value in values if isinstance(value, str)],
+        texts,
     )
     return series.take(is_text | ~np.isnan(numbers)).in_order()
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from tirp_core.cohort.bounded import limits_of
 from tirp_core.cohort.cohort import Cohort
 from tirp_core.cohort.merging import merge_runs
 from tirp_core.cohort.names import EVENT_SYMBOL, SymbolName, canonical_id, id_order
@@ -38,6 +39,9 @@ def build_cohort(
     measurements = _typed(measurements, ["id", "variable", "text"], ["time", "value"])
     intervals = intervals.assign(start=settled(intervals["start"]), end=settled(intervals["end"]))
     measurements = measurements.assign(time=settled(measurements["time"]))
+    if np.isfinite(limits := limits_of(measurements["text"].cat.categories)).any():
+        limit = np.append(limits, np.nan)[measurements["text"].cat.codes]
+        measurements["value"] = measurements["value"].where(np.isnan(limit), limit)
     if not (intervals["end"] >= intervals["start"]).all():
         raise TirpError("Every interval needs a start, and must not end before it.")
     outcomes = pd.DataFrame({"id": []}) if outcomes is None else outcomes

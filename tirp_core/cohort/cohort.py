@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from tirp_core.cohort.names import EVENT_SYMBOL, SymbolName, canonical_id, id_order
 from tirp_core.cohort.notices import Notice
-from tirp_core.cohort.time import TimeAxis
+from tirp_core.cohort.time import Moment, TimeAxis
 from tirp_core.errors import TirpError
 
 
@@ -28,7 +28,7 @@ class Cohort:
     """`entity`, `symbol`, `start`, `end`. An instant ends at its start, an open interval at infinity.
     The event is not among them."""
     measurements: pd.DataFrame
-    """`entity`, `variable`, `time`, and either a numeric `value` or a `text`."""
+    """`entity`, `variable`, `time`, and a numeric `value` or a `text`. A result such as <0.1 has both."""
     names: Mapping[str, SymbolName] = field(default_factory=dict)
     axis: TimeAxis = field(default_factory=TimeAxis)
     event_symbol: str = EVENT_SYMBOL
@@ -121,6 +121,10 @@ class Cohort:
             intervals=intervals.assign(end=ends).reset_index(drop=True),
             measurements=measurements.reset_index(drop=True),
         )
+
+    def followed_to(self, time: Moment) -> "Cohort":
+        """With every record running until this time or its event, so that forecasts go on past its data."""
+        return replace(self, entities=self.entities.assign(end=self.axis.moment(time), censored=False))
 
     def spelled_as(self, variables: Collection[str]) -> "Cohort":
         """With the variables that differ from these only in case renamed to them, as `hr` to `HR`."""

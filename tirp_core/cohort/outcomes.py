@@ -39,7 +39,7 @@ def entity_table(
         refuse_entities(
             ids[np.isnan(end) & ~is_case],
             "Once EndTime is used, every entity without the event needs one: following only some of them "
-            "would give the outcome away",
+            "would give the outcome away. Give those that are still running the present time",
         )
         end = np.where(is_case, np.fmin(end, event_time), end)
     refuse_entities(ids[end < np.where(is_case, -np.inf, start)], "EndTime is before StartTime")

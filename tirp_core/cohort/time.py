@@ -15,6 +15,8 @@ from tirp_core.errors import TirpError
 Duration = float | str | timedelta
 Moment = float | str | datetime
 
+ROUNDING = 1e-6
+"""Where a kernel subtracts times, a duration within this share of another is taken as equal to it."""
 SECONDS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 _UNIT_SECONDS = {"year": 365.25 * 86_400, "week": 7 * 86_400, **SECONDS}
 _DURATION = re.compile(r"([-+]?[\d.]+(?:e[-+]?\d+)?)\s*([a-z]*)")

@@ -1,6 +1,7 @@
 """Mapped tables into one cohort."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ from tirp_core.files.ordering import distinct_in_order, is_overtaken, stacked
 from tirp_core.files.outcomes import Outcomes
 from tirp_core.files.questions import NeedsOutcomeError
 from tirp_core.files.rows import BIRTH, Inputs, Rows
-from tirp_core.files.table import Table, settle
+from tirp_core.files.table import Table, settle, share_decimal_comma
 from tirp_core.files.times import TimeReader
 
 _YEAR = 365.25 * 86_400
@@ -31,9 +32,10 @@ def assemble(
     event = canonical_id(mapping.event)
     reader = TimeReader(mapping.day_first, mapping.timezone)
     inputs, outcomes = Inputs(), Outcomes(mapping)
-    for table, roles in tables:
-        _gather(table, roles, reader, event, inputs, outcomes)
+    share_decimal_comma([table for table, _ in tables])
+    ids = [(table.name, _gather(table, roles, reader, event, inputs, outcomes)) for table, roles in tables]
     notices = [*settle([table for table, _ in tables], drop_bad_rows), *reader.settle()]
+    _refuse_respelled(ids)
     axis = TimeAxis(reader.dated, "" if reader.dated else mapping.time_unit, reader.converted)
 
     taken = ["taken"] if any("taken" in part for part in inputs.measurements) else []
@@ -87,13 +89,14 @@ def assemble(
 
 def _gather(
     table: Table, roles: TableMapping, reader: TimeReader, event: str, inputs: Inputs, outcomes: Outcomes
-) -> None:
+) -> list[str]:
+    """Add the table's inputs and outcomes. Returns its IDs."""
     roles.check()
     if not len(table) and roles.columns(*OUTCOME_ROLES) and not roles.column("time"):
         raise TirpError(f"{table.name} has a header but no outcomes. If no entity has any, leave it out.")
     if not roles.column("id"):
         outcomes.lives += [table.numbers(column, required=True) for column in roles.columns("remaining_life")]
-        return
+        return []
     rows = Rows(table, roles, reader)
     outcomes.add(rows)
     is_event = rows.add_to(inputs, event)
@@ -102,6 +105,23 @@ def _gather(
     outcomes.unreadable |= {*rows.ids[table.bad & (is_event | table.bad_in(columns))].dropna()}
     if columns and not roles.column("time"):
         outcomes.unreadable |= table.ragged_cells(roles.columns("id")[0])
+    return rows.ids.categories.tolist()
+
+
+def _refuse_respelled(tables: list[tuple[str, list[str]]]) -> None:
+    """007 and 7 are two IDs if a table has both. Otherwise a spreadsheet may have dropped the zeros."""
+    spellings: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, ids in tables if len(tables) > 1 else ():
+        for entity in ids:
+            spellings[entity.casefold().lstrip("0")].setdefault(entity, name)
+    held = [set(ids) for _, ids in tables]
+    split = [alike for alike in spellings.values() if not any(alike.keys() <= ids for ids in held)]
+    if split:
+        places = " and ".join(f"{entity} in {name}" for entity, name in split[0].items())
+        raise TirpError(
+            f"The tables spell IDs differently, as with {places}, so one entity would become two. "
+            f"Spell them alike. IDs affected: {len(split):,}."
+        )
 
 
 def _extreme(intervals: pd.DataFrame, measurements: pd.DataFrame, which: str) -> pd.Series:

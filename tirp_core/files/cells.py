@@ -11,6 +11,7 @@ _EXPONENT = r"([eE][-+]?[0-9]{1,3})?"
 _POINT = rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}(,[0-9]{{3}})+)(\.[0-9]*)?|\.[0-9]+){_EXPONENT}"
 _COMMA = rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}(\.[0-9]{{3}})+)(,[0-9]+)?|,[0-9]+){_EXPONENT}"
 _SPACED = r"[-+]?[0-9]{1,3}([ '][0-9]{3})+([.,][0-9]+)?"
+_BOUND = "[<>\u2264\u2265]"
 _FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 
 
@@ -47,6 +48,12 @@ def decimal_mark(texts: pd.Series) -> str:
     return marks if len(marks) == 1 else ""
 
 
+def unsure_point(texts: pd.Series) -> str | None:
+    """A number such as 1.200, if no other shows what its point means."""
+    either = texts.str.contains(".", regex=False) & texts.str.fullmatch(_POINT) & texts.str.fullmatch(_COMMA)
+    return texts[either].iloc[0] if either.any() and not decimal_mark(texts) else None
+
+
 def numbers_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, np.ndarray]:
     """The finite numbers, NaN for the rest, and which could be either of two, as 1,234 can.
 
@@ -68,11 +75,28 @@ def numbers_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, np.nd
     return np.where(np.isfinite(numbers) & ~unsure, numbers, np.nan), unsure
 
 
+def values_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, pd.Series, np.ndarray]:
+    """Each cell as a number or else as a word, a missing one as neither; and which are unsure numbers."""
+    numbers, unsure = numbers_of(texts, file_mark)
+    words = texts.mask(texts.str.fullmatch("(?i)true|false"), texts.str.lower())
+    if (bounded := texts.str.match(_BOUND)).any():
+        words = words.mask(bounded, _respelled_bounds(texts[bounded], decimal_mark(texts) or file_mark))
+    return numbers, words.where(np.isnan(numbers) & ~unsure & ~is_missing(texts)), unsure
+
+
 def flags_of(texts: pd.Series) -> np.ndarray:
     """1 for yes, 0 for no and NaN for anything else."""
     numbers = numbers_of(texts)[0]
     words = texts.str.lower().map(_FLAGS).to_numpy(np.float64, na_value=np.nan)
     return np.where((numbers == 0) | (numbers == 1), numbers, words)
+
+
+def _respelled_bounds(texts: pd.Series, mark: str) -> pd.Series:
+    """One spelling, such as <=0.1, for every way to write a result at an assay's limit."""
+    parts = texts.str.replace("\u2264", "<=").str.replace("\u2265", ">=").str.extract(r"(?s)([<>]=?) *(.*)")
+    limits = pd.Series(numbers_of(parts[1], mark)[0], texts.index)
+    spelled = parts[0] + limits.map(lambda limit: np.format_float_positional(limit, trim="-"))
+    return spelled.where(limits.notna(), texts)
 
 
 def _parsed(plain: pd.Series) -> np.ndarray:

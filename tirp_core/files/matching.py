@@ -11,6 +11,7 @@ from tirp_core.files.mapping import OUTCOME_ROLES, StudyMapping, TableMapping
 from tirp_core.files.reading import TableSource, read_table
 from tirp_core.files.sources import name_of
 from tirp_core.files.standard import standard_mapping
+from tirp_core.files.suggest import suggest
 from tirp_core.files.table import Table
 
 _OPTIONAL = OUTCOME_ROLES | {"ignore"}
@@ -28,8 +29,10 @@ def match_tables(sources: Sequence[TableSource], mapping: StudyMapping) -> list[
             roles = min(candidates, key=lambda roles: _misfit(read[roles.header], roles))
             waiting.remove(roles)
             table = read[roles.header]
-        elif kind_of(table := read_table(source)) == "events" and (standard := standard_mapping(table)):
-            roles = standard.tables[0]
+        elif _is_plain_outcomes(table := read_table(source)):
+            roles = suggest([table])[0].tables[0]
+            if roles.question:
+                raise TirpError(f"{roles.question} Add the table to the mapping.")
         else:
             raise TirpError(f"The mapping has no table for {table.name}. Leave it out, or map it too.")
         matched.append((table, _applied(table, roles)))
@@ -44,6 +47,12 @@ def note_unused(table: Table, columns: list[str]) -> None:
     if columns:
         message = f"Columns of {table.name} that are not used: {first_few(columns)}."
         table.notices.append(Notice("unused_columns", message, len(columns)))
+
+
+def _is_plain_outcomes(table: Table) -> bool:
+    """Whether it is an events table with our column names, or a bare list of remaining lives."""
+    is_list = len(table.columns) == 1 and not table.has_header
+    return is_list or (kind_of(table) == "events" and standard_mapping(table) is not None)
 
 
 def _misfit(table: Table, roles: TableMapping) -> tuple[bool, int]:

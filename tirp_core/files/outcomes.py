@@ -60,12 +60,30 @@ class Outcomes:
             given.index[(label == 0) & event.notna() & ~given.index.isin(list(self.unreadable))],
             "Entities of class 0 have an event time. If that time is the end of follow-up, call it EndTime",
         )
-        is_case = (label == 1) | (label.isna() & self.mapping.all_fail & (given["censored"] != 1))
+        if given["event_time"].notna().all():
+            refuse_entities(
+                given.index[given["censored"] == 1],
+                "Censored entities have an event time. If that time is the end of follow-up, give it as "
+                "EndTime and leave their EventTime blank",
+            )
+        assumed = label.isna() & self.mapping.all_fail & (given["censored"] != 1)
+        is_case = (label == 1) | assumed
+        self._notices += counted(
+            "all_fail",
+            (assumed & event.isna()).sum(),
+            "Entities given no outcome, whose records are taken to end in the event: {}.",
+        )
         event = event.fillna(given["follow_end"].where(is_case))
         if label.notna().any() and not self.mapping.all_fail:
             unlabelled = last_seen.index.difference(given.index[label.notna() | event.notna()])
             count = len(set(unlabelled) - self.left_out)
             self._notices += counted("no_class", count, "Entities given no class, taken as no event: {}.")
+        elif event.notna().any() and event.isna().any():
+            count = len(last_seen.index.difference(given.index))
+            message = (
+                "Entities with data but no row of outcomes, though others without the event have one: {}."
+            )
+            self._notices += counted("unlisted", count, message)
         # One events table often covers training and test data, and neither may get the other's entities.
         absent = ~given.index.isin(last_seen.index)
         absent &= not absent.all()

@@ -30,6 +30,7 @@ _NAMED = {
     r"|measure(ment)?|vital(sign|name)?|signal|sensor|feature|code|assay|metric",
     "symbol": r"symbol(id)?|(drug|med|medication|treatment|procedure|activity|event)(name|type|code)?|state",
 }
+_STATUS = rf"{_NAMED['class']}|event.+|observed"
 _TIME_NAME = r".*(time|date|stamp|dttm).*|t|ts|cycles?|hours?|days?|weeks?|minutes?|step"
 _TIMES_NAMED = {
     "event_time": r"event(time|date|at)|.*(death|died|onset|outcome|fail|sepsis|arrest|shock).*|dod",
@@ -49,7 +50,7 @@ def suggest(tables: Sequence[Table]) -> tuple[StudyMapping, list[TableMapping]]:
         if standard is None:
             mapped.append(_guess(table, tables))
         else:
-            mapped.append(_ask_about_times(table, standard.tables[0]))
+            mapped.append(_ask_about_status(table, _ask_about_times(table, standard.tables[0])))
             chosen = (
                 field for field in fields(standard)[1:] if getattr(standard, field.name) != field.default
             )
@@ -116,6 +117,23 @@ def _ask_about_times(table: Table, mapping: TableMapping) -> TableMapping:
     )
     roles = mapping.roles | dict.fromkeys(lags, "ignore") | {latest: "known_at"}
     return replace(mapping, roles=roles, question=question)
+
+
+def _ask_about_status(table: Table, mapping: TableMapping) -> TableMapping:
+    """Survival data gives everyone a time, and says beside it who had the event then."""
+    time = mapping.column("event_time")
+    named = [c for c in mapping.columns("ignore", "measurement") if re.fullmatch(_STATUS, key(c))]
+    if time is None or not named or mapping.columns("follow_end", "class"):
+        return mapping
+    sample = _sample(table)
+    flags = [column for column in named if _is_flag(sample, column) and (sample.flags(column) == 0).any()]
+    if not flags or not (times := _times(sample, time)) or np.isnan(times[0]).any():
+        return mapping
+    question = (
+        f"Every entity of {table.name} has a time in {time}, even where {flags[0]} is 0. If that time is the "
+        f"end of follow-up, give it the role follow_end, and {flags[0]} the role status."
+    )
+    return replace(mapping, roles=mapping.roles | {time: "follow_end", flags[0]: "status"}, question=question)
 
 
 def _guess(table: Table, study: Sequence[Table]) -> TableMapping:

@@ -123,11 +123,16 @@ class Table:
             no_text = pd.Categorical.from_codes(np.full(len(self), -1, np.int8), pd.Index([], dtype="str"))
             return np.where(np.isfinite(numbers), numbers, np.nan), no_text
         codes, texts = self.distinct(column)
-        numbers, unsure = cells.numbers_of(texts, self.decimal_mark)
+        numbers, words, unsure = cells.values_of(texts, self.decimal_mark)
         self.flag(unsure[codes], column, cells.UNSURE_COMMA)
-        words = texts.mask(texts.str.fullmatch("(?i)true|false"), texts.str.lower())
-        words = words.where(np.isnan(numbers) & ~unsure & ~cells.is_missing(texts))
+        self.note_unsure_point(column, texts)
         return numbers[codes], pd.Categorical(words).take(codes)
+
+    def note_unsure_point(self, column: str, texts: pd.Series) -> None:
+        """Semicolons often come with thousands points."""
+        if self.decimal_mark == ";" and (example := cells.unsure_point(texts)):
+            message = f"In column {column} of {self.name}, the point in {example} is read as a decimal point."
+            self.notices.append(Notice("unsure_point", message))
 
     def numbers(self, column: str, required: bool = False) -> np.ndarray:
         numbers, texts = self.values(column)
@@ -153,6 +158,13 @@ class Table:
         part = np.searchsorted(before, rows["row"].to_numpy(np.int64)) - 1
         rows.insert(0, "file", np.array(names)[part])
         return rows.assign(row=rows["row"] - np.array(before)[part])
+
+
+def share_decimal_comma(tables: Sequence[Table]) -> None:
+    """A semicolon table whose own numbers show no decimal mark follows those that came with it."""
+    if {table.decimal_mark for table in tables} - {"", ";"} == {","}:
+        for table in tables:
+            table.decimal_mark = table.decimal_mark and ","
 
 
 def settle(tables: Sequence[Table], drop_bad_rows: bool | None) -> list[Notice]:

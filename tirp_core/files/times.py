@@ -142,6 +142,7 @@ class TimeReader:
             self._met("number", np.isfinite(times), table, column)
             problem = "is not a number" + " or a date-time" * (not np.isfinite(times).any())
         table.flag(unsure[codes], column, cells.UNSURE_COMMA)
+        table.note_unsure_point(column, texts)
         table.flag((np.isnan(times) & ~missing & ~unsure)[codes], column, problem)
         return times[codes]
 

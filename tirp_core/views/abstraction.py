@@ -23,7 +23,7 @@ def distribution_figure(cohort: Cohort, variable: str, rule: Variable | None = N
     """The variable's measurements, coloured by the state of each under `rule`, without far outliers."""
     rows = cohort.measurements[cohort.measurements["variable"] == variable]
     values = rows["value"].dropna().to_numpy()
-    if 2 * len(values) < len(rows) if rule is None else rule.cuts is None:
+    if rows["text"].isna().sum() <= len(rows) - len(values) if rule is None else rule.cuts is None:
         return _text_figure(variable, rows["text"].astype("str").fillna(rows["value"].astype("str")))
     cuts = np.array((rule and rule.cuts) or (), float)
     low, high = np.quantile(values, [_OUTLYING, 1 - _OUTLYING], method="nearest")
