@@ -35,9 +35,12 @@ def tables(entities, seed):
     )
 
 
-def cohort_of(kind, entities, seed):
+def cohort_of(kind, entities, seed, clock=lambda time: time):
     """Only intervals, or raw data with some intervals beside it."""
     intervals, measurements, outcomes = tables(entities, seed)
+    for table in (intervals, measurements, outcomes):
+        for column in table.columns.intersection(["start", "end", "time", "event_time"]):
+            table[column] = clock(table[column])
     if kind == "intervals":
         return build_cohort(intervals, None, outcomes.drop(columns="end"))
     return build_cohort(intervals[intervals["symbol"] == "a"], measurements, outcomes.drop(columns="end"))

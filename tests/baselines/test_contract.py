@@ -93,3 +93,13 @@ def test_records_with_nothing_to_see_or_to_score_do_not_fail(case):
 def test_it_must_be_trained_first(case):
     with pytest.raises(TirpError, match="not trained"):
         case.new().predict(case.test)
+
+
+@pytest.mark.parametrize("kind", ["intervals", "raw"])
+@pytest.mark.parametrize("name", [*BASELINES, "tirp-fcpm-learned", "tirp-xgboost-mean"])
+def test_moving_time_zero_changes_no_forecast_when_times_are_fractions(name, kind):
+    if name == "tcn" and not has_torch():
+        pytest.skip("PyTorch is an optional extra")
+    model = FORECASTERS[name](horizon=HORIZON / 10).fit(cohort_of(kind, 80, 1, lambda time: time / 10))
+    here, there = (cohort_of(kind, 16, 2, lambda time, zero=zero: time / 10 + zero) for zero in (0, -1.3))
+    assert_same(model.predict(there).drop(columns="tc"), model.predict(here).drop(columns="tc"))

@@ -10,7 +10,7 @@ import pytest
 
 from tirp_core.evaluation import evaluate
 from tirp_core.files import read_patterns, read_raw
-from tirp_core.forecast import Aggregation, load_model
+from tirp_core.forecast import Aggregation, Monitor, load_model
 
 EXAMPLE = Path(__file__).parents[1] / "data"
 WORKED = f"--intervals '{EXAMPLE}/intervals.csv' --patterns '{EXAMPLE}/patterns.csv'"
@@ -199,3 +199,15 @@ def test_predict_imports_no_heavy_library(tirp):
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "numpy" in imported
     assert imported.isdisjoint({"streamlit", "plotly", "torch", "sklearn", "scipy.stats"})
+
+
+def test_running_records_are_forecast_past_their_data_until_the_time_given(tirp):
+    Path("new.csv").write_text("SeriesID,VarID,SymbolID,StartTime,EndTime\n1,1,Oxygen,3,3.5\n")
+    run = tirp("predict raw.tirp --intervals new.csv --out forecast.csv")
+    assert "before their first step: 1." in run.err and "--until" in run.err
+    tirp("predict raw.tirp --intervals new.csv --until 6 --out forecast.csv")
+    written, monitor = pd.read_csv("forecast.csv"), Monitor(load_model("raw.tirp"))
+    monitor.start("Oxygen", 3)
+    monitor.end("Oxygen", 3.5)
+    assert written["tc"].tolist() == [4, 5, 6]
+    assert written["probability"].iloc[-1] == pytest.approx(monitor.forecast(6).probability)

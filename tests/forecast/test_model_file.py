@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 import pytest
 
 from tests import naive, studies
-from tirp_core import Aggregation, EventPredictor, TirpError, load_model, read_raw
+from tests.baselines.cohorts import cohort_of
+from tirp_core import Aggregation, EventPredictor, Monitor, TirpError, load_model, read_raw
+from tirp_core.cohort import TimeAxis
 
 
 def saved(model):
@@ -145,3 +148,12 @@ def test_a_version_1_file_opens_and_forecasts_as_it_did():
     cohort = read_raw(folder / "version1_raw.csv", intervals=folder / "version1_intervals.csv")
     expected = pd.read_csv(folder / "version1_forecast.csv", dtype={"SeriesID": "str"})
     pd.testing.assert_frame_equal(model.predict(cohort)[expected.columns], expected, rtol=1e-5)
+
+
+def test_a_saved_model_still_asks_for_the_zone_of_a_typed_time(tmp_path):
+    cohort = replace(cohort_of("intervals", 30, seed=1), axis=TimeAxis(dated=True, converted=True))
+    EventPredictor(horizon="5s", top=3).fit(cohort).save(tmp_path / "model.tirp")
+    model = load_model(tmp_path / "model.tirp")
+    assert "few_cases" in [notice.kind for notice in model.notices_]
+    with pytest.raises(TirpError, match="needs its zone"):
+        Monitor(model).forecast("2024-04-01 11:15")

@@ -69,3 +69,21 @@ def test_boosting_by_groups_learns_from_every_group_and_keeps_the_columns_apart(
     settings = {"eta": 0.3, "max_depth": 2}
     forest = boost(features, groups, lambda output: (output - target, np.ones(4000)), 120, settings)
     assert np.abs(forest.predict(features) - target).mean() < 0.06
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("Pulse", "120"), ("pulse", 120), ("PULSE ", " 120,0"), ("Pulse", "> 120")]
+)
+def test_the_monitor_reads_names_and_values_as_a_file_would(model, name, value):
+    spelled, plain, empty = Monitor(model, 0), Monitor(model, 0), Monitor(model, 0)
+    for time in range(10, 16):
+        spelled.measure(name, time, value)
+        plain.measure("Pulse", time, 120.0)
+    for missing in (None, pd.NA, np.nan, np.inf, "NA", ""):
+        spelled.measure(name, 15.5, missing)
+    assert spelled.forecast(16) == plain.forecast(16) != empty.forecast(16)
+
+
+def test_the_monitor_refuses_a_number_that_could_be_either_of_two(model):
+    with pytest.raises(TirpError, match="decimal or a thousands comma"):
+        Monitor(model).measure("Pulse", 0, "1,200")

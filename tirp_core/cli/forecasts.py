@@ -26,12 +26,17 @@ def predict(
     data: Data,
     out: Annotated[Path, Option(help="The forecast to write: a row for each entity and step.")],
     reading: Reading,
+    until: Annotated[
+        str | None, Option(help="For records that are still running: forecast up to this time.")
+    ] = None,
 ) -> None:
     """Forecast the event at every step of every entity."""
     check_outputs([out], [model, *data.files, *reading.files])
-    cohort, forecast = _forecast(model, data, reading)
+    cohort, forecast = _forecast(model, data, reading, until=until)
     info = forecast.attrs["info"]
     tell(info.notices)
+    if until is None and (cohort.event_log or any(notice.kind == "stepless" for notice in info.notices)):
+        tell(["Forecasts stop where each record's data does. For records still running, give --until."])
     if not info.calibrated:
         tell(["This model aggregates by a rule, so `probability` is a score that ranks, not a risk."])
     if cohort.axis.converted:
@@ -93,11 +98,15 @@ def evaluate(
         say(f"Wrote {report}.")
 
 
-def _forecast(path: Path, data: Data, reading: Reading, held_out: float = 0) -> tuple[Cohort, pd.DataFrame]:
+def _forecast(
+    path: Path, data: Data, reading: Reading, held_out: float = 0, until: str | None = None
+) -> tuple[Cohort, pd.DataFrame]:
     model = load_model(path)
     cohort = read_cohort(data, reading, model.event_symbol_)
     if held_out:
         _, cohort = hold_out(cohort, held_out)
+    if until is not None:
+        cohort = cohort.followed_to(until)
     prepared = model.prepare(cohort)
     tell(prepared.notices[len(cohort.notices) :])
     if not cohort.axis.unit:

@@ -100,8 +100,8 @@ def train(
     words = cohort.axis.in_words
     span = f"within {words(model.horizon_)}" if model.horizon_ else "in the rest of the record"
     say(
-        f"Wrote {out}: {len(model.patterns_):,} patterns, from {len(cohort):,} entities of which "
-        f"{cohort.is_case.sum():,} have the event. "
+        f"Wrote {out}: {len(model.patterns_):,} patterns, from {len(cohort):,} entities, "
+        f"{cohort.is_case.sum():,} with the event. "
         f"Forecasts are {words(model.grid_.step)} apart, for the event {span}."
         + (f" Gaps in a pattern are under {words(model.max_gap_)}." if model.max_gap_ else "")
     )

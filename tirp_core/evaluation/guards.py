@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from tirp_core.cohort import Cohort, Notice, Steps, canonical_id, counted
-
-FEW_EVENTS = 20
+from tirp_core.forecast.doubts import FEW_EVENTS
 
 
 def outcome_notices(steps: Steps, horizon: float | None) -> list[Notice]:

@@ -81,9 +81,10 @@ class Forecaster(ABC):
         self.usual_rate_ = float(np.average(steps.labels(horizon), weights=steps.weights(horizon)))
         if self.usual_rate_ == 1:
             proposal = round_duration(max(np.quantile(remaining, 0.15), remaining.min()), axis)
+            known = "Censored steps aside, every" if steps.censored.any() else "Every"
             raise NeedsHorizonError(
-                f"Every training step leads to the event{' within the horizon' * bool(horizon)}, so there is "
-                f"nothing to tell apart. Set a horizon (--horizon), such as {axis.setting(proposal)}.",
+                f"{known} training step leads to the event{' within the horizon' * bool(horizon)}, so there "
+                f"is nothing to tell apart. Set a horizon (--horizon), such as {axis.setting(proposal)}.",
                 axis.setting(proposal),
             )
         if horizon is None:
@@ -92,7 +93,12 @@ class Forecaster(ABC):
         late, cases = int((last > horizon).sum()), int((last > 0).sum())
         span = axis.in_words(horizon)
         message = f"{late:,} of {cases:,} events fall more than {span} after their last scored step."
-        if 2 * late > cases:
+        if horizon < self.grid_.step:
+            message += (
+                f" Steps are {axis.in_words(self.grid_.step)} apart: set a shorter step (--step) or a "
+                "longer horizon."
+            )
+        elif 2 * late > cases:
             message += (
                 f" Set a longer horizon (half are within {axis.in_words(np.nanmedian(last))}), or add an "
                 "EndTime for every entity to the events table, so that all of follow-up is scored."

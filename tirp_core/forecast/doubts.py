@@ -9,6 +9,8 @@ from tirp_core.cohort import Cohort, Notice, counted, listed
 from tirp_core.errors import TirpError
 from tirp_core.forecast.aggregation import Aggregation
 
+FEW_EVENTS = 20
+
 
 def optimism(patterns_given: bool, abstraction: Abstraction | None) -> list[Notice]:
     """What saw the labels outside the folds."""
@@ -23,7 +25,12 @@ def optimism(patterns_given: bool, abstraction: Abstraction | None) -> list[Noti
 
 def unvalidated(folds_of_cases: np.ndarray) -> list[Notice]:
     message = "All cases are in one group, so nothing could be validated: trust neither risks nor ranges."
-    return [Notice("unvalidated", message)] * (len(set(folds_of_cases)) < 2)
+    if len(set(folds_of_cases)) < 2:
+        return [Notice("unvalidated", message)]
+    few = (
+        f"Events to learn from: only {{}}. With fewer than {FEW_EVENTS}, risks and ranges are rough guesses."
+    )
+    return counted("few_cases", len(folds_of_cases) * (len(folds_of_cases) < FEW_EVENTS), few)
 
 
 def idle_settings(

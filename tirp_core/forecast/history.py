@@ -6,6 +6,7 @@ import numpy as np
 
 from tirp_core.abstraction.series import Series, of_one_entity
 from tirp_core.cohort import Steps
+from tirp_core.cohort.time import ROUNDING
 from tirp_core.parallel import kernel
 
 NO_SERIES = of_one_entity([], [])
@@ -23,9 +24,8 @@ def summarise(
     first), and `drift` its difference from the mean. The two windows reach back from each current time.
     """
     wanted = np.array([SUMMARIES.index(name) for name in names])
-    return _summarise(
-        series.entity, series.time, series.value, steps.entity, steps.tc, np.array(windows), wanted
-    )
+    reach = np.array(windows) * (1 + ROUNDING)
+    return _summarise(series.entity, series.time, series.value, steps.entity, steps.tc, reach, wanted)
 
 
 @kernel

@@ -72,6 +72,7 @@ class Header:
     abstraction: dict[str, Any] | None
     notices: list[Notice]
     salt: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    converted: bool = False
 
 
 def save_model(model: EventPredictor, target: str | Path | IO[bytes]) -> None:
@@ -152,6 +153,7 @@ def _header_of(model: EventPredictor) -> Header:
         had_start_times=model.had_start_times_,
         dated=grid.axis.dated,
         unit=grid.axis.unit,
+        converted=grid.axis.converted,
         grid=(grid.tick, grid.step),
         longest=engine.completion.bins.longest,
         gap_used=engine.max_gap,
@@ -194,7 +196,8 @@ def _model_of(header: Header, arrays: Arrays) -> EventPredictor:
         raise ValueError("the patterns do not fit the vocabulary")
     check_patterns(how, len(patterns))
 
-    model.grid_ = TimeGrid(header.grid[0], Length(header.grid[1]), TimeAxis(header.dated, header.unit))
+    axis = TimeAxis(header.dated, header.unit, header.converted)
+    model.grid_ = TimeGrid(header.grid[0], Length(header.grid[1]), axis)
     bins = DurationBins(model.grid_.step, header.longest)
     model.engine_ = read_engine(
         arrays,

@@ -1,13 +1,18 @@
 """Following one entity as its data arrives."""
 
+import math
 from collections import defaultdict
+from functools import lru_cache
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tirp_core.abstraction.series import Series, of_one_entity
 from tirp_core.cohort import Moment, canonical_id, pack_arrays
 from tirp_core.errors import TirpError
+from tirp_core.files import cells
 from tirp_core.forecast.engine import Packed
 from tirp_core.forecast.explanation import steps_up_to
 from tirp_core.forecast.predictor import EventPredictor
@@ -60,12 +65,15 @@ class Monitor:
         self.end(symbol, time)
 
     def measure(self, variable: object, time: Moment, value: float | str) -> None:
+        """Names and texts are read as in a file: "4.1" is a number, and "NA" is nothing."""
         abstraction, name = self._model.abstraction_, canonical_id(variable)
         if abstraction is None:
             raise TirpError("This model was trained on intervals: feed it starts and ends, not measurements.")
-        if value is None or value != value:
+        if (read := _read(value)) is None:
             return
-        self._measured[name].append((self._noted(time), value))
+        if name not in abstraction.seen_:
+            name = next((own for own in abstraction.seen_ if own.casefold() == name.casefold()), name)
+        self._measured[name].append((self._noted(time), read))
         times, values = zip(*self._measured[name], strict=True)
         self._series[name] = of_one_entity(times, values)
         symbols, starts, ends = abstraction.states_of(name, times, values)
@@ -99,3 +107,17 @@ class Monitor:
         moment = self._axis.moment(time)
         self._earliest = min(self._earliest, moment)
         return moment
+
+
+def _read(value: object) -> float | str | None:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return float(value) if math.isfinite(value) else None
+    return None if value is None else _read_text(str(value))
+
+
+@lru_cache(4_096)
+def _read_text(text: str) -> float | str | None:
+    numbers, words, unsure = cells.values_of(cells.cleaned(pd.Series([text], dtype="str")))
+    if unsure[0]:
+        raise TirpError(f"'{text}' {cells.UNSURE_COMMA}.")
+    return next((found for found in (numbers[0], words[0]) if pd.notna(found)), None)

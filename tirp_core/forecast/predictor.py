@@ -17,6 +17,7 @@ from tirp_core.cohort import (
     Records,
     Steps,
     SymbolName,
+    counted,
     pack,
     record_bounds,
     scored_steps,
@@ -300,6 +301,8 @@ class EventPredictor(Forecaster):
         given = [symbol for symbol in self.names_ if symbol not in states and symbol != self.event_symbol_]
         trained_on = int(self._recognised(cohort, packed.detector.records).sum())
         notices = mismatches(cohort, given, states, trained_on, self.had_start_times_)
+        stepless = "Entities with no forecast, since their records end before their first step: {}."
+        notices += counted("stepless", len(cohort) - len(steps.entities), stepless)
         columns = self.engine_.forecast(packed, steps, self.aggregation_, progress)
         info = ForecastInfo(self.grid_, self.horizon_, self.threshold_, self.calibrated, tuple(notices))
         return columns | clock_columns(self.clock_, steps), info

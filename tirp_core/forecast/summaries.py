@@ -5,6 +5,7 @@ A *lane* is a variable with ordered states. "Recent" fades over the memory, "lat
 
 import numpy as np
 
+from tirp_core.cohort.time import ROUNDING
 from tirp_core.parallel import kernel
 
 A_SYMBOL, A_LANE, A_TREND, OVERALL = 6, 14, 3, 7
@@ -16,6 +17,7 @@ _LOW, _RECENT_HIGH, _RECENT_LOW, _LANE_RECENCY, _CHANGE_RECENCY, _CHANGES, _LANE
 _RECENT_TIME, _LATEST_TIME, _ALL_TIME = range(A_LANE, A_LANE + 3)
 # The columns of all symbols together. The clock follows them.
 _PRESENT, _RATE, _RECENT_STARTS, _LATEST_STARTS, _SEEN, _EXTREME, _RECENT_EXTREME = range(OVERALL)
+_NOISE = 1e-9
 
 
 @kernel
@@ -83,7 +85,7 @@ def summarise(
             if change_recency > lanes[lane, _CHANGE_RECENCY]:
                 lanes[lane, _LEVEL], lanes[lane, _LANE_RECENCY] = height, recency
                 lanes[lane, _CHANGE_RECENCY] = change_recency
-            is_recent = now - until < memory
+            is_recent = now - until < memory * (1 - ROUNDING)
             for place, value in (
                 (_HIGH, 2 + height),
                 (_LOW, 2 - height),
@@ -114,7 +116,9 @@ def summarise(
             overall[_EXTREME] += sums[_LEVEL] ** 2 * (sums[_LANE_RECENCY] == 1)
             overall[_RECENT_EXTREME] += sums[_RECENT_LEVEL] ** 2
             for column in range(lane_columns[lane], lane_columns[lane + 1]):
-                out[row, column] = sums[column - lane_columns[lane]]
+                value = sums[column - lane_columns[lane]]
+                # Trees would split on the rounding noise of levels that cancel.
+                out[row, column] = value if abs(value) > _NOISE else 0
         for place in range(OVERALL):
             out[row, lane_columns[-1] + place] = np.log1p(overall[place])
         out[row, lane_columns[-1] + OVERALL] = np.log1p(elapsed[row] / step)
