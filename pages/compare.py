@@ -7,7 +7,7 @@ from tirp_app.job_display import run_job
 from tirp_app.loading import uploader
 from tirp_app.messages import bullets, escape, message
 from tirp_app.navigation import open_timeline
-from tirp_app.requirements import require_data, require_model
+from tirp_app.requirements import require_data, require_model, require_suitable
 from tirp_app.study import Upload
 from tirp_app.widgets import chart_row, download, entity_dropdown, remember, reveal_outcome
 from tirp_app.workspace import current
@@ -108,6 +108,7 @@ def show(comparison: Comparison) -> None:
 st.title("Compare")
 model, workspace = require_model(), current()
 train, test = require_data("train"), require_data("test")
+require_suitable("test")
 available = [name for name in BASELINES if name != "tcn" or has_torch()]
 with st.container(horizontal=True, vertical_alignment="bottom"):
     chosen = remember(

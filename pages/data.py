@@ -14,7 +14,7 @@ from tirp_app.questions import show_reading
 from tirp_app.results import SPLIT_NAMES
 from tirp_app.study import Upload
 from tirp_app.workspace import current
-from tirp_core.cohort import EVENT_SYMBOL, Cohort
+from tirp_core.cohort import EVENT_SYMBOL, Cohort, TimeGrid, fit_grid
 from tirp_core.files import describe_study
 
 workspace = current()
@@ -36,9 +36,15 @@ def slot(label: str, files: tuple[Upload, ...], give: partial, hint: str, **opti
         st.button("Remove", key=f"remove {label}", type="tertiary", on_click=give, args=((),))
 
 
+def grid_for(cohort: Cohort) -> TimeGrid | None:
+    """Test data is forecast at the steps of the training data, not at its own."""
+    grid = workspace.model.grid_ if workspace.model else fit_grid(workspace.train or cohort)
+    return grid if grid.axis.dated == cohort.axis.dated else None
+
+
 def describe(heading: str, cohort: Cohort) -> None:
     st.subheader(heading, anchor=False)
-    sentences = workspace.cached(("study", heading), lambda: describe_study(cohort))
+    sentences = workspace.cached(("study", heading), lambda: describe_study(cohort, grid_for(cohort)))
     st.markdown("\n".join(f"- {escape(sentence)}" for sentence in sentences))
 
 

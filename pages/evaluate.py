@@ -9,7 +9,7 @@ import streamlit as st
 from tirp_app.analyses import EvaluationSettings, evaluation
 from tirp_app.messages import escape, message, notices
 from tirp_app.navigation import open_timeline
-from tirp_app.requirements import require_forecast, require_model
+from tirp_app.requirements import UNSUITED, require_forecast, require_model
 from tirp_app.tabs import show_tabs
 from tirp_app.widgets import chart, clickable_table, download, heading, remember, switch, table
 from tirp_app.workspace import current
@@ -151,7 +151,7 @@ st.caption(escape(f"Test data: {result.describe()}"))
 for notice in result.notices:
     if notice.kind in DOUBTS:
         st.warning(message(notice))
-notices(notice for notice in result.notices if notice.kind not in DOUBTS)
+notices(notice for notice in result.notices if notice.kind not in DOUBTS + UNSUITED)
 with st.spinner("Resampling"):
     show_headlines(result)
 

@@ -8,7 +8,7 @@ import streamlit as st
 from tirp_app.analyses import pattern_catalogue, pattern_profile
 from tirp_app.messages import escape
 from tirp_app.navigation import link, open_timeline
-from tirp_app.requirements import require_model
+from tirp_app.requirements import require_model, require_suitable
 from tirp_app.tabs import show_tabs
 from tirp_app.widgets import chart, clickable_table, heading, search_box, switch
 from tirp_app.workspace import current
@@ -110,11 +110,12 @@ if workspace.train is None:
         )
         link("data", "Upload the training data")
     st.stop()
+require_suitable("train")
 profile = pattern_profile(workspace.results, row.name)
 with left:
     st.caption(
         escape(f"Held by {row['case_support']:.0%} of cases and {row['control_support']:.0%} of controls. ")
-        + " Grey bars: of the entities that reach a stage, the share that complete the pattern (SCPM)."
+        + " Grey bars: of the entities that reach a stage, the smoothed share that complete it (SCPM)."
     )
     chart(diagram(pattern, label, profile.prefixes), "pattern")
 with right:

@@ -6,7 +6,7 @@ from tirp_app import player
 from tirp_app.player_choice import demo_menu, entity_picker, viewing
 from tirp_app.player_explanation import explain
 from tirp_app.player_what_if import editor
-from tirp_app.requirements import require_model
+from tirp_app.requirements import require_model, require_suitable
 from tirp_app.widgets import download, heading, remember, reveal_outcome
 from tirp_app.workspace import current
 from tirp_core.views.player import Player
@@ -25,6 +25,8 @@ with bar:
     st.space("stretch")
     if current().is_demo:
         demo_menu()
+require_suitable(shown.split)
+with bar:
     timeline = shown.edited if editing and shown.edited else shown.original()
     page = Player(timeline, note="synthetic demo" if current().is_demo else "")
     download(

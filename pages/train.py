@@ -17,9 +17,11 @@ from tirp_app.widgets import download
 from tirp_app.workspace import TRAINING, current
 from tirp_core.cohort import Cohort, fit_grid
 from tirp_core.errors import NeedsHorizonError
-from tirp_core.forecast import EventPredictor, load_model
+from tirp_core.forecast import Aggregation, EventPredictor, load_model
+from tirp_core.views.tuning import in_words
 
 OPENING = "Opening the model"
+DOUBTS = ("giveaway", "few_cases", "unvalidated")
 workspace = current()
 
 
@@ -72,11 +74,13 @@ def model_card(model: EventPredictor) -> None:
         f"{'calibrated risk' if model.calibrated else 'score that ranks, not a risk'}; "
         f"the usual rate is {model.usual_rate_:.1%}."
     )
+    if model.aggregation_ != Aggregation(model.aggregation_.rule):
+        sentences += f" It is tuned ({in_words(model.aggregation_)}); a newly trained model is not."
     st.markdown(escape(sentences))
     for notice in model.notices_:
-        if notice.kind == "giveaway":
-            st.warning(f"{message(notice)} You can do so on the Prepare page.")
-    if others := [notice for notice in model.notices_ if notice.kind != "giveaway"]:
+        if notice.kind in DOUBTS:
+            st.warning(message(notice) + " You can do so on the Prepare page." * (notice.kind == "giveaway"))
+    if others := [notice for notice in model.notices_ if notice.kind not in DOUBTS]:
         st.caption(bullets(others))
     with st.container(horizontal=True):
         if workspace.splits:

@@ -151,8 +151,14 @@ def _giveaways(abstraction: Abstraction) -> None:
 
 def _variable_settings(cohort: Cohort, row: Any) -> None:
     def cut_points(text: str) -> list[float]:
+        listed = text.replace(",", ".") if ";" in text else text
+        if unsure := re.search(r"(?:^|\s)(-?\d+),(\d+),?(?:\s|$)", listed):
+            whole, rest = unsure.groups()
+            raise TirpError(
+                f"'{whole},{rest}' is one cut point or two. Write {whole}.{rest} or {whole}, {rest}."
+            )
         try:
-            cuts = sorted({float(part) for part in re.split(r"[,;\s]+", text) if part})
+            cuts = sorted({float(part) for part in re.split(r"[,;\s]+", listed) if part})
         except ValueError:
             raise TirpError(
                 f"Cut points are numbers with commas between, such as 2, 4.5, not '{text}'."

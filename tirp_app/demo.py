@@ -63,13 +63,15 @@ def use_demo(workspace: Workspace, results: Results) -> None:
 
 
 def demo_button(label: str, **options: Any) -> bool:
-    """A button that loads or resets the demo, asking first if that would cost anything. True once it has."""
+    """A button that loads the demo, asking first if that would cost anything. True once it is loaded."""
     workspace = current()
     options = {"icon": ":material/science:", **options}
     if workspace.model_uploaded or workspace.loaded.study != Study():
         with st.popover(label, **options):
             st.markdown("The demo takes the place of your data and your model.")
             pressed = st.button("Replace them with the demo")
+    elif workspace.is_demo and workspace.model is not None and LOADING not in workspace.just_applied:
+        return st.button(label, **options)
     else:
         pressed = st.button(label, **options)
     if pressed:

@@ -11,6 +11,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from tirp_app.job_display import QUICK_SECONDS
 from tirp_app.study import HELD_OUT_PERCENT, Loaded, Reading, Study, Upload
 from tirp_app.workspace import READING, TRAINING, Workspace, current
+from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
 from tirp_core.progress import Progress
 
@@ -132,8 +133,14 @@ def _use(workspace: Workspace, loaded: Loaded) -> None:
         workspace.set_patterns(loaded.patterns)
     if loaded.train is not before.train or loaded.test is not before.test:
         workspace.set_data(loaded.train, loaded.test)
-    if loaded.whole is not None and loaded.whole is before.whole:
-        # Another hold-out of the same data leaves cut points and training settings as good as they were.
-        workspace.settings |= {
-            key: settings[key] for key in settings if key.startswith(("prepare.", "train."))
-        }
+    if loaded.whole is not None and set(loaded.study.train.tables) & set(before.study.train.tables):
+        workspace.settings |= _still_valid(settings, loaded.whole)
+
+
+def _still_valid(settings: dict[str, Any], cohort: Cohort) -> dict[str, Any]:
+    """The typed settings that survive another reading or hold-out of the same tables."""
+    kept = {key: value for key, value in settings.items() if key.startswith(("prepare.", "train."))}
+    variables = cohort.measurements["variable"].cat.categories
+    for key in kept.keys() & {"prepare.cut_points", "prepare.stale_after"}:
+        kept[key] = {name: value for name, value in kept[key].items() if name in variables}
+    return kept

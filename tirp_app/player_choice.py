@@ -11,6 +11,7 @@ from tirp_app.navigation import TimelineRequest
 from tirp_app.player import Place
 from tirp_app.requirements import require_data, require_model
 from tirp_app.results import SPLIT_NAMES, Split
+from tirp_app.widgets import REVEALED
 from tirp_app.workspace import current
 from tirp_core.views.board import Bookmarks, bookmarks
 from tirp_core.views.player import Timeline, timeline_of
@@ -120,5 +121,6 @@ def demo_menu() -> None:
         workspace = current()
         start_job(LOADING, demo_results, lambda results: use_demo(workspace, results))
     if chosen:
+        current().settings[REVEALED] = False
         _ask(entities[chosen], "test", play=True)
         st.rerun()

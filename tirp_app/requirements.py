@@ -4,11 +4,14 @@ import streamlit as st
 
 from tirp_app.demo import demo_button
 from tirp_app.job_display import run_job, show_job
+from tirp_app.messages import message
 from tirp_app.navigation import link
 from tirp_app.results import SPLIT_NAMES, Split
 from tirp_app.workspace import TRAINING, Workspace, current
 from tirp_core.cohort import Cohort
 from tirp_core.forecast import EventPredictor
+
+UNSUITED = ("absent_variables", "absent_intervals", "start_times")
 
 
 def require_data(split: Split = "train") -> Cohort:
@@ -39,10 +42,21 @@ def _say_why_no_model(workspace: Workspace) -> None:
         next_step("The data is loaded. This page also needs a trained model.", "train", "Train a model")
 
 
+def require_suitable(split: Split) -> None:
+    """Warn if the cohort lacks what the model reads. One that the model refuses stops the page."""
+    model, results = require_model(), current().results
+    require_data(split)
+    if split == "test" or current().model_uploaded:
+        for notice in results.cached(
+            ("mismatches", split), lambda: model.mismatches(results.prepared(split))
+        ):
+            if notice.kind in UNSUITED:
+                st.warning(message(notice))
+
+
 def require_forecast(split: Split = "test") -> Cohort:
     """The prepared cohort, once it has been forecast. Until then, the page shows progress and stops."""
-    require_model()
-    require_data(split)
+    require_suitable(split)
     results = current().results
     name = f"Forecasting the {SPLIT_NAMES[split]} data"
     if not results.has_forecast(split) and run_job(name, lambda told: results.forecast(split, told)) is None:

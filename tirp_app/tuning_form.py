@@ -41,7 +41,8 @@ def choose_trial(workspace: Workspace, model: EventPredictor, tuner: Tuner) -> T
     own, axis, count = model.aggregation_, model.grid_.axis, tuner.patterns
 
     def control(widget: Callable[..., Any], name: str, default: Any, label: str = "", **options: Any) -> Any:
-        key = f"tune.form.{name}.{workspace.version}"
+        # Tau and w judge the model and are no part of it, so they outlast a change of it.
+        key = f"tune.form.{name}" + f".{workspace.version}" * (name not in ("tau", "w"))
         return remember(widget, label or PARAMETER_NAMES[name], key=key, default=default, **options)
 
     rule = control(

@@ -19,6 +19,8 @@ from tirp_core.views.theme import PLOTLY_CONFIG
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+REVEALED = "reveal_outcome"
+
 
 def heading(title: str, **options: Any) -> DeltaGenerator:
     """The page's title, in a row that controls can join."""
@@ -95,7 +97,7 @@ def search_box(key: str, placeholder: str) -> str:
 
 def reveal_outcome() -> bool:
     """The one switch that shows who had the event, off until the visitor turns it on."""
-    return remember(st.toggle, "Reveal outcome", key="reveal_outcome", default=False)
+    return remember(st.toggle, "Reveal outcome", key=REVEALED, default=False)
 
 
 def download(label: str, data: Callable[[], bytes | str], file_name: str, **options: Any) -> None:

@@ -63,3 +63,10 @@ def test_the_demo_survives_a_damaged_cache(monkeypatch, tmp_path, damage):
     monkeypatch.setattr(demo, "user_cache_path", lambda *_, **__: folder)
     monkeypatch.setattr(EventPredictor, "fit", lambda self, *_: vars(self).update(vars(model)))
     assert demo._build(silent).model.engine_ is model.engine_
+
+
+def test_playing_the_demo_again_keeps_what_was_done_to_it():
+    visitor = Visitor(demo=True)
+    visitor.workspace.settings["train.horizon"] = "4"
+    visitor.click("Play the demo")
+    assert visitor.app.title[0].value == "Timeline" and visitor.workspace.settings["train.horizon"] == "4"

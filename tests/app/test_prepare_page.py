@@ -102,6 +102,10 @@ def test_a_give_away_is_named_and_left_out_until_it_is_allowed(read):
 def test_cut_points_reach_the_model_and_bad_ones_are_refused(read):
     show(read, "States")
     read.choose("selectbox", "Variable", "pulse")
+    read.choose("text_input", "Cut points", "70,5")
+    assert "Write 70.5 or 70, 5" in read.text()
+    read.choose("text_input", "Cut points", "70,5; 99,5")
+    assert "70.5, 99.5" in read.app.dataframe[0].value["Cut points"].tolist()
     read.choose("text_input", "Cut points", "100, 70")
     assert "70, 100" in read.app.dataframe[0].value["Cut points"].tolist()
     read.choose("text_input", "Cut points", "high")
@@ -139,3 +143,13 @@ def test_a_table_can_be_said_to_have_no_header(asked):
     next(toggle for toggle in asked.app.toggle if toggle.label == "Has a header row").set_value(False)
     asked.settle()
     assert asked.widget("selectbox", "Column 1").value == "id"
+
+
+def test_reading_the_same_tables_again_keeps_typed_settings(read):
+    settings, before = read.workspace.settings, read.workspace.train
+    settings |= {"train.horizon": "12h", "prepare.cut_points": {"pulse": [70], "gone": [1]}}
+    show(read, "Tables")
+    read.choose("text_input", "Symbol, activity or code of the event", "other")
+    read.click("Read the tables")
+    assert read.workspace.train is not before
+    assert (settings["train.horizon"], settings["prepare.cut_points"]) == ("12h", {"pulse": [70]})

@@ -1,5 +1,7 @@
 import io
 import shlex
+import threading
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -7,6 +9,8 @@ import pytest
 from tests.app.driver import Visitor
 from tests.baselines.cohorts import tables
 from tests.small_study import PATTERNS, intervals
+from tirp_app.analyses import pattern_catalogue, pattern_profile
+from tirp_app.workspace import TRAINING
 from tirp_core import Aggregation, EventPredictor, build_cohort, evaluate, hold_out, load_model
 from tirp_core.cli import main
 from tirp_core.cohort import SymbolName, TimeAxis
@@ -214,3 +218,50 @@ def test_every_tab_opens_on_dated_and_censored_data():
             app = open_tab(visitor, page, name)
             assert not app.error and (app.dataframe or app.get("plotly_chart"))
     assert "w (hours)" in app.dataframe[0].value and "lost to follow-up" in visitor.text()
+
+
+def test_applying_a_setting_keeps_tau_and_w_and_waits_for_a_running_training(visitor):
+    visitor.open("tune")
+    visitor.choose("number_input", "Run (tau)", 4)
+    visitor.choose("number_input", "Smoothing (steps)", 3)
+    release = threading.Event()
+    job = visitor.workspace.start(TRAINING, lambda _: release.wait(60))
+    visitor.run()
+    assert visitor.widget("button", "Apply to the model").disabled
+    release.set()
+    assert job.wait(60)
+    visitor.run()
+    visitor.click("Apply to the model")
+    assert visitor.widget("number_input", "Run (tau)").value == 4
+    visitor.open("train")
+    assert "smoothed over 3" in visitor.text()
+
+
+def test_a_patterns_supports_are_those_of_its_example_entities():
+    results = Visitor(demo=True).workspace.results
+    sizes = results.train.is_case.sum(), (~results.train.is_case).sum()
+    for candidate, row in pattern_catalogue(results).head(8).iterrows():
+        is_case = pattern_profile(results, candidate).examples["is_case"]
+        assert row["case_support"] == pytest.approx(is_case.sum() / sizes[0])
+        assert row["control_support"] == pytest.approx((~is_case).sum() / sizes[1])
+
+
+@pytest.mark.parametrize("page", ["cohort", "timeline", "evaluate", "compare"])
+def test_data_that_lacks_a_variable_of_the_model_is_pointed_out(page):
+    visitor = Visitor(demo=True)
+    test = visitor.workspace.test
+    visitor.open(page)
+    assert "this data lacks" not in visitor.text()
+    fewer = replace(test, measurements=test.measurements[test.measurements["variable"] != "Lactate"])
+    visitor.workspace.set_data(visitor.workspace.train, fewer)
+    visitor.open(page)
+    assert visitor.text().count("this data lacks: Lactate") == 1
+
+
+@pytest.mark.parametrize("page", ["timeline", "patterns"])
+def test_a_model_of_other_data_shows_no_numbers(page):
+    visitor = Visitor(demo=True)
+    visitor.workspace.set_model(visitor.workspace.model, uploaded=True)
+    visitor.workspace.set_data(build_cohort(tables(20, 1)[0]), None)
+    visitor.open(page)
+    assert "None of this data's symbols" in visitor.text() and "Held by" not in visitor.text()

@@ -216,3 +216,13 @@ def test_the_mapping_of_failed_units_takes_a_list_of_remaining_lives_or_says_wha
     assert noted(read_study(two_stays(1, 2), mapping))["all_fail"] == 2
     cut_short = read_study([two_stays(1, 2), upload("30\n50\n", "lives.txt")], mapping)
     assert cut_short.entities["event_time"].tolist() == [31, 50] and "all_fail" not in noted(cut_short)
+
+
+def test_the_partly_blank_time_is_guessed_to_be_the_event_and_a_wrong_choice_is_named():
+    stays = "Fall,Aufnahme,Verlegung\n1,2024-03-01,2024-03-05\n2,2024-03-01,\n"
+    raw = "SeriesID,VarID,TimeStamp,VarVal\n1,HR,2024-03-02,80\n2,HR,2024-03-03,70\n"
+    tables = [upload(stays, "stays.csv"), upload(raw)]
+    mapping = suggest_mapping(tables)
+    assert mapping.tables[0].column("event_time") == "Verlegung"
+    with pytest.raises(TirpError, match="All the data comes after"):
+        read_study(tables, mapping.with_roles({"Verlegung": "ignore", "Aufnahme": "event_time"}))

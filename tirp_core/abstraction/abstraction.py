@@ -27,6 +27,8 @@ class AbstractedCohort(Cohort):
 
     state_symbols: frozenset[str] = field(default_factory=frozenset)
     made_by: str = ""
+    mismatches: tuple[Notice, ...] = ()
+    """How its measurements differ from those that the abstraction was fitted to."""
 
 
 class Abstraction(Settings):
@@ -62,12 +64,14 @@ class Abstraction(Settings):
         unwanted = set(self.giveaways_) | (set(self.names_) if series else set())
         if fitted.common_symbols is not None:
             unwanted |= set(cohort.symbols) - {*fitted.common_symbols, *self.names_}
+        mismatches = tuple(self._mismatches(series))
         parts = {item.name: getattr(cohort, item.name) for item in fields(Cohort)}
         parts |= {
             "entities": cohort.entities.assign(start=start, end=end, event_time=event, event_follows=False),
             "intervals": self._with_states(_without(cohort, unwanted).intervals, series, end),
             "names": {**cohort.names, **self.names_},
-            "notices": (*cohort.notices, *self._mismatches(series)),
+            "notices": (*cohort.notices, *mismatches),
+            "mismatches": mismatches,
         }
         return AbstractedCohort(**parts, state_symbols=frozenset(self.names_), made_by=self._fingerprint)
 
@@ -186,7 +190,12 @@ class Abstraction(Settings):
         )
         return [
             *listed("unknown_variables", unknown, "Variables that training never saw, left out: {}."),
-            *listed("absent_variables", absent, "Variables that the model uses but this data lacks: {}."),
+            *listed(
+                "absent_variables",
+                absent,
+                "Variables that the model uses but this data lacks: {}. Without them its forecasts "
+                "differ, and it cannot recognise entities that it was trained on.",
+            ),
             *counted("stray_text", stray, STRAY_TEXT),
             *counted("unknown_texts", new_texts, "Texts that training never saw, given no state: {}."),
         ]

@@ -1,7 +1,6 @@
 """`tirp predict` and `tirp evaluate`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -108,9 +107,6 @@ def _forecast(
     if until is not None:
         cohort = cohort.followed_to(until)
     prepared = model.prepare(cohort)
-    tell(prepared.notices[len(cohort.notices) :])
-    if not cohort.axis.unit:
-        prepared = replace(prepared, axis=model.grid_.axis)
     with progress_bar() as progress:
         return prepared, model.predict(prepared, progress)
 

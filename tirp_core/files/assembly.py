@@ -74,7 +74,7 @@ def assemble(
         overtaken = is_overtaken(measurements)
         measurements = measurements[~overtaken]
         notices += counted("overtaken", overtaken.sum(), "Late results left out for a newer one: {}.")
-    return build_cohort(
+    cohort = build_cohort(
         intervals,
         measurements,
         entities,
@@ -85,6 +85,11 @@ def assemble(
         event_log=mapping.event_log,
         notices=notices,
     )
+    if cohort.intervals.empty and not cohort.is_raw and any(n.kind == "after_event" for n in cohort.notices):
+        raise TirpError(
+            "All the data comes after its entity's event. Check which column is the event's time."
+        )
+    return cohort
 
 
 def _gather(

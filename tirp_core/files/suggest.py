@@ -202,7 +202,10 @@ def _guess(table: Table, study: Sequence[Table]) -> TableMapping:
         claim("follow_start", _START, free)
         claim("follow_end", ".*" if _holder(roles, "class") else _END, free)
         if not _holder(roles, "class"):
-            claim("event_time", "(?!.*(birth|dob)).*", free)
+            # An event's time is blank where there was none, which an admission's never is.
+            claim(
+                "event_time", "(?!.*(birth|dob)).*", sorted(free, key=lambda c: np.isfinite(times[c]).all())
+            )
 
     if _holder(roles, "follow_end") and (label := _holder(roles, "class")) and key(label) == "status":
         roles[label] = "status"

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from tirp_core.abstraction import Abstraction
-from tirp_core.cohort import Cohort, Notice, counted, listed
+from tirp_core.abstraction.abstraction import AbstractedCohort
+from tirp_core.cohort import Cohort, Notice, Steps, counted, listed
 from tirp_core.errors import TirpError
 from tirp_core.forecast.aggregation import Aggregation
 
@@ -45,9 +46,9 @@ def idle_settings(
 
 
 def mismatches(
-    cohort: Cohort, given: Sequence[str], states: Collection[str], trained_on: int, had_start_times: bool
+    cohort: Cohort, given: Sequence[str], states: Collection[str], had_start_times: bool
 ) -> list[Notice]:
-    """How a cohort overlaps or differs from training, which had the `given` symbols and made the `states`."""
+    """How a prepared cohort differs from training, which had the `given` symbols and made the `states`."""
     known = {*given, *states}
     unseen = [symbol for symbol in cohort.symbols if symbol not in known]
     if len(unseen) == len(cohort.symbols) > 1:
@@ -59,14 +60,23 @@ def mismatches(
     )
     return [
         *[Notice("start_times", clock)] * (had_start_times != cohort.has_start_times),
-        *counted(
-            "overlap",
-            trained_on,
-            "Entities that the model was trained on, or that share a group with one: {}. "
-            "Figures that include them are optimistic.",
-        ),
+        *(cohort.mismatches if isinstance(cohort, AbstractedCohort) else ()),
         *listed("unseen_symbols", unseen, "Symbols that training never saw, and so ignored: {}."),
         *listed(
             "absent_intervals", absent, "The model reads intervals too, but this data has none of them: {}."
         ),
     ]
+
+
+def overlap(trained_on: np.ndarray) -> list[Notice]:
+    return counted(
+        "overlap",
+        trained_on.sum(),
+        "Entities that the model was trained on, or that share a group with one: {}. "
+        "Figures that include them are optimistic.",
+    )
+
+
+def stepless(steps: Steps) -> list[Notice]:
+    message = "Entities with no forecast, since their records end before their first step: {}."
+    return counted("stepless", (np.diff(steps.offsets) == 0).sum(), message)

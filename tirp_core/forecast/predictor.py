@@ -14,10 +14,10 @@ from tirp_core.cohort import (
     Cohort,
     Duration,
     Moment,
+    Notice,
     Records,
     Steps,
     SymbolName,
-    counted,
     pack,
     record_bounds,
     scored_steps,
@@ -30,7 +30,7 @@ from tirp_core.forecast.attribution import Attribution, Trace
 from tirp_core.forecast.base import Forecaster
 from tirp_core.forecast.candidates import given_candidates, mined_candidates
 from tirp_core.forecast.clock import ClockModel
-from tirp_core.forecast.doubts import idle_settings, mismatches, optimism, unvalidated
+from tirp_core.forecast.doubts import idle_settings, mismatches, optimism, overlap, stepless, unvalidated
 from tirp_core.forecast.engine import Columns, Engine
 from tirp_core.forecast.explanation import Explanation, steps_up_to
 from tirp_core.forecast.fingerprints import Fingerprints
@@ -147,7 +147,15 @@ class EventPredictor(Forecaster):
                 f"The model's event is {self.event_symbol_}: read the data with that event (--event)."
             )
         valued = self.engine_.singles.values.variables
+        if self.grid_.axis.unit and not cohort.axis.unit:
+            cohort = replace(cohort, axis=self.grid_.axis)
         return named(abstracted(cohort, self.abstraction_, valued), self.names_)
+
+    def mismatches(self, cohort: Cohort) -> list[Notice]:
+        """How a cohort differs from the training data. One that has nothing in common with it is refused."""
+        states = self.abstraction_.names_ if self.abstraction_ else {}
+        given = [symbol for symbol in self.names_ if symbol not in states and symbol != self.event_symbol_]
+        return mismatches(self.prepare(cohort), given, states, self.had_start_times_)
 
     def predict(self, cohort: Cohort, progress: Progress = silent) -> pd.DataFrame:
         """A row for each scored step, with the clock's forecast beside the model's."""
@@ -258,13 +266,11 @@ class EventPredictor(Forecaster):
             optimism(self.patterns is not None, self.abstraction_),
             part(progress, 0.3, 1),
         )
-        chosen, eligible, scores, seen = selections[-1]
+        chosen, eligible, scores, seen, (in_controls, in_cases) = selections[-1]
         position = np.full(len(scores), -1)
         position[chosen] = np.arange(len(chosen))
         self.candidates_ = [found.patterns[index] for index in np.flatnonzero(eligible)]
-        self.candidate_figures_ = np.column_stack(
-            [seen.case_support, seen.control_support, scores, position]
-        )[eligible]
+        self.candidate_figures_ = np.column_stack([in_cases, in_controls, scores, position])[eligible]
         self.notices_ += found.report(cohort, seen.support[eligible])
         self.names_ = {symbol: cohort.name(symbol) for symbol in (cohort.event_symbol, *cohort.symbols)}
         self.notices_ += idle_settings(self.patterns is not None, self.min_support, self.max_size, how)
@@ -296,13 +302,8 @@ class EventPredictor(Forecaster):
         return np.isin(cohort.groups, cohort.groups[known])
 
     def _predict(self, cohort: Cohort, steps: Steps, progress: Progress) -> tuple[Columns, ForecastInfo]:
-        packed = self.engine_.pack(cohort, self.grid_)
-        states = self.abstraction_.names_ if self.abstraction_ else {}
-        given = [symbol for symbol in self.names_ if symbol not in states and symbol != self.event_symbol_]
-        trained_on = int(self._recognised(cohort, packed.detector.records).sum())
-        notices = mismatches(cohort, given, states, trained_on, self.had_start_times_)
-        stepless = "Entities with no forecast, since their records end before their first step: {}."
-        notices += counted("stepless", len(cohort) - len(steps.entities), stepless)
+        notices, packed = self.mismatches(cohort), self.engine_.pack(cohort, self.grid_)
+        notices += overlap(self._recognised(cohort, packed.detector.records)) + stepless(steps)
         columns = self.engine_.forecast(packed, steps, self.aggregation_, progress)
         info = ForecastInfo(self.grid_, self.horizon_, self.threshold_, self.calibrated, tuple(notices))
         return columns | clock_columns(self.clock_, steps), info

@@ -28,6 +28,7 @@ class PatternStatistics:
     support: np.ndarray
     """The share of cases that hold the whole pattern."""
     case_support: np.ndarray
+    """The share of cases in which a scored step sees the body."""
     control_support: np.ndarray
     count_contrast: np.ndarray
     """Cases less controls in the logarithm of instances an entity, as a t statistic."""

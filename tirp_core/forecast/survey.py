@@ -25,6 +25,8 @@ class Survey(NamedTuple):
     """[is a case]: their scored steps."""
     sums: np.ndarray
     """[is a case, statistic, pattern], over the entities in which a scored step sees the pattern's body."""
+    bodies: np.ndarray
+    """[is a case, pattern]: entities that hold the body, even if only after their last scored step."""
     whole: np.ndarray
     """[pattern]: entities that hold all of it."""
     holders: np.ndarray
@@ -60,6 +62,7 @@ def survey(
     body_at = np.full(len(tree.nodes), -1)
     body_at[body_nodes] = np.arange(len(body_nodes))
     sums, holders = np.zeros((2, 5, len(body_nodes))), np.zeros(len(tree.nodes), np.int64)
+    held_at_all = np.zeros((2, len(tree.nodes)), np.int64)
     witnessed = np.zeros((len(body_nodes), 2, _WITNESSES_A_CLASS), np.bool_)
     furthest = np.zeros((2, len(tree.patterns) * by_step, tree.pair_gaps.max(initial=0) + 2))
     labels, weights = (steps.labels(horizon), steps.weights(horizon)) if by_step else (turning, turning)
@@ -81,8 +84,9 @@ def survey(
         is_seen, as_case = time < last_tc[entity], time >= turning[entity]
         unseen = holdings(tree, chunk.instances, ~is_seen & (time < np.inf))
         np.add.at(holders, unseen.node, 1)  # a whole pattern, with its event, is never seen
-        for label, counted in enumerate((is_seen & ~as_case, is_seen & as_case)):
-            held = holdings(tree, chunk.instances, counted)
+        for label, side in enumerate((~as_case, as_case)):
+            np.add.at(held_at_all[label], holdings(tree, chunk.instances, side & (time < np.inf)).node, 1)
+            held = holdings(tree, chunk.instances, side & is_seen)
             is_body = body_at[held.node] >= 0
             body = body_at[held.node[is_body]]
             count, duration = np.log1p(held.instances[is_body]), np.log1p(held.duration[is_body] / step)
@@ -98,7 +102,13 @@ def survey(
     units = np.array([len(group) for group in members])
     exposure = np.bincount((steps.tc >= turning[steps.entity])[np.isin(steps.entity, entities)], minlength=2)
     return Survey(
-        units, exposure, sums[..., body_of_pattern], holders[tree.whole], bits[body_of_pattern], furthest
+        units,
+        exposure,
+        sums[..., body_of_pattern],
+        held_at_all[:, body_nodes[body_of_pattern]],
+        holders[tree.whole],
+        bits[body_of_pattern],
+        furthest,
     )
 
 

@@ -32,6 +32,8 @@ class Selection(NamedTuple):
     eligible: np.ndarray
     scores: np.ndarray
     seen: PatternStatistics
+    body_support: np.ndarray
+    """[is a case, candidate]: the share of entities that hold the pattern without its event."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,13 @@ def select_patterns(
         needed = least_holders(min_support, seen.cases) if min_support else 0
         eligible = np.sum([one.whole for one in kept], axis=0) >= needed
         holders = None if score == "support" else np.hstack([one.holders for one in kept])
-        return Selection(choose(study.candidates, scores, eligible, top, holders), eligible, scores, seen)
+        chosen, bodies = (
+            choose(study.candidates, scores, eligible, top, holders),
+            sum(one.bodies for one in kept),
+        )
+        return Selection(
+            chosen, eligible, scores, seen, bodies / np.maximum([[seen.controls], [seen.cases]], 1)
+        )
 
     return [without(fold) for fold in range(FOLDS + 1)]
 
