@@ -7,7 +7,7 @@ from tirp_app.job_display import run_job
 from tirp_app.loading import uploader
 from tirp_app.messages import bullets, escape, message
 from tirp_app.navigation import open_timeline
-from tirp_app.requirements import require_data, require_model, require_suitable
+from tirp_app.requirements import UNSUITED, require_data, require_model, require_suitable
 from tirp_app.study import Upload
 from tirp_app.widgets import chart_row, download, entity_dropdown, remember, reveal_outcome
 from tirp_app.workspace import current
@@ -100,7 +100,7 @@ def show(comparison: Comparison) -> None:
     for tab, view in zip(st.tabs(list(views)), views.values(), strict=True):
         with tab:
             view(comparison)
-    if rest := [notice for notice in comparison.notices if notice not in doubts]:
+    if rest := [notice for notice in comparison.notices if notice.kind not in DOUBTS + UNSUITED]:
         with st.expander(f"Notes from training ({len(rest)})"):
             st.markdown(bullets(rest))
 

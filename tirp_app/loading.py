@@ -133,7 +133,9 @@ def _use(workspace: Workspace, loaded: Loaded) -> None:
         workspace.set_patterns(loaded.patterns)
     if loaded.train is not before.train or loaded.test is not before.test:
         workspace.set_data(loaded.train, loaded.test)
-    if loaded.whole is not None and set(loaded.study.train.tables) & set(before.study.train.tables):
+    same_tables = set(loaded.study.train.tables) & set(before.study.train.tables)
+    # Typed durations mean something else in another unit.
+    if same_tables and loaded.whole and before.whole and loaded.whole.axis == before.whole.axis:
         workspace.settings |= _still_valid(settings, loaded.whole)
 
 

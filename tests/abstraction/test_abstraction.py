@@ -215,17 +215,21 @@ def test_a_damaged_abstraction_is_refused(damage):
         Abstraction.from_json(stored)
 
 
-def test_results_at_an_assays_limit_count_as_that_limit_however_many_they_are():
+def test_results_at_an_assays_limit_count_as_numbers_however_many_they_are():
     below = [*range(1, 21), *["<0.5"] * 40, ">=30"]
-    plain = [*range(1, 21), *[0.5] * 40, 30]
+    plain = [*range(1, 21), *[0.45] * 40, 30]
     written, substituted = (Abstraction().fit(raw(series_of(values))) for values in (below, plain))
     assert written.variables_ == substituted.variables_
     assert (
         written.states_of("x", [0, 1], ["<0.5", ">=30"])[0]
-        == substituted.states_of("x", [0, 1], [0.5, 30])[0]
+        == substituted.states_of("x", [0, 1], [0.45, 30])[0]
     )
 
 
 def test_bands_that_look_like_limits_stay_texts():
     abstraction = Abstraction().fit(raw(series_of(["<40", "40-60", ">60"] * 5)))
     assert set(abstraction.variables_["x"].states) == {"<40", "40-60", ">60"}
+
+
+def test_an_open_top_category_keeps_a_state_of_its_own():
+    assert Abstraction().fit(raw(series_of([0, 1, 2, ">2"] * 60))).variables_["x"].cuts == (1, 2, 2.5)

@@ -190,6 +190,7 @@ def test_a_survival_table_does_not_make_everyone_a_case(status):
         [2, 2, False],
         [-1, 9, True],
     ]
+    assert read_study(tables, asked.value.mapping.with_roles({status: "ignore"})).is_case.all()
 
 
 def test_an_event_time_for_every_censored_entity_is_refused():
@@ -206,9 +207,11 @@ def test_thousands_points_follow_the_other_tables_or_are_pointed_out():
     raw = "SeriesID;VarID;TimeStamp;VarVal\n1;T;0;{}\n1;T;900;{}\n"
     events = "SeriesID;EventTime\n1;2.500\n"
     told = read_raw(upload(raw.format("37,5", "< 0,10")), events=upload(events))
-    assert told.entities["event_time"].tolist() == [2500] and "unsure_point" not in noted(told)
-    assert samples.rows(told, "measurements")[1] == ("1", "T", "<0.1", 900, 0.1)
-    assert "unsure_point" in noted(read_raw(upload(raw.format(37, 38)), events=upload(events)))
+    assert told.entities["event_time"].tolist() == [2500] and "unsure_point" in noted(told)
+    assert samples.rows(told, "measurements")[1] == ("1", "T", "<0.1", 900, 0.05)
+    assert "unsure_point" in noted(read_raw(upload(raw.format(">1.000", 38))))
+    alone = read_raw(upload(raw.format("1.125", "2.250")), events=upload("SeriesID;EventTime\n1;999,5\n"))
+    assert alone.measurements["value"].tolist() == [1.125, 2.25] and "unsure_point" in noted(alone)
 
 
 def test_the_mapping_of_failed_units_takes_a_list_of_remaining_lives_or_says_what_it_assumes():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,7 +74,7 @@ def test_boosting_by_groups_learns_from_every_group_and_keeps_the_columns_apart(
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("Pulse", "120"), ("pulse", 120), ("PULSE ", " 120,0"), ("Pulse", "> 120")]
+    ("name", "value"), [("Pulse", "120"), ("pulse", 120), ("PULSE ", " 120,0"), ("Pulse", ">= 120")]
 )
 def test_the_monitor_reads_names_and_values_as_a_file_would(model, name, value):
     spelled, plain, empty = Monitor(model, 0), Monitor(model, 0), Monitor(model, 0)
@@ -87,3 +89,12 @@ def test_the_monitor_reads_names_and_values_as_a_file_would(model, name, value):
 def test_the_monitor_refuses_a_number_that_could_be_either_of_two(model):
     with pytest.raises(TirpError, match="decimal or a thousands comma"):
         Monitor(model).measure("Pulse", 0, "1,200")
+
+
+def test_following_on_keeps_known_ends_and_comes_before_preparing(model):
+    ended = watched(1, 4)
+    running = replace(ended, entities=ended.entities.assign(end=[10, np.nan, np.nan, np.nan]))
+    forecast = model.predict(running.followed_to(50))
+    assert forecast.groupby("SeriesID")["tc"].max()[["0", "2"]].tolist() == [10, 50]
+    with pytest.raises(TirpError, match="as it was read"):
+        model.prepare(running).followed_to(50)

@@ -14,7 +14,17 @@ from tirp_core.abstraction.fitting import Training
 from tirp_core.abstraction.series import Series, by_variable, of_one_entity, spell
 from tirp_core.abstraction.settings import Settings
 from tirp_core.abstraction.variable import Spans, Variable
-from tirp_core.cohort import Cohort, Notice, SymbolName, TimeGrid, counted, fit_grid, listed, record_bounds
+from tirp_core.cohort import (
+    Cohort,
+    Moment,
+    Notice,
+    SymbolName,
+    TimeGrid,
+    counted,
+    fit_grid,
+    listed,
+    record_bounds,
+)
 from tirp_core.errors import TirpError
 from tirp_core.parallel import in_threads
 
@@ -29,6 +39,11 @@ class AbstractedCohort(Cohort):
     made_by: str = ""
     mismatches: tuple[Notice, ...] = ()
     """How its measurements differ from those that the abstraction was fitted to."""
+
+    def followed_to(self, time: Moment) -> Cohort:
+        raise TirpError(
+            "A prepared cohort's ends are settled. Call followed_to on the cohort as it was read."
+        )
 
 
 class Abstraction(Settings):

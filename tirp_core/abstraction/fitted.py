@@ -105,7 +105,11 @@ def fit_variables(training: Training) -> Fitted:
         ),
         *listed("constant", left_out(_CONSTANT), "Variables that are the same for everyone, left out: {}."),
         *listed("unique_texts", left_out(_UNIQUE), "Text variables with no common value, left out: {}."),
-        *listed("bounded", bounded, "Variables whose results such as <0.1 count as their limit: {}."),
+        *listed(
+            "bounded",
+            bounded,
+            "Variables whose results such as <0.1 or >30 count as just past that limit: {}.",
+        ),
         *listed("stray_text", stray, STRAY_TEXT),
         *listed("rare_texts", pooled, "Variables whose rare texts share the state 'other': {}."),
         *counted("rare_variables", len(measured) - len(series), "Variables too rare to use, left out: {}."),

@@ -123,8 +123,9 @@ class Cohort:
         )
 
     def followed_to(self, time: Moment) -> "Cohort":
-        """With every record running until this time or its event, so that forecasts go on past its data."""
-        return replace(self, entities=self.entities.assign(end=self.axis.moment(time), censored=False))
+        """With forecasts going on past the data, until this time or an earlier event or EndTime."""
+        end = np.fmin(self.entities["end"], self.axis.moment(time, "The time to forecast until"))
+        return replace(self, entities=self.entities.assign(end=end))
 
     def spelled_as(self, variables: Collection[str]) -> "Cohort":
         """With the variables that differ from these only in case renamed to them, as `hr` to `HR`."""

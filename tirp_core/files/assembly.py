@@ -15,7 +15,7 @@ from tirp_core.files.ordering import distinct_in_order, is_overtaken, stacked
 from tirp_core.files.outcomes import Outcomes
 from tirp_core.files.questions import NeedsOutcomeError
 from tirp_core.files.rows import BIRTH, Inputs, Rows
-from tirp_core.files.table import Table, settle, share_decimal_comma
+from tirp_core.files.table import Table, settle
 from tirp_core.files.times import TimeReader
 
 _YEAR = 365.25 * 86_400
@@ -32,7 +32,10 @@ def assemble(
     event = canonical_id(mapping.event)
     reader = TimeReader(mapping.day_first, mapping.timezone)
     inputs, outcomes = Inputs(), Outcomes(mapping)
-    share_decimal_comma([table for table, _ in tables])
+    for table, roles in tables:
+        # Only outcomes follow other tables: inputs must read the same with and without them.
+        if not roles.columns("time", "fixed"):
+            table.borrow_decimal_comma([other for other, _ in tables])
     ids = [(table.name, _gather(table, roles, reader, event, inputs, outcomes)) for table, roles in tables]
     notices = [*settle([table for table, _ in tables], drop_bad_rows), *reader.settle()]
     _refuse_respelled(ids)
@@ -125,7 +128,7 @@ def _refuse_respelled(tables: list[tuple[str, list[str]]]) -> None:
         places = " and ".join(f"{entity} in {name}" for entity, name in split[0].items())
         raise TirpError(
             f"The tables spell IDs differently, as with {places}, so one entity would become two. "
-            f"Spell them alike. IDs affected: {len(split):,}."
+            f"Spell them alike or, if they do differ, list both in one table. IDs affected: {len(split):,}."
         )
 
 

@@ -50,6 +50,7 @@ def decimal_mark(texts: pd.Series) -> str:
 
 def unsure_point(texts: pd.Series) -> str | None:
     """A number such as 1.200, if no other shows what its point means."""
+    texts = texts.str.replace(f"^{_BOUND}=? *", "", regex=True)
     either = texts.str.contains(".", regex=False) & texts.str.fullmatch(_POINT) & texts.str.fullmatch(_COMMA)
     return texts[either].iloc[0] if either.any() and not decimal_mark(texts) else None
 

@@ -54,6 +54,10 @@ class Outcomes:
         """The outcomes as `build_cohort` takes them. `last_seen` is the last time of each recorded ID."""
         given = self._joined(last_seen.index)
         self._unknown_onset = set(given.index[given["event_flag"] == given["first_time"]])
+        # Survival data has one time: the event's, or with status 0 the end of follow-up.
+        ended = (given["status"] == 0) & given["follow_end"].isna()
+        given["follow_end"] = given["follow_end"].mask(ended, given["event_time"])
+        given["event_time"] = given["event_time"].mask(ended)
         event = self._event_times(given, last_seen, axis)
         label = given["class"].fillna(given["status"])
         refuse_entities(

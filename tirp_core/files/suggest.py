@@ -30,7 +30,7 @@ _NAMED = {
     r"|measure(ment)?|vital(sign|name)?|signal|sensor|feature|code|assay|metric",
     "symbol": r"symbol(id)?|(drug|med|medication|treatment|procedure|activity|event)(name|type|code)?|state",
 }
-_STATUS = rf"{_NAMED['class']}|event.+|observed"
+_STATUS = rf"{_NAMED['class']}|(event)?(flag|status|indicator|occurred|observed)"
 _TIME_NAME = r".*(time|date|stamp|dttm).*|t|ts|cycles?|hours?|days?|weeks?|minutes?|step"
 _TIMES_NAMED = {
     "event_time": r"event(time|date|at)|.*(death|died|onset|outcome|fail|sepsis|arrest|shock).*|dod",
@@ -125,15 +125,14 @@ def _ask_about_status(table: Table, mapping: TableMapping) -> TableMapping:
     named = [c for c in mapping.columns("ignore", "measurement") if re.fullmatch(_STATUS, key(c))]
     if time is None or not named or mapping.columns("follow_end", "class"):
         return mapping
-    sample = _sample(table)
-    flags = [column for column in named if _is_flag(sample, column) and (sample.flags(column) == 0).any()]
-    if not flags or not (times := _times(sample, time)) or np.isnan(times[0]).any():
+    flags = [column for column in named if _is_flag(table, column) and (table.flags(column) == 0).any()]
+    if not flags or not (times := _times(table, time)) or np.isnan(times[0]).any():
         return mapping
     question = (
-        f"Every entity of {table.name} has a time in {time}, even where {flags[0]} is 0. If that time is the "
-        f"end of follow-up, give it the role follow_end, and {flags[0]} the role status."
+        f"Every entity of {table.name} has a time in {time}, even where {flags[0]} is 0. If 0 means that "
+        f"follow-up ended then without the event, give {flags[0]} the role status; if all had it, ignore it."
     )
-    return replace(mapping, roles=mapping.roles | {time: "follow_end", flags[0]: "status"}, question=question)
+    return replace(mapping, roles=mapping.roles | {flags[0]: "status"}, question=question)
 
 
 def _guess(table: Table, study: Sequence[Table]) -> TableMapping:

@@ -41,6 +41,7 @@ class Table:
         self.bad = np.zeros(len(self), bool)
         self._ragged = [text for _, _, text, _ in self.problems]
         self._bad_cells: dict[str, np.ndarray] = {}
+        self._mark_is_borrowed = False
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -128,10 +129,18 @@ class Table:
         self.note_unsure_point(column, texts)
         return numbers[codes], pd.Categorical(words).take(codes)
 
+    def borrow_decimal_comma(self, others: Sequence["Table"]) -> None:
+        """Follow the others, if this table has semicolons and its own numbers show no decimal mark."""
+        if self.decimal_mark == ";" and {table.decimal_mark for table in others} - {"", ";"} == {","}:
+            self.decimal_mark, self._mark_is_borrowed = ",", True
+
     def note_unsure_point(self, column: str, texts: pd.Series) -> None:
         """Semicolons often come with thousands points."""
-        if self.decimal_mark == ";" and (example := cells.unsure_point(texts)):
-            message = f"In column {column} of {self.name}, the point in {example} is read as a decimal point."
+        if (self.decimal_mark == ";" or self._mark_is_borrowed) and (example := cells.unsure_point(texts)):
+            meaning = (
+                "a thousands mark, as in the other tables" if self._mark_is_borrowed else "a decimal point"
+            )
+            message = f"In column {column} of {self.name}, the point in {example} is read as {meaning}."
             self.notices.append(Notice("unsure_point", message))
 
     def numbers(self, column: str, required: bool = False) -> np.ndarray:
@@ -158,13 +167,6 @@ class Table:
         part = np.searchsorted(before, rows["row"].to_numpy(np.int64)) - 1
         rows.insert(0, "file", np.array(names)[part])
         return rows.assign(row=rows["row"] - np.array(before)[part])
-
-
-def share_decimal_comma(tables: Sequence[Table]) -> None:
-    """A semicolon table whose own numbers show no decimal mark follows those that came with it."""
-    if {table.decimal_mark for table in tables} - {"", ";"} == {","}:
-        for table in tables:
-            table.decimal_mark = table.decimal_mark and ","
 
 
 def settle(tables: Sequence[Table], drop_bad_rows: bool | None) -> list[Notice]:
