@@ -1,11 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.abstraction.cohorts import raw, spans, stays
 from tirp_core.abstraction import Abstraction, find_giveaways
-from tirp_core.cohort import fit_grid
+from tirp_core.cohort import build_cohort, fit_grid
 
 
 def left(hours):
@@ -89,3 +90,19 @@ def test_a_giveaway_is_left_out_and_named_until_allowed():
     assert "status is left out" in guarded.notices_[0].message
     assert not spans(guarded.transform(cohort), "status")
     assert len(spans(allowed.transform(cohort), "status")) == 60
+
+
+@pytest.mark.parametrize(("leads", "is_caught"), [([6], True), (range(2, 12), False)])
+def test_a_label_is_caught_on_uneven_rows_and_a_warning_is_not(leads, is_caught):
+    rng, rows, events = np.random.default_rng(0), [], []
+    for entity in range(200):
+        event, lead = rng.integers(20, 60), rng.choice(leads) * (entity % 3 == 0)
+        times = np.cumsum(rng.integers(1, 4, 60))
+        rows += [(entity, "x", time, event - time <= lead) for time in times[times < event]]
+        events.append((entity, event if lead else np.nan))
+    cohort = build_cohort(
+        None,
+        pd.DataFrame(rows, columns=["id", "variable", "time", "value"]),
+        pd.DataFrame(events, columns=["id", "event_time"]),
+    )
+    assert ("x" in find_giveaways(cohort, fit_grid(cohort))) == is_caught

@@ -225,3 +225,19 @@ def test_durations_are_read_and_echoed(axis, text, value, words):
 def test_a_bad_duration_names_its_cause(axis, text, cause):
     with pytest.raises(TirpError, match=cause):
         axis.duration(text)
+
+
+def test_censoring_weights_hold_up_to_a_studys_last_day():
+    rng = np.random.default_rng(0)
+    event, loss = rng.geometric(0.02, 20_000), rng.integers(1, 81, 20_000)
+    outcomes = {
+        "id": range(20_000),
+        "event_time": np.where(loss < event, np.nan, event),
+        "censored": loss < event,
+    }
+    cohort = cohort_of(
+        [(entity, 1, 0, 1) for entity in range(20_000)], outcomes | {"end": np.minimum(event, loss)}
+    )
+    steps = scored_steps(cohort, fit_grid(cohort))
+    assert np.average(steps.labels(50), weights=steps.weights(50)) == pytest.approx(1 - 0.98**50, rel=0.03)
+    assert not steps.weights(50)[steps.elapsed > 30].any()

@@ -229,3 +229,8 @@ def test_the_partly_blank_time_is_guessed_to_be_the_event_and_a_wrong_choice_is_
     assert mapping.tables[0].column("event_time") == "Verlegung"
     with pytest.raises(TirpError, match="All the data comes after"):
         read_study(tables, mapping.with_roles({"Verlegung": "ignore", "Aufnahme": "event_time"}))
+
+
+def test_a_second_time_of_plain_numbers_is_asked_about():
+    with pytest.raises(NeedsMappingError, match="stored is later than TimeStamp"):
+        read_raw(upload("SeriesID,VarID,TimeStamp,VarVal,stored\n1,HR,0,80,4\n1,HR,1,85,9\n"))

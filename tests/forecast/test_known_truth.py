@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests import studies
-from tirp_core import EventPredictor, Pattern
+from tirp_core import EventPredictor, Pattern, TirpError, build_cohort, evaluate
 from tirp_core.cohort import scored_steps
 from tirp_core.errors import NeedsHorizonError
 from tirp_core.metrics import auroc, same_time_auroc
@@ -67,3 +68,34 @@ def test_run_to_failure_asks_for_a_horizon_and_then_beats_the_clock():
     )
     assert ours < 0.7 * clock
     assert model.pattern_table()["control_support"].max() > 0
+
+
+def followed_for_a_month(seed):
+    """Synthetic entities with a constant hazard, all censored on one last day. Most records are alike."""
+    event = np.random.default_rng(seed).geometric(0.03, 200)
+    rows = [(entity, "a", 0, 1) for entity in range(200)]
+    rows += [
+        (entity, symbol, 0, 1 + seed + entity)
+        for entity in np.flatnonzero(event > 30)[:5]
+        for symbol in "bcdef"
+    ]
+    outcomes = {
+        "id": range(200),
+        "event_time": np.where(event > 30, np.nan, event),
+        "end": 30,
+        "censored": event > 30,
+    }
+    return build_cohort(
+        pd.DataFrame(rows, columns=["id", "symbol", "start", "end"]), None, pd.DataFrame(outcomes)
+    )
+
+
+def test_risk_does_not_climb_towards_a_studys_last_day_and_a_horizon_beyond_it_is_refused():
+    train, test = followed_for_a_month(0), followed_for_a_month(1_000)
+    model = EventPredictor(horizon=15, top=3).fit(train)
+    forecast = model.predict(test)
+    assert forecast["probability"][forecast["tc"] > 20].mean() == pytest.approx(1 - 0.97**15, abs=0.1)
+    assert not model.trained_on(test).any() and model.trained_on(train).any()
+    assert "Nearly everyone is censored" in str(evaluate(forecast, test, horizon=40, resamples=20))
+    with pytest.raises(TirpError, match="Nearly everyone is censored"):
+        EventPredictor(horizon=40).fit(train)

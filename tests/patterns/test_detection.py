@@ -105,7 +105,7 @@ def test_holders_count_each_prefix():
         ("cbb", None, "B during A, then Y"),
         ("mbb", None, "A, then at once B, then Y"),
         ("fmm", None, "B during A, until Y"),
-        ("obb", None, "A, overlapped by B, then Y"),
+        ("obb", None, "A overlapping B, then Y"),
         ("obb", 2, "B during A"),
         ("sbb", 1, "A together with B"),
     ],

@@ -12,6 +12,7 @@ import pandas as pd
 
 from tirp_core.abstraction.series import Series, by_variable, changes, rows_by_label
 from tirp_core.cohort import Cohort, TimeGrid, record_bounds
+from tirp_core.cohort.time import settled
 from tirp_core.metrics import auroc
 
 _HONEST_AUROC, _TELLTALE_AUROC = 0.9, 0.96
@@ -151,7 +152,19 @@ class _Guard:
         if len(lead) < max(0.95 * flips.size, self.cases / 2):
             return False
         is_clock = np.ptp(flips.time - self.start[flips.entity]) == 0 and not self.controls
-        return not is_clock and bool(np.mean(np.abs(lead - np.median(lead)) < self.step / 2) >= 0.95)
+        is_punctual = np.mean(np.abs(lead - np.median(lead)) < self.step / 2) >= 0.95
+        return not is_clock and bool(is_punctual or self._one_lead_fits(series, flips.value[0]))
+
+    def _one_lead_fits(self, series: Series, flipped: float) -> bool:
+        """Whether, in nearly every case, just the rows within one lead time of the event have this value."""
+        series = series.take(self.is_case[series.entity])
+        lead, is_flipped = self.event[series.entity] - series.time, series.value == flipped
+        firsts = np.flatnonzero(series.is_first)
+        least = np.maximum.reduceat(np.where(is_flipped, lead, 0), firsts)
+        most = np.minimum.reduceat(np.where(is_flipped, np.inf, lead), firsts)
+        least, most = (np.sort(settled(edge[least < most])) for edge in (least, most))
+        fitting = np.searchsorted(least, least, "right") - np.searchsorted(most, least, "right")
+        return fitting.max(initial=0) >= 0.95 * len(firsts)
 
 
 def _log_ways(total: int, chosen: int) -> float:

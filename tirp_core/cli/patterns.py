@@ -86,6 +86,8 @@ def detect(
         tell(
             [f"Patterns that do not end in the event (--event {cohort.event_symbol}), set aside: {aside:,}."]
         )
+    if {symbol for pattern in listed for symbol in pattern.symbols}.isdisjoint(cohort.symbols):
+        tell([f"The patterns match nothing. The data has symbols such as {', '.join(cohort.symbols[:5])}."])
     live = live_instances(cohort, listed, entity, tc, max_gap=max_gap)
 
     def label(time: float) -> str:

@@ -86,7 +86,10 @@ class TimeAxis:
         if not units:
             raise TirpError(f"{name} has the unknown unit '{match[2]}'. Use s, min, h, d, w or y.")
         if not self.dated and self.unit not in _UNIT_SECONDS:
-            raise TirpError(f"{name} cannot have a unit: the data's times are plain numbers. Try {amount:g}.")
+            raise TirpError(
+                f"{name} cannot have a unit: the data's times are plain numbers. Give it in their own unit, "
+                "or say what that unit is (--time-unit)."
+            )
         return Length(amount * _UNIT_SECONDS[units[0]] / (1 if self.dated else _UNIT_SECONDS[self.unit]))
 
     def setting(self, duration: float) -> str:

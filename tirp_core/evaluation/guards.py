@@ -16,8 +16,12 @@ def outcome_notices(steps: Steps, horizon: float | None) -> list[Notice]:
     undefined = "so AUROC, precision and calibration cannot be measured."
     notices = []
     if not events:
-        advice = "Set a longer horizon." if cases else "Check the event's symbol, or give an events table."
-        notices.append(Notice("one_class", f"The event follows no step{within}, {undefined} {advice}"))
+        problem, advice = f"The event follows no step{within}", "Set a longer horizon."
+        if labels.any():
+            problem, advice = "Nearly everyone is censored within the horizon", "Set a shorter one."
+        elif not cases:
+            advice = "Check the event's symbol, or give an events table."
+        notices.append(Notice("one_class", f"{problem}, {undefined} {advice}"))
     elif not others:
         advice = f"Set a {'shorter ' * bool(within)}horizon, to tell steps near the event from the rest."
         notices.append(Notice("one_class", f"The event follows every step{within}, {undefined} {advice}"))
@@ -33,7 +37,7 @@ def outcome_notices(steps: Steps, horizon: float | None) -> list[Notice]:
         *notices,
         *counted(
             "out_of_reach",
-            cases - events,
+            cases - len(np.unique(steps.entity[labels])),
             f"Events with no scored step{within} before them, counted as missed: {{}}.",
         ),
         *counted(

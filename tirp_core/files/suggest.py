@@ -31,6 +31,7 @@ _NAMED = {
     "symbol": r"symbol(id)?|(drug|med|medication|treatment|procedure|activity|event)(name|type|code)?|state",
 }
 _STATUS = rf"{_NAMED['class']}|(event)?(flag|status|indicator|occurred|observed)"
+_STORED = r"(known|stored?|(report|record|enter|chart|result|verifi|fil)ed|available)(at|on|day|hour)?"
 _TIME_NAME = r".*(time|date|stamp|dttm).*|t|ts|cycles?|hours?|days?|weeks?|minutes?|step"
 _TIMES_NAMED = {
     "event_time": r"event(time|date|at)|.*(death|died|onset|outcome|fail|sepsis|arrest|shock).*|dod",
@@ -94,7 +95,7 @@ def _ask_about_times(table: Table, mapping: TableMapping) -> TableMapping:
     own = _times(sample, time)
     lags = {}
     for column in others if own else ():
-        named = re.search("(time|stamp|_at| at)$", column.lower())
+        named = re.search("(time|stamp|_at| at)$", column.lower()) or re.fullmatch(_STORED, key(column))
         found = _times(sample, column) if named or _has_dates(sample, column) else None
         if own and found and found[1] == own[1]:
             lag = found[0] - own[0]

@@ -78,8 +78,14 @@ class Forecaster(ABC):
         if not len(remaining):
             raise TirpError("No case has a scored step before its event. Try a shorter step (--step).")
         axis, horizon = cohort.axis, self.horizon_
-        self.usual_rate_ = float(np.average(steps.labels(horizon), weights=steps.weights(horizon)))
-        if self.usual_rate_ == 1:
+        labels, weights = steps.labels(horizon), steps.weights(horizon)
+        if labels.any() and not weights[labels].any():
+            raise TirpError(
+                "Nearly everyone is censored before the horizon has passed, so the risk within it cannot be "
+                "learnt. Set a shorter horizon (--horizon)."
+            )
+        self.usual_rate_ = float(weights[labels].sum() / weights.sum()) if labels.any() else 0.0
+        if labels.any() and not weights[~labels].any():
             proposal = round_duration(max(np.quantile(remaining, 0.15), remaining.min()), axis)
             known = "Censored steps aside, every" if steps.censored.any() else "Every"
             raise NeedsHorizonError(

@@ -21,7 +21,7 @@ class ClockModel:
 
     def fit(self, steps: Steps, horizon: float | None) -> Self:
         labels, weights, is_case = steps.labels(horizon), steps.weights(horizon), steps.labels(None)
-        if not labels.any():
+        if not weights[labels].any():
             return self
         # Bands hold equal shares of the positive steps, and of all steps, so that neither end is coarse.
         bands = np.clip(len(np.unique(steps.entity[labels])) // _CASES_A_KNOT, 2, _MOST_KNOTS)

@@ -8,6 +8,8 @@ import pandas as pd
 
 from tirp_core.cohort import EVENT_CODE, Records
 
+_FEW_INTERVALS = 4
+
 
 class Fingerprints(NamedTuple):
     salt: bytes
@@ -21,7 +23,10 @@ class Fingerprints(NamedTuple):
         return cls(salt, np.unique(_salted(digests[digests != 0], salt)))
 
     def recognise(self, records: Records) -> np.ndarray:
-        return np.isin(_salted(_digests(records), self.salt), self.hashes)
+        known = np.isin(_salted(_digests(records), self.salt), self.hashes)
+        # Very short records are often alike by chance. That is all it is, if no longer one matches too.
+        is_long = np.diff(records.offsets) > _FEW_INTERVALS
+        return known & (known[is_long].any() or not is_long.any())
 
 
 def _digests(records: Records) -> np.ndarray:

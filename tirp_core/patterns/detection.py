@@ -65,7 +65,8 @@ class Detector:
             else:
                 raise LimitError(
                     f"Entity {self.ids[entities[0]]} holds more than {limits.INSTANCES_PER_ENTITY:,} pattern "
-                    "instances. Set a shorter maximum gap (--max-gap), or use fewer or smaller patterns."
+                    "instances. Use a shorter maximum gap (--max-gap), or fewer or smaller patterns; "
+                    "a model must be trained again for that."
                 )
 
 

@@ -102,7 +102,7 @@ class Pattern:
             elif start == spans[index - 1][0]:
                 words += f" together with {name}"
             elif end > latest_end:
-                words += f", overlapped by {name}"
+                words += f" overlapping {name}"
             elif index == 1:
                 words = f"{name} {'ending with' if end == latest_end < seen else 'during'} {words}"
             else:
