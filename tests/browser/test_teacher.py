@@ -43,7 +43,6 @@ def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
     tab.open_demo()
     screen = Screen(tab.page)
     tab.playing()
-    tab.main.get_by_text("Reveal outcome").click()
     outcome = screen.root.locator(".outcome")
     for name, text, alarms in [
         ("A miss", "Event at", 0),
@@ -51,6 +50,9 @@ def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
         ("An early catch", "Event at", 1),
     ]:
         bookmark(tab, name)
+        tab.settle()
+        expect(outcome).to_have_count(0)
+        tab.main.get_by_text("Reveal outcome").click()
         expect(outcome).to_contain_text(text)
         expect(screen.root.locator(".first-alarm")).to_have_count(alarms)
 
