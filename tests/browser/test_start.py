@@ -1,8 +1,12 @@
 import select
 import socket
 
+import pytest
+
 from tests.browser.driver import serve
 from tirp_app.demo import TRAINING
+
+expect = pytest.importorskip("playwright.sync_api").expect
 
 # As on a slow link, but denser: each request arrives again and again for a second.
 ECHOES = """
@@ -80,4 +84,4 @@ def test_a_setting_keeps_its_value_when_the_browser_is_slow_to_load_its_control(
     tab.see("within 6")
     tab.settle()
     held.pop().continue_()
-    assert tab.main.get_by_role("spinbutton", name="Patterns to keep").input_value() == str(TRAINING["top"])
+    expect(tab.main.get_by_role("spinbutton", name="Patterns to keep")).to_have_value(str(TRAINING["top"]))
