@@ -43,7 +43,7 @@ def training_form(cohort: Cohort) -> None:
         st.caption(escape(forecast_in_words(cohort, settings)))
 
     job = workspace.jobs.get(TRAINING)
-    if st.button("Train the model", type="primary", disabled=bool(job and job.running)):
+    if st.button("Train the model", type="primary", disabled=workspace.is_training):
         start_training(workspace, EventPredictor(**settings))
         st.rerun()
     if job and isinstance(job.error, NeedsHorizonError):
@@ -63,8 +63,8 @@ def model_file(model: EventPredictor) -> bytes:
 
 
 def model_card(model: EventPredictor) -> None:
-    job, span = workspace.jobs.get(TRAINING), model.grid_.axis.in_words
-    st.subheader("The model in use for now" if job and job.running else "The model is ready", anchor=False)
+    span = model.grid_.axis.in_words
+    st.subheader("The model in use for now" if workspace.is_training else "The model is ready", anchor=False)
     within = f"within {span(model.horizon_)}" if model.horizon_ else "at any later time"
     event = model.names_[model.event_symbol_].label
     sentences = (

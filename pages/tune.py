@@ -12,7 +12,7 @@ from tirp_app.navigation import link
 from tirp_app.requirements import require_model
 from tirp_app.tabs import show_tabs
 from tirp_app.widgets import chart, dropdown, entity_dropdown, heading, switch, table
-from tirp_app.workspace import TRAINING, current
+from tirp_app.workspace import current
 from tirp_core.evaluation.tuner import PARAMETERS, Trial, Tuner
 from tirp_core.views.tuning import (
     FIGURES,
@@ -74,7 +74,7 @@ def show_actions() -> None:
     if code.open:
         with code.container(width=620):
             tuning_form.show_code(workspace, model, trial.aggregation)
-    training = TRAINING in workspace.jobs and workspace.jobs[TRAINING].running
+    training = workspace.is_training
     wait = "Another model is being trained, and will take this one's place." if training else None
     if st.button("Apply to the model", type="primary", disabled=trial == own or training, help=wait):
         workspace.set_model(tuner.tuned(trial.aggregation))

@@ -33,7 +33,7 @@ def require_model() -> EventPredictor:
 
 
 def _say_why_no_model(workspace: Workspace) -> None:
-    if TRAINING in workspace.jobs and workspace.jobs[TRAINING].running:
+    if workspace.is_training:
         st.info("The model is being trained. This page opens when it is ready.")
         show_job(TRAINING)
     elif workspace.train is None:

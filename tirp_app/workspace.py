@@ -56,6 +56,11 @@ class Workspace:
         both: list[Split] = ["test", "train"]
         return [split for split in both if self.results.cohort(split) is not None]
 
+    @property
+    def is_training(self) -> bool:
+        job = self.jobs.get(TRAINING)
+        return job is not None and job.running
+
     def cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """`compute()`, remembered until the data or the model changes."""
         return self.results.cached(key, compute)

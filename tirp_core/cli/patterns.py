@@ -66,8 +66,7 @@ def support(
     with progress_bar() as progress:
         counts = count_support(cohort, listed, max_gap=max_gap, progress=progress)
     if not counts["entities"].any():
-        examples = ", ".join(cohort.symbols[:5])
-        tell([f"No entity holds any of the patterns. The data has symbols such as {examples}."])
+        _tell_unmatched("No entity holds any of the patterns", cohort)
     write(counts, out)
 
 
@@ -87,7 +86,7 @@ def detect(
             [f"Patterns that do not end in the event (--event {cohort.event_symbol}), set aside: {aside:,}."]
         )
     if {symbol for pattern in listed for symbol in pattern.symbols}.isdisjoint(cohort.symbols):
-        tell([f"The patterns match nothing. The data has symbols such as {', '.join(cohort.symbols[:5])}."])
+        _tell_unmatched("The patterns match nothing", cohort)
     live = live_instances(cohort, listed, entity, tc, max_gap=max_gap)
 
     def label(time: float) -> str:
@@ -95,6 +94,10 @@ def detect(
 
     times = [f"[{', '.join(map(label, times))}]" for times in live["stage_times"]]
     sys.stdout.buffer.write(csv_bytes(live[["STIs", "TempRels", "stages_seen"]].assign(stage_times=times)))
+
+
+def _tell_unmatched(problem: str, cohort: Cohort) -> None:
+    tell([f"{problem}. The data has symbols such as {', '.join(cohort.symbols[:5])}."])
 
 
 def _read_intervals(data: Data, reading: Reading) -> Cohort:

@@ -76,13 +76,11 @@ class Steps:
 
         looked_to = add_time(self.elapsed, np.inf if horizon is None else horizon)
         settled_at = np.minimum(looked_to, followed[self.entity])
-        now, then, at_horizon = (
-            kaplan_meier[np.searchsorted(times, time)] for time in (self.elapsed, settled_at, looked_to)
-        )
+        now, then = (kaplan_meier[np.searchsorted(times, time)] for time in (self.elapsed, settled_at))
         unknown = self.censored[self.entity] & (looked_to > settled_at)
         if horizon is not None:
             # Where the horizon outlasts nearly all follow-up, only the steps with an event would be left.
-            unknown |= at_horizon < _LEAST_SHARE_FOLLOWED * now
+            unknown |= kaplan_meier[np.searchsorted(times, looked_to)] < _LEAST_SHARE_FOLLOWED * now
         return np.where(unknown, 0.0, 1 / np.maximum(then / np.maximum(now, 1e-12), _LEAST_SHARE_FOLLOWED))
 
 

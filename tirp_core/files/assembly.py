@@ -118,8 +118,10 @@ def _gather(
 
 def _refuse_respelled(tables: list[tuple[str, list[str]]]) -> None:
     """007 and 7 are two IDs if a table has both. Otherwise a spreadsheet may have dropped the zeros."""
+    if len(tables) < 2:
+        return
     spellings: dict[str, dict[str, str]] = defaultdict(dict)
-    for name, ids in tables if len(tables) > 1 else ():
+    for name, ids in tables:
         for entity in ids:
             spellings[entity.casefold().lstrip("0")].setdefault(entity, name)
     held = [set(ids) for _, ids in tables]

@@ -151,11 +151,11 @@ class EventPredictor(Forecaster):
             cohort = replace(cohort, axis=self.grid_.axis)
         return named(abstracted(cohort, self.abstraction_, valued), self.names_)
 
-    def mismatches(self, cohort: Cohort) -> list[Notice]:
-        """How a cohort differs from the training data. One that has nothing in common with it is refused."""
+    def mismatches(self, prepared: Cohort) -> list[Notice]:
+        """How a prepared cohort differs from the training data. One with nothing in common is refused."""
         states = self.abstraction_.names_ if self.abstraction_ else {}
         given = [symbol for symbol in self.names_ if symbol not in states and symbol != self.event_symbol_]
-        return mismatches(self.prepare(cohort), given, states, self.had_start_times_)
+        return mismatches(prepared, given, states, self.had_start_times_)
 
     def predict(self, cohort: Cohort, progress: Progress = silent) -> pd.DataFrame:
         """A row for each scored step, with the clock's forecast beside the model's."""

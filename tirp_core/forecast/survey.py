@@ -61,7 +61,7 @@ def survey(
     body_nodes, body_of_pattern = np.unique(tree.pair_node[tree.first_pair[1:] - 1], return_inverse=True)
     body_at = np.full(len(tree.nodes), -1)
     body_at[body_nodes] = np.arange(len(body_nodes))
-    sums, holders = np.zeros((2, 5, len(body_nodes))), np.zeros(len(tree.nodes), np.int64)
+    sums = np.zeros((2, 5, len(body_nodes)))
     held_at_all = np.zeros((2, len(tree.nodes)), np.int64)
     witnessed = np.zeros((len(body_nodes), 2, _WITNESSES_A_CLASS), np.bool_)
     furthest = np.zeros((2, len(tree.patterns) * by_step, tree.pair_gaps.max(initial=0) + 2))
@@ -83,7 +83,6 @@ def survey(
         # What no scored step sees, such as every state's end at the record's end, cannot help a forecast.
         is_seen, as_case = time < last_tc[entity], time >= turning[entity]
         unseen = holdings(tree, chunk.instances, ~is_seen & (time < np.inf))
-        np.add.at(holders, unseen.node, 1)  # a whole pattern, with its event, is never seen
         for label, side in enumerate((~as_case, as_case)):
             np.add.at(held_at_all[label], holdings(tree, chunk.instances, side & (time < np.inf)).node, 1)
             held = holdings(tree, chunk.instances, side & is_seen)
@@ -106,7 +105,7 @@ def survey(
         exposure,
         sums[..., body_of_pattern],
         held_at_all[:, body_nodes[body_of_pattern]],
-        holders[tree.whole],
+        held_at_all[1, tree.whole],
         bits[body_of_pattern],
         furthest,
     )

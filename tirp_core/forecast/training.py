@@ -96,13 +96,9 @@ def select_patterns(
         needed = least_holders(min_support, seen.cases) if min_support else 0
         eligible = np.sum([one.whole for one in kept], axis=0) >= needed
         holders = None if score == "support" else np.hstack([one.holders for one in kept])
-        chosen, bodies = (
-            choose(study.candidates, scores, eligible, top, holders),
-            sum(one.bodies for one in kept),
-        )
-        return Selection(
-            chosen, eligible, scores, seen, bodies / np.maximum([[seen.controls], [seen.cases]], 1)
-        )
+        chosen = choose(study.candidates, scores, eligible, top, holders)
+        body_support = sum(one.bodies for one in kept) / np.maximum([[seen.controls], [seen.cases]], 1)
+        return Selection(chosen, eligible, scores, seen, body_support)
 
     return [without(fold) for fold in range(FOLDS + 1)]
 

@@ -1,5 +1,6 @@
 """A variable's values with its cut points, and one entity's intervals."""
 
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.abstraction import Variable
-from tirp_core.abstraction.series import spell
+from tirp_core.abstraction.series import by_variable, spell
 from tirp_core.cohort import Cohort, SymbolName, id_order
 from tirp_core.views.theme import BLUE, GREEN, GUIDE, ORANGE, RED, SKY, figure, plain
 
@@ -23,7 +24,11 @@ def distribution_figure(cohort: Cohort, variable: str, rule: Variable | None = N
     """The variable's measurements, coloured by the state of each under `rule`, without far outliers."""
     rows = cohort.measurements[cohort.measurements["variable"] == variable]
     values = rows["value"].dropna().to_numpy()
-    if rows["text"].isna().sum() <= len(rows) - len(values) if rule is None else rule.cuts is None:
+    if rule is None:
+        is_numeric = any(own.is_numeric for own in by_variable(replace(cohort, measurements=rows)).values())
+    else:
+        is_numeric = rule.cuts is not None
+    if not is_numeric:
         return _text_figure(variable, rows["text"].astype("str").fillna(rows["value"].astype("str")))
     cuts = np.array((rule and rule.cuts) or (), float)
     low, high = np.quantile(values, [_OUTLYING, 1 - _OUTLYING], method="nearest")
