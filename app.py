@@ -3,6 +3,6 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from tirp_app.server import SHELL, PrivatePages, lifespan
+from tirp_app.runtime.server import SHELL, PrivatePages, lifespan
 
 app = st.App(SHELL, middleware=[Middleware(PrivatePages)], lifespan=lifespan)

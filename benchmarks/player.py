@@ -9,7 +9,7 @@ from benchmarks.harness import real_data, report, timed
 from tests.browser.driver import chromium
 from tests.browser.player import Screen
 from tirp_core.files import read_intervals, read_patterns
-from tirp_core.forecast import EventPredictor
+from tirp_core.model import EventPredictor
 from tirp_core.views.board import board
 from tirp_core.views.player import Player, timeline_of
 from tirp_core.views.player.what_if import edited

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from tirp_app.analyses import cohort_board
-from tirp_app.messages import escape
-from tirp_app.navigation import open_timeline
-from tirp_app.requirements import require_forecast, require_model
-from tirp_app.results import SPLIT_NAMES
-from tirp_app.widgets import (
+from tirp_app.state.analyses import cohort_board
+from tirp_app.state.results import SPLIT_NAMES
+from tirp_app.state.workspace import current
+from tirp_app.ui.messages import escape
+from tirp_app.ui.navigation import open_timeline
+from tirp_app.ui.requirements import require_forecast, require_model
+from tirp_app.ui.widgets import (
     clickable_table,
     dropdown,
     heading,
@@ -16,7 +17,6 @@ from tirp_app.widgets import (
     search_box,
     switch,
 )
-from tirp_app.workspace import current
 from tirp_core.views import sentences
 from tirp_core.views.board import ALARM, TREND_STEPS, elapsed_times, matching
 

@@ -3,18 +3,18 @@
 import pandas as pd
 import streamlit as st
 
-from tirp_app.job_display import run_job
-from tirp_app.loading import uploader
-from tirp_app.messages import bullets, escape, message
-from tirp_app.navigation import open_timeline
-from tirp_app.requirements import UNSUITED, require_data, require_model, require_suitable
-from tirp_app.study import Upload
-from tirp_app.widgets import chart_row, download, entity_dropdown, remember, reveal_outcome
-from tirp_app.workspace import current
+from tirp_app.screens.data.loading import uploader
+from tirp_app.state.uploads import Upload
+from tirp_app.state.workspace import current
+from tirp_app.ui.job_display import run_job
+from tirp_app.ui.messages import bullets, escape, message
+from tirp_app.ui.navigation import open_timeline
+from tirp_app.ui.requirements import UNSUITED, require_data, require_model, require_suitable
+from tirp_app.ui.widgets import chart_row, download, entity_dropdown, remember, reveal_outcome
 from tirp_core.baselines import BASELINES, NEEDS_TORCH, has_torch
 from tirp_core.evaluation import MEASURES
-from tirp_core.evaluation.comparison import RANKING, Comparison, compare
-from tirp_core.evaluation.comparison_runs import OURS
+from tirp_core.evaluation.comparison.results import RANKING, Comparison, compare
+from tirp_core.evaluation.comparison.runs import OURS
 from tirp_core.files import csv_bytes, read_forecast
 from tirp_core.views.comparison import curve_charts, difference_chart, entity_charts
 from tirp_core.views.theme import BLUE, translucent

@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from tirp_app import loading
-from tirp_app.demo import demo_button
-from tirp_app.messages import bullets, escape
-from tirp_app.navigation import go, link
-from tirp_app.questions import show_reading
-from tirp_app.results import SPLIT_NAMES
-from tirp_app.study import Upload
-from tirp_app.workspace import current
+from tirp_app.screens.data import loading
+from tirp_app.screens.data.questions import show_reading
+from tirp_app.state.demo import demo_button
+from tirp_app.state.results import SPLIT_NAMES
+from tirp_app.state.uploads import Upload
+from tirp_app.state.workspace import current
+from tirp_app.ui.messages import bullets, escape
+from tirp_app.ui.navigation import go, link
 from tirp_core.cohort import EVENT_SYMBOL, Cohort, TimeGrid, fit_grid
 from tirp_core.files import describe_study
 

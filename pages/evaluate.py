@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from tirp_app.analyses import EvaluationSettings, evaluation
-from tirp_app.messages import escape, message, notices
-from tirp_app.navigation import open_timeline
-from tirp_app.requirements import UNSUITED, require_forecast, require_model
-from tirp_app.tabs import show_tabs
-from tirp_app.widgets import chart, clickable_table, download, heading, remember, switch, table
-from tirp_app.workspace import current
+from tirp_app.state.analyses import EvaluationSettings, evaluation
+from tirp_app.state.workspace import current
+from tirp_app.ui.messages import escape, message, notices
+from tirp_app.ui.navigation import open_timeline
+from tirp_app.ui.requirements import UNSUITED, require_forecast, require_model
+from tirp_app.ui.tabs import show_tabs
+from tirp_app.ui.widgets import chart, clickable_table, download, heading, remember, switch, table
 from tirp_core.errors import TirpError
 from tirp_core.evaluation import MEASURES, Evaluation
 from tirp_core.evaluation.alarms import CAUGHT, FALSE_ALARM, MISSED

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from tirp_app.demo import demo_button
-from tirp_app.navigation import ASSETS, link, open_timeline
+from tirp_app.state.demo import demo_button
+from tirp_app.ui.navigation import ASSETS, link, open_timeline
 
 ROLES = {
     "For clinicians": (

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from tirp_app.lesson import PARTS
-from tirp_app.navigation import link
-from tirp_app.widgets import heading, switch
-from tirp_app.workspace import current
+from tirp_app.screens.lesson import PARTS
+from tirp_app.state.workspace import current
+from tirp_app.ui.navigation import link
+from tirp_app.ui.widgets import heading, switch
 
 names = list(PARTS)
 with heading("Learn"):

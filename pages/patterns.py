@@ -5,14 +5,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from tirp_app.analyses import pattern_catalogue, pattern_profile
-from tirp_app.messages import escape
-from tirp_app.navigation import link, open_timeline
-from tirp_app.requirements import require_model, require_suitable
-from tirp_app.tabs import show_tabs
-from tirp_app.widgets import chart, clickable_table, heading, search_box, switch
-from tirp_app.workspace import current
-from tirp_core.forecast import PatternProfile
+from tirp_app.state.analyses import pattern_catalogue, pattern_profile
+from tirp_app.state.workspace import current
+from tirp_app.ui.messages import escape
+from tirp_app.ui.navigation import link, open_timeline
+from tirp_app.ui.requirements import require_model, require_suitable
+from tirp_app.ui.tabs import show_tabs
+from tirp_app.ui.widgets import chart, clickable_table, heading, search_box, switch
+from tirp_core.model import PatternProfile
 from tirp_core.patterns import Pattern
 from tirp_core.views.patterns import diagram, duration_chart, labeller, search, stage_words
 

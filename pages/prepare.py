@@ -5,16 +5,16 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from tirp_app.abstraction_form import fitted_abstraction, show_states
-from tirp_app.job_display import run_job
-from tirp_app.mapping_form import show_tables
-from tirp_app.messages import escape
-from tirp_app.navigation import go
-from tirp_app.requirements import require_data
-from tirp_app.results import SPLIT_NAMES
-from tirp_app.training_form import grid_and_horizon, mining_inputs, typed
-from tirp_app.widgets import chart, download, remember, switch, table
-from tirp_app.workspace import READING, current
+from tirp_app.screens.prepare.abstraction_form import fitted_abstraction, show_states
+from tirp_app.screens.prepare.mapping_form import show_tables
+from tirp_app.screens.training_form import grid_and_horizon, mining_inputs, typed
+from tirp_app.state.results import SPLIT_NAMES
+from tirp_app.state.workspace import READING, current
+from tirp_app.ui.job_display import run_job
+from tirp_app.ui.messages import escape
+from tirp_app.ui.navigation import go
+from tirp_app.ui.requirements import require_data
+from tirp_app.ui.widgets import chart, download, remember, switch, table
 from tirp_core.cohort import Cohort
 from tirp_core.files import (
     csv_bytes,

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from tirp_app import player
-from tirp_app.player_choice import demo_menu, entity_picker, viewing
-from tirp_app.player_explanation import explain
-from tirp_app.player_what_if import editor
-from tirp_app.requirements import require_model, require_suitable
-from tirp_app.widgets import download, heading, remember, reveal_outcome
-from tirp_app.workspace import current
+from tirp_app.screens.timeline import player
+from tirp_app.screens.timeline.choice import demo_menu, entity_picker, viewing
+from tirp_app.screens.timeline.explanation import explain
+from tirp_app.screens.timeline.what_if import editor
+from tirp_app.state.workspace import current
+from tirp_app.ui.requirements import require_model, require_suitable
+from tirp_app.ui.widgets import download, heading, remember, reveal_outcome
 from tirp_core.views.player import Player
 
 bar = heading("Timeline")

@@ -5,19 +5,19 @@ from typing import Any
 
 import streamlit as st
 
-from tirp_app.job_display import QUICK_SECONDS, show_job
-from tirp_app.loading import uploader
-from tirp_app.messages import bullets, escape, message, user_errors
-from tirp_app.navigation import link
-from tirp_app.requirements import next_step
-from tirp_app.study import Upload
-from tirp_app.training import start_training
-from tirp_app.training_form import model_settings
-from tirp_app.widgets import download
-from tirp_app.workspace import TRAINING, current
+from tirp_app.screens.data.loading import uploader
+from tirp_app.screens.training_form import model_settings
+from tirp_app.state.training import start_training
+from tirp_app.state.uploads import Upload
+from tirp_app.state.workspace import TRAINING, current
+from tirp_app.ui.job_display import QUICK_SECONDS, show_job
+from tirp_app.ui.messages import bullets, escape, message, user_errors
+from tirp_app.ui.navigation import link
+from tirp_app.ui.requirements import next_step
+from tirp_app.ui.widgets import download
 from tirp_core.cohort import Cohort, fit_grid
 from tirp_core.errors import NeedsHorizonError
-from tirp_core.forecast import Aggregation, EventPredictor, load_model
+from tirp_core.model import Aggregation, EventPredictor, load_model
 from tirp_core.views.tuning import in_words
 
 OPENING = "Opening the model"

@@ -5,14 +5,15 @@ from functools import partial
 
 import streamlit as st
 
-from tirp_app import analyses, tuning_form
-from tirp_app.job_display import run_job
-from tirp_app.messages import escape, message
-from tirp_app.navigation import link
-from tirp_app.requirements import require_model
-from tirp_app.tabs import show_tabs
-from tirp_app.widgets import chart, dropdown, entity_dropdown, heading, switch, table
-from tirp_app.workspace import current
+from tirp_app.screens import tuning_form
+from tirp_app.state import analyses
+from tirp_app.state.workspace import current
+from tirp_app.ui.job_display import run_job
+from tirp_app.ui.messages import escape, message
+from tirp_app.ui.navigation import link
+from tirp_app.ui.requirements import require_model
+from tirp_app.ui.tabs import show_tabs
+from tirp_app.ui.widgets import chart, dropdown, entity_dropdown, heading, switch, table
 from tirp_core.evaluation.tuner import PARAMETERS, Trial, Tuner
 from tirp_core.views.tuning import (
     FIGURES,

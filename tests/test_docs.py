@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tirp_core.forecast import aggregation
+from tirp_core.model import aggregation
 from tirp_core.patterns import pattern
 
 ROOT = Path(__file__).parents[1]

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from tirp_app.server import importing
+from tirp_app.runtime.server import importing
 
 with importing:
-    from tirp_app import navigation, sidebar
-    from tirp_app.messages import user_errors
-    from tirp_app.navigation import ASSETS
-    from tirp_app.workspace import current
+    from tirp_app.state.workspace import current
+    from tirp_app.ui import navigation, sidebar
+    from tirp_app.ui.messages import user_errors
+    from tirp_app.ui.navigation import ASSETS
 
 # A Material icon in the tab would be fetched from a font server.
 st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=230)

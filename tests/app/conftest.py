@@ -1,6 +1,6 @@
 import pytest
 
-from tirp_app import demo
+from tirp_app.state import demo
 
 
 @pytest.fixture(scope="session", autouse=True)

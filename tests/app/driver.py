@@ -4,11 +4,11 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from tirp_app import visitors
-from tirp_app.demo import demo_results, use_demo
-from tirp_app.navigation import PAGES
-from tirp_app.server import SHELL
-from tirp_app.workspace import Workspace
+from tirp_app.runtime import visitors
+from tirp_app.runtime.server import SHELL
+from tirp_app.state.demo import demo_results, use_demo
+from tirp_app.state.workspace import Workspace
+from tirp_app.ui.navigation import PAGES
 from tirp_core.progress import silent
 
 TIMEOUT = 180

@@ -4,9 +4,9 @@ import pytest
 import tirp_core
 from tests import small_study
 from tests.app.driver import Visitor
-from tirp_app import demo
-from tirp_app.navigation import SECTIONS
-from tirp_core.forecast import EventPredictor
+from tirp_app.state import demo
+from tirp_app.ui.navigation import SECTIONS
+from tirp_core.model import EventPredictor
 from tirp_core.progress import silent
 
 

@@ -9,8 +9,8 @@ import pytest
 from tests.app.driver import Visitor
 from tests.baselines.cohorts import tables
 from tests.small_study import PATTERNS, intervals
-from tirp_app.analyses import pattern_catalogue, pattern_profile
-from tirp_app.workspace import TRAINING
+from tirp_app.state.analyses import pattern_catalogue, pattern_profile
+from tirp_app.state.workspace import TRAINING
 from tirp_core import Aggregation, EventPredictor, build_cohort, evaluate, hold_out, load_model
 from tirp_core.cli import main
 from tirp_core.cohort import SymbolName, TimeAxis

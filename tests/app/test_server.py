@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from starlette.requests import Request
 
 from tests.browser.driver import ROOT
-from tirp_app import server
+from tirp_app.runtime import server
 
 
 def test_the_server_can_listen_and_set_blas_up_before_numpy_is_imported():

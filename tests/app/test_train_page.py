@@ -6,10 +6,10 @@ import pytest
 
 from tests.app.driver import Visitor
 from tests.small_study import PATTERNS, intervals
-from tirp_app import analyses
-from tirp_app.workspace import TRAINING
+from tirp_app.state import analyses
+from tirp_app.state.workspace import TRAINING
 from tirp_core.evaluation import tuner
-from tirp_core.forecast import EventPredictor
+from tirp_core.model import EventPredictor
 
 
 def on_train_page(**options):

@@ -7,10 +7,11 @@ import weakref
 import pytest
 
 from tests.browser.driver import ROOT
-from tirp_app import results, visitors
-from tirp_app.jobs import Job
-from tirp_app.results import Results
-from tirp_app.workspace import TRAINING, Workspace
+from tirp_app.runtime import visitors
+from tirp_app.runtime.jobs import Job
+from tirp_app.state import results
+from tirp_app.state.results import Results
+from tirp_app.state.workspace import TRAINING, Workspace
 from tirp_core import limits
 from tirp_core.errors import TirpError
 

@@ -12,7 +12,7 @@ from tests.baselines.cohorts import HORIZON, cohort_of
 from tirp_core.baselines import BASELINES, has_torch
 from tirp_core.cohort import record_bounds, scored_steps
 from tirp_core.errors import TirpError
-from tirp_core.forecast.predictor import EventPredictor
+from tirp_core.model.predictor import EventPredictor
 
 FORECASTERS = BASELINES | {
     f"tirp-{model}-{rule}": partial(EventPredictor, model=model, aggregation=rule, top=5)

@@ -6,7 +6,7 @@ import pytest
 
 from tests.browser.player import open_file
 from tests.player.wards import ADMITTED, CASE, CONTROL, HOUR, ward, ward_model
-from tirp_core.forecast import EventPredictor
+from tirp_core.model import EventPredictor
 from tirp_core.views.player import player
 
 expect = pytest.importorskip("playwright.sync_api").expect

@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from tests.browser.driver import serve
-from tirp_app.demo import TRAINING
+from tirp_app.state.demo import TRAINING
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -7,7 +7,7 @@ import pytest
 from tests import small_study
 from tests.browser.player import Screen, choose, open_file
 from tirp_core.files import read_intervals, read_patterns
-from tirp_core.forecast import EventPredictor
+from tirp_core.model import EventPredictor
 from tirp_core.views import sentences
 
 expect = pytest.importorskip("playwright.sync_api").expect

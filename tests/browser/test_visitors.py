@@ -4,8 +4,8 @@ import pytest
 
 from tests.browser.driver import ROOT, serve
 from tests.small_study import PATTERNS, intervals
-from tirp_app.visitors import COOKIE
-from tirp_core.forecast import load_model
+from tirp_app.runtime.visitors import COOKIE
+from tirp_core.model import load_model
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -13,7 +13,7 @@ expect = pytest.importorskip("playwright.sync_api").expect
 ENDLESS = """
 import time
 from tirp_core.cli import main
-from tirp_core.forecast import EventPredictor
+from tirp_core.model import EventPredictor
 
 def fit(self, cohort, progress, fit=EventPredictor.fit):
     while self.horizon == "6":

@@ -10,7 +10,7 @@ import pytest
 
 from tirp_core.evaluation import evaluate
 from tirp_core.files import read_patterns, read_raw
-from tirp_core.forecast import Aggregation, Monitor, load_model
+from tirp_core.model import Aggregation, Monitor, load_model
 
 EXAMPLE = Path(__file__).parents[1] / "data"
 WORKED = f"--intervals '{EXAMPLE}/intervals.csv' --patterns '{EXAMPLE}/patterns.csv'"

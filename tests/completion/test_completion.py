@@ -12,7 +12,6 @@ from tests import naive
 from tirp_core.cohort import fit_grid, scored_steps
 from tirp_core.completion.bins import DurationBins
 from tirp_core.completion.distributions import DISTRIBUTIONS, mass_between
-from tirp_core.completion.forest import from_booster
 from tirp_core.completion.gamma import fit_times
 from tirp_core.completion.model import Recipe
 from tirp_core.completion.observed import observe
@@ -24,6 +23,7 @@ from tirp_core.patterns import Pattern
 from tirp_core.patterns.holdings import detector_for
 from tirp_core.patterns.tree import PrefixTree
 from tirp_core.progress import silent
+from tirp_core.trees.forest import from_booster
 
 BINS = DurationBins(1.0, 20)
 

@@ -4,8 +4,8 @@ import pytest
 
 from tests.app.driver import Visitor
 from tests.player.wards import ADMITTED, CASE, HOUR, ward, ward_model
-from tirp_app.navigation import TimelineRequest
-from tirp_core.forecast import EventPredictor
+from tirp_app.ui.navigation import TimelineRequest
+from tirp_core.model import EventPredictor
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import TimeAxis, build_cohort, to_seconds
-from tirp_core.forecast import EventPredictor
+from tirp_core.model import EventPredictor
 
 HOUR = 3600
 ADMITTED = to_seconds(["2024-03-01 08:00"])[0]

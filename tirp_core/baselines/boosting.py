@@ -7,7 +7,7 @@ import numpy as np
 from tirp_core.baselines.base import Baseline
 from tirp_core.baselines.inputs import Inputs, Plan
 from tirp_core.cohort import Cohort, Steps
-from tirp_core.forecast.history import SUMMARIES
+from tirp_core.evidence.history import SUMMARIES
 from tirp_core.forecast.sampling import sample_steps
 from tirp_core.parallel import WORKERS
 from tirp_core.progress import Progress, part

@@ -15,7 +15,7 @@ from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort, fit_grid
 from tirp_core.errors import TirpError
 from tirp_core.files import atomic_write, events_table, intervals_table, names_table
-from tirp_core.forecast import load_model
+from tirp_core.model import load_model
 
 Step = Annotated[str | None, Option(help="The time between forecasts; by default the data's resolution.")]
 

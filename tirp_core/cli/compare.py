@@ -17,7 +17,7 @@ from tirp_core.cli.train import Modelling
 from tirp_core.cohort import Cohort, hold_out
 from tirp_core.errors import TirpError
 from tirp_core.files import read_forecast, read_patterns
-from tirp_core.forecast import EventPredictor
+from tirp_core.model import EventPredictor
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,8 @@ def compare(
     as_json: Annotated[bool, Option("--json", help="Print JSON: {model: {measure: value}}.")] = False,
 ) -> None:
     """Compare patterns with other ways to predict the event, on the same steps."""
-    from tirp_core.evaluation import comparison, comparison_experiment
+    from tirp_core.evaluation.comparison import experiment as comparison_experiment
+    from tirp_core.evaluation.comparison import results as comparison
 
     read = [*splits.training.files, *splits.testing.files, *reading.files, *(forecasts or ())]
     check_outputs([out], [*read, patterns])

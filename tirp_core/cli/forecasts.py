@@ -13,8 +13,8 @@ from tirp_core.cli.inputs import Data, Reading, read_cohort
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort, hold_out
 from tirp_core.files import StudyMapping, atomic_write
-from tirp_core.files.reading import read_table
-from tirp_core.forecast import load_model
+from tirp_core.files.tables.reading import read_table
+from tirp_core.model import load_model
 
 Model = Annotated[Path, Argument(help="A model file, from `tirp train` or the app.")]
 _COLUMNS = ("SeriesID", "tc", "probability", "time_to_event", "time_low", "time_high", "time_unit")

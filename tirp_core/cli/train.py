@@ -14,7 +14,7 @@ from tirp_core.cli.outputs import check_outputs
 from tirp_core.cli.patterns import MaxGap, MaxSize, MinSupport
 from tirp_core.cohort import hold_out
 from tirp_core.files import read_patterns
-from tirp_core.forecast import DISTRIBUTIONS, RULES, SELECTION_SCORES, WEIGHTS, Aggregation, EventPredictor
+from tirp_core.model import DISTRIBUTIONS, RULES, SELECTION_SCORES, WEIGHTS, Aggregation, EventPredictor
 
 Horizon = Annotated[
     str | None, Option(help="Forecast the event within this time, such as 10 or 12h; by default, ever.")

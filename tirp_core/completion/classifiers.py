@@ -6,10 +6,10 @@ import numpy as np
 
 from tirp_core.cohort import offsets_of
 from tirp_core.completion.bins import DurationBins
-from tirp_core.completion.forest import Forest, grow
 from tirp_core.completion.statistics import Rows
 from tirp_core.patterns.tree import PrefixTree
 from tirp_core.progress import Progress
+from tirp_core.trees.forest import Forest, grow
 
 _LEAST_ROWS_A_CLASS = 10
 _TREES = 20

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tirp_core.evaluation.alarms import Alarms
 from tirp_core.evaluation.bootstrap import Bootstrap
-from tirp_core.evaluation.evaluation import Columns, Evaluation
+from tirp_core.evaluation.figures import Columns, Evaluation
 from tirp_core.evaluation.per_step import calibration_curve, threshold_curve
 from tirp_core.evaluation.timing import error_curve
 from tirp_core.metrics import net_benefit

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from tirp_core.cohort import Cohort, Notice, Steps, canonical_id, counted
-from tirp_core.forecast.doubts import FEW_EVENTS
+from tirp_core.model.notices import FEW_EVENTS
 
 
 def outcome_notices(steps: Steps, horizon: float | None) -> list[Notice]:

@@ -11,12 +11,12 @@ import pandas as pd
 from tirp_core.cohort import Duration
 from tirp_core.cohort.time import Length
 from tirp_core.evaluation.bootstrap import Estimate
-from tirp_core.evaluation.evaluating import evaluate
-from tirp_core.evaluation.evaluation import Evaluation
+from tirp_core.evaluation.checks import evaluate
+from tirp_core.evaluation.figures import Evaluation
 from tirp_core.evaluation.papers import TAUS, W_STEPS
 from tirp_core.evaluation.per_step import step_measures
-from tirp_core.forecast import LEARNED, RULES, WEIGHTS, Aggregation, EventPredictor, Tuning
-from tirp_core.forecast.aggregation import check_choice
+from tirp_core.model import LEARNED, RULES, WEIGHTS, Aggregation, EventPredictor, Tuning
+from tirp_core.model.aggregation import check_choice
 from tirp_core.progress import Progress, silent
 
 PARAMETERS = ("rule", "weight", "top_share", "patterns", "smoothing", "threshold", "tau", "w")

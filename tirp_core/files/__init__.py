@@ -1,12 +1,9 @@
 """Readers and writers of every file format. Formats are told from their content."""
 
-from tirp_core.files.describe import describe_study
-from tirp_core.files.export import events_table, intervals_table
-from tirp_core.files.forecasts import read_forecast
-from tirp_core.files.kinds import file_kind
-from tirp_core.files.mapping import OUTCOME_ROLES, ROLES, TIME_UNITS, StudyMapping, TableMapping
-from tirp_core.files.names import names_table, read_names
-from tirp_core.files.patterns import patterns_table, read_patterns
+from tirp_core.files.formats.export import events_table, intervals_table
+from tirp_core.files.formats.forecasts import read_forecast
+from tirp_core.files.formats.names import names_table, read_names
+from tirp_core.files.formats.patterns import patterns_table, read_patterns
 from tirp_core.files.questions import (
     AmbiguousDateError,
     AmbiguousZoneError,
@@ -14,9 +11,10 @@ from tirp_core.files.questions import (
     NeedsMappingError,
     NeedsOutcomeError,
 )
-from tirp_core.files.reading import preview
-from tirp_core.files.sources import Source
-from tirp_core.files.study import (
+from tirp_core.files.study.describe import describe_study
+from tirp_core.files.study.kinds import file_kind
+from tirp_core.files.study.mapping import OUTCOME_ROLES, ROLES, TIME_UNITS, StudyMapping, TableMapping
+from tirp_core.files.study.readers import (
     ReadOptions,
     read_event_log,
     read_intervals,
@@ -24,7 +22,9 @@ from tirp_core.files.study import (
     read_study,
     suggest_mapping,
 )
-from tirp_core.files.writing import atomic_write, csv_bytes, write_table
+from tirp_core.files.tables.reading import preview
+from tirp_core.files.tables.sources import Source
+from tirp_core.files.tables.writing import atomic_write, csv_bytes, write_table
 
 __all__ = [
     "OUTCOME_ROLES",

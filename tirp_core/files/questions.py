@@ -8,7 +8,7 @@ from tirp_core.cohort.notices import shortened
 from tirp_core.errors import TirpError
 
 if TYPE_CHECKING:
-    from tirp_core.files.mapping import StudyMapping
+    from tirp_core.files.study.mapping import StudyMapping
 
 _ROWS_IN_MESSAGE = 10
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, TimeGrid, add_time, scored_steps
-from tirp_core.forecast import EventPredictor
 from tirp_core.forecast.table import forecast_arrays
+from tirp_core.model import EventPredictor
 from tirp_core.views.sentences import outcomes, time_unit
 
 TREND_STEPS = 24

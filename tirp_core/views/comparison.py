@@ -6,8 +6,8 @@ import numpy as np
 
 from tirp_core.baselines import BASELINES
 from tirp_core.evaluation import MEASURES
-from tirp_core.evaluation.comparison import Comparison
-from tirp_core.evaluation.comparison_runs import OURS
+from tirp_core.evaluation.comparison.results import Comparison
+from tirp_core.evaluation.comparison.runs import OURS
 from tirp_core.evaluation.per_step import threshold_curve
 from tirp_core.views.comparison_methods import add_band
 from tirp_core.views.sentences import time_unit

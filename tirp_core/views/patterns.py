@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from tirp_core.forecast import EventPredictor, PatternProfile
+from tirp_core.model import EventPredictor, PatternProfile
 from tirp_core.patterns import Pattern
 from tirp_core.views.sentences import time_unit
 from tirp_core.views.theme import BLUE, GREY, GRID, ORANGE, RED, figure, plain, translucent

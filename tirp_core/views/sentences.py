@@ -6,7 +6,7 @@ import numpy as np
 
 from tirp_core.cohort import Cohort, TimeAxis, TimeGrid
 from tirp_core.cohort.time import SECONDS
-from tirp_core.forecast import EventPredictor
+from tirp_core.model import EventPredictor
 
 
 def percent(probability: float) -> str:

@@ -11,7 +11,7 @@ from tirp_core.evaluation import MEASURES, Evaluation
 from tirp_core.evaluation.measures import Measure
 from tirp_core.evaluation.papers import run_levels
 from tirp_core.evaluation.tuner import Trial, Tuner
-from tirp_core.forecast import Aggregation
+from tirp_core.model import Aggregation
 from tirp_core.views.theme import (
     BLUE,
     DASHES,

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tirp_core.abstraction import Abstraction
-from tirp_core.forecast import Aggregation, EventPredictor
+from tirp_core.model import Aggregation, EventPredictor
 
 _SETTINGS = (
     "horizon",

@@ -9,8 +9,8 @@ import pandas as pd
 
 from tirp_core.cohort import EVENT_SYMBOL, Cohort, SymbolName, TimeGrid, scored_steps
 from tirp_core.files import read_intervals, read_patterns
-from tirp_core.forecast import EventPredictor
-from tirp_core.forecast.attribution import describe
+from tirp_core.model import EventPredictor
+from tirp_core.model.explain.attribution import describe
 from tirp_core.patterns import Pattern, holders, live_instances
 from tirp_core.views.player.axis import axis_data
 from tirp_core.views.player.lanes import lanes_data

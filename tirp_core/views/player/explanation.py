@@ -3,8 +3,8 @@
 import pandas as pd
 
 from tirp_core.cohort import Cohort, TimeGrid
-from tirp_core.forecast import EventPredictor, Explanation
-from tirp_core.forecast.attribution import describe
+from tirp_core.model import EventPredictor, Explanation
+from tirp_core.model.explain.attribution import describe
 from tirp_core.patterns import Pattern
 from tirp_core.views.sentences import time_unit
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tirp_core.cohort import Cohort, Moment
 from tirp_core.files import atomic_write
-from tirp_core.forecast import EventPredictor
+from tirp_core.model import EventPredictor
 from tirp_core.views.player.timeline import Timeline, timeline_of
 
 _SCRIPTS = ("dom", "axis", "lanes", "curves", "reasons", "head", "player", "input")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tirp_core.forecast import EventPredictor, Trace
+from tirp_core.model import EventPredictor, Trace
 from tirp_core.patterns import Pattern
 from tirp_core.views.player.record import Record
 from tirp_core.views.sentences import about, percent

@@ -7,7 +7,7 @@ import numpy as np
 
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
-from tirp_core.forecast import EventPredictor, Trace
+from tirp_core.model import EventPredictor, Trace
 from tirp_core.views import sentences
 from tirp_core.views.player.axis import axis_data
 from tirp_core.views.player.lanes import lanes_data

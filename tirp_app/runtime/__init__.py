@@ -1,0 +1,1 @@
+"""The server, its visitors and their background jobs."""

@@ -1,0 +1,65 @@
+"""Which workspace belongs to which browser, and when it is given up."""
+
+from __future__ import annotations
+
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+if TYPE_CHECKING:
+    from tirp_app.state.workspace import Workspace
+
+COOKIE = "tirp_visitor"
+ABANDONED_SECONDS = 30 * 60
+
+
+@dataclass
+class _Visit:
+    workspace: Workspace
+    tabs: set[str] = field(default_factory=set)
+    last_seen: float = 0.0
+
+
+_visits: dict[str, _Visit] = {}
+_lock = threading.Lock()
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def workspace(create: Callable[[], Workspace]) -> Workspace:
+    """The running page's workspace. A browser that refuses cookies has one for each tab."""
+    if COOKIE not in st.session_state:
+        sent = st.context.cookies.get(COOKIE)
+        st.session_state[COOKIE] = sent if isinstance(sent, str) and sent else new_token()
+    context = get_script_run_ctx()
+    assert context is not None
+    return visit(st.session_state[COOKIE], context.session_id, create)
+
+
+def visit(token: str, tab: str, create: Callable[[], Workspace]) -> Workspace:
+    """The workspace that this token opens, noting that `tab` shows it."""
+    with _lock:
+        if token not in _visits:
+            _visits[token] = _Visit(create())
+        found = _visits[token]
+        found.tabs.add(tab)
+        found.last_seen = time.monotonic()
+        return found.workspace
+
+
+def free_abandoned(is_open: Callable[[str], bool], now: float) -> None:
+    """Drop the data and cancel the jobs of visitors who have had no tab open for a while."""
+    with _lock:
+        for token, found in list(_visits.items()):
+            if any(map(is_open, found.tabs)):
+                found.last_seen = now
+            elif now - found.last_seen > ABANDONED_SECONDS:
+                _visits.pop(token).workspace.clear()

@@ -1,0 +1,171 @@
+"""The parts of the Learn page. Every number in them is computed as it is shown."""
+
+import streamlit as st
+
+from tirp_app.screens.timeline import player
+from tirp_app.state.workspace import current
+from tirp_app.ui.widgets import chart, remember, switch
+from tirp_core.model import aggregate
+from tirp_core.patterns import RELATIONS, Pattern, relation_between
+from tirp_core.views.lesson import example, figures
+from tirp_core.views.player.reasons import awaited_words
+from tirp_core.views.tuning import RULE_NAMES
+
+_LAST = 12
+_RULES = ("mean", "max", "min", "noisy_or")
+
+
+def _play(key: str, tc: int, height: int, *, reasons: bool) -> None:
+    place = player.Place(example.step_of(tc), visit=key)
+    player.show(example.timeline(), place, key, height=f"{height}px", reasons=reasons)
+
+
+def intervals() -> None:
+    st.markdown(
+        "A record is a set of **intervals**: stretches of time in which something held, such as a fever or a "
+        "drug. This entity has three kinds, A, B and C. We want to foresee an **event** from them."
+    )
+    st.markdown(
+        "**Drag the current time, or press play.** A forecast may use only the starts and ends before it. "
+        "An interval that ends in a point is still going on: its end is not known yet."
+    )
+    _play("lesson intervals", 60, 250, reasons=False)
+
+
+def relations() -> None:
+    st.markdown(
+        "Any two intervals, taken in order of start and then of end, stand in exactly one of **seven "
+        "relations**. **Move their ends** and find all seven."
+    )
+    sliders, drawing = st.columns([1, 2], gap="large")
+    with sliders:
+        a, b = (
+            remember(st.slider, name, key=f"lesson {name}", default=ends, min_value=0, max_value=_LAST)
+            for name, ends in (("Interval A", (1, 6)), ("Interval B", (4, 10)))
+        )
+    with drawing:
+        chart(figures.relation_figure(a, b, _LAST), "relation")
+    if a[0] == a[1] or b[0] == b[1]:
+        st.info("An interval needs some length. In real data, an instant is taken to last one tick.")
+        return
+    (first, earlier), (second, later) = sorted([(a, "A"), (b, "B")])
+    found = relation_between(first, second)
+    st.subheader(f"{earlier} {RELATIONS[found]} {later}", anchor=False)
+    seen = current().settings.setdefault("lesson relations", set())
+    seen.add(found)
+    st.markdown(
+        " ".join(
+            f":{'blue' if code in seen else 'gray'}-badge[{'✓ ' * (code in seen)}{name} ({code})]"
+            for code, name in RELATIONS.items()
+        )
+    )
+
+
+def _prefix_choice() -> tuple[Pattern, int]:
+    patterns = example.patterns()
+    at = remember(
+        st.radio,
+        "Pattern",
+        key="lesson pattern",
+        default=0,
+        options=range(len(patterns)),
+        format_func=lambda at: f"Pattern {at + 1}: {example.in_words(patterns[at])}",
+    )
+    stages = range(1, patterns[at].prefixes + 1)
+    return patterns[at], remember(
+        st.select_slider, "Stages seen", key="lesson stages", default=2, options=stages
+    )
+
+
+def _spelled(pattern: Pattern, stages_seen: int) -> str:
+    return " < ".join(f"({figures.tieps(pattern, stage)})" for stage in range(stages_seen))
+
+
+def stages() -> None:
+    st.markdown(
+        "A **pattern** (TIRP) is a few intervals with a relation for every pair, ending in the event. It "
+        "unfolds in **stages**: its starts (+) and ends (\N{MINUS SIGN}) in time order, simultaneous ones "
+        "together. The stages seen so far are a **prefix**. **Move the slider** to let the pattern unfold."
+    )
+    choice, drawing = st.columns([1, 2], gap="large")
+    with choice:
+        pattern, seen = _prefix_choice()
+    with drawing:
+        chart(figures.stages_figure(pattern, seen), "stages")
+    st.subheader(f"Prefix: {_spelled(pattern, seen)}", anchor=False)
+    st.markdown(f"Awaited next: {awaited_words(pattern, seen, example.label)}.")
+
+
+def live() -> None:
+    st.markdown(
+        "An **instance** is a choice of the entity's own intervals that fits a prefix. It is **live** while "
+        "it could still be extended: until one of its open intervals ends, when it lives on only if that "
+        "end was the next stage. **Drag the current time** to see instances begin, grow and die, and "
+        "**choose one** to outline its intervals."
+    )
+    _play("lesson live", example.TC, 420, reasons=True)
+
+
+def counting() -> None:
+    st.markdown(
+        "How likely is a prefix to go on to the event? The simplest answer, **SCPM**, counts training "
+        "entities: those that hold the whole pattern, over those that hold the prefix. Entities 2 to 8 are "
+        "synthetic. **Change the prefix**, and check the count against the records."
+    )
+    choice, drawing = st.columns([1, 2], gap="large")
+    with choice:
+        pattern, seen = _prefix_choice()
+        held = example.holding(pattern, seen)
+        prefix, whole = held.index[held["prefix"]], held.index[held["whole"]]
+        st.markdown(
+            f"The prefix is {_spelled(pattern, seen)}.\n\n"
+            f"Entities that hold it: {', '.join(prefix)}  \nWith the whole pattern: {', '.join(whole)}"
+        )
+        st.subheader(f"SCPM = {len(whole)} / {len(prefix)} = {len(whole) / len(prefix):.2f}", anchor=False)
+    with drawing:
+        chart(figures.records_figure(held), "records")
+
+
+def aggregation() -> None:
+    instances = example.scored_instances()
+    st.markdown(
+        f"At time {example.TC}, {len(instances)} instances are live. Each has a probability, counted as in "
+        "the last part, and an event time from a regression. A **rule** makes one forecast of them. **Move "
+        "the sliders and change the rule.** A rule's score is no calibrated risk, which is why the default "
+        "model learns how to combine its evidence."
+    )
+    trained = zip(
+        instances["probability"].round(2), (example.TC + instances["time_to_event"]).round(), strict=True
+    )
+    sources = {"Counted here": list(trained), "The reference's picture": example.PUBLISHED}
+    with st.container(horizontal=True, gap="large"):
+        source = switch("Start from", "lesson source", sources, label_visibility="visible")
+        rule = switch("Rule", "lesson rule", _RULES, format_func=RULE_NAMES.get, label_visibility="visible")
+    answers = []
+    for number, column in enumerate(st.columns(len(instances), border=True)):
+        row, (probability, time) = instances.iloc[number], sources[source][number]
+        with column:
+            st.caption(f"**{number + 1}** · pattern {row['pattern'] + 1}, from time {row['starts'][0]:g}")
+            key = f"lesson {source} {number}"
+            answers.append(
+                (
+                    st.slider("Probability", 0.0, 0.99, float(probability), key=f"{key} probability"),
+                    st.slider("Event time", example.TC + 1, 150, int(time), key=f"{key} time"),
+                )
+            )
+    probability, time = aggregate([answer[0] for answer in answers], [answer[1] for answer in answers], rule)
+    result, drawing = st.columns([1, 2], gap="large", vertical_alignment="center")
+    result.subheader(f"Score {probability:.3f}, event at {time:.4g}", anchor=False)
+    result.markdown(f"That is {time - example.TC:.3g} from now.")
+    with drawing:
+        chart(figures.aggregation_figure(answers, (probability, time)), "aggregation")
+
+
+PARTS = {
+    "1 Intervals": intervals,
+    "2 Relations": relations,
+    "3 Stages and prefixes": stages,
+    "4 Live instances": live,
+    "5 Counting": counting,
+    "6 Aggregation": aggregation,
+}

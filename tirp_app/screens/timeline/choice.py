@@ -1,0 +1,126 @@
+"""Which entity the Timeline page shows, and the controls that choose it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import streamlit as st
+
+from tirp_app.screens.timeline.player import Place
+from tirp_app.state.demo import LOADING, demo_results, use_demo
+from tirp_app.state.results import SPLIT_NAMES, Split
+from tirp_app.state.workspace import current
+from tirp_app.ui.job_display import start_job
+from tirp_app.ui.navigation import TimelineRequest
+from tirp_app.ui.requirements import require_data, require_model
+from tirp_app.ui.widgets import REVEALED
+from tirp_core.views.board import Bookmarks, bookmarks
+from tirp_core.views.player import Timeline, timeline_of
+from tirp_core.views.sentences import outcomes
+
+RESET = "Reset the demo"
+
+
+@dataclass
+class Viewing:
+    """The entity on screen. A change of data or model starts a new one, so no edit outlives either."""
+
+    split: Split
+    entity: str
+    version: int
+    place: Place = field(default_factory=Place)
+    edited: Timeline | None = None
+
+    def original(self) -> Timeline:
+        model, cohort = require_model(), require_data(self.split)
+        key = ("timeline", self.split, self.entity)
+        return current().cached(key, lambda: timeline_of(model, cohort, self.entity))
+
+
+def viewing() -> Viewing:
+    """What another page asked for, or else what was last on screen, or else the first entity."""
+    workspace = current()
+    if request := workspace.settings.get("open_timeline"):
+        _open(*request)
+        # Only now, since a click can stop the run at any point before.
+        workspace.settings.pop("open_timeline", None)
+    last = workspace.settings.get("timeline")
+    if last is None or last.version != workspace.version:
+        if last and last.split in workspace.splits and last.entity in require_data(last.split).ids:
+            _open(last.entity, None, last.split)
+        else:
+            _open(None, None, next(iter(workspace.splits), "test"))
+    return workspace.settings["timeline"]
+
+
+def _open(entity: str | None, tc: float | None, split: Split, play: bool = False) -> None:
+    workspace = current()
+    if entity is None and workspace.is_demo and split == "test":
+        entity = _bookmarks().early_catch
+    shown = Viewing(split, entity or require_data(split).ids[0], workspace.version, Place(autoplay=play))
+    if tc is not None:
+        shown.place.step = shown.original().step_at(tc)
+    workspace.settings["timeline"] = shown
+
+
+def _ask(entity: str | None, split: Split, play: bool = False) -> None:
+    current().settings["open_timeline"] = TimelineRequest(entity, None, split, play)
+
+
+def _bookmarks() -> Bookmarks:
+    results, model = current().results, require_model()
+    return results.cached("bookmarks", lambda: bookmarks(model, results.prepared(), results.forecast()))
+
+
+def entity_picker(shown: Viewing, revealed: bool) -> None:
+    workspace = current()
+    # A new key for each visit makes the widgets follow a choice made elsewhere.
+    key = f"{shown.place.visit} {revealed}"
+    split = shown.split
+    if len(workspace.splits) > 1:
+        split = st.selectbox(
+            "Entities",
+            workspace.splits,
+            workspace.splits.index(shown.split),
+            format_func=lambda split: f"{SPLIT_NAMES[split].title()} data",
+            key=f"split {key}",
+            label_visibility="collapsed",
+            width=135,
+        )
+    labels = workspace.cached(
+        ("entity labels", shown.split, revealed), lambda: _labels(shown.split, revealed)
+    )
+    entity = st.selectbox(
+        "Entity",
+        list(labels),
+        require_data(shown.split).position(shown.entity),
+        format_func=labels.__getitem__,
+        key=f"entity {key}",
+        label_visibility="collapsed",
+        width=235,
+    )
+    # Not in a callback, which the next click could stop for good.
+    if (split, entity) != (shown.split, shown.entity):
+        _ask(entity if split == shown.split else None, split)
+        st.rerun()
+
+
+def _labels(split: Split, revealed: bool) -> dict[str, str]:
+    cohort = current().results.prepared(split)
+    marks = np.where(require_model().trained_on(cohort), " · trained on", "")
+    if revealed:
+        marks = marks + " · " + np.strings.lower(outcomes(cohort))
+    return {entity: f"Entity {entity}{mark}" for entity, mark in zip(cohort.ids, marks.tolist(), strict=True)}
+
+
+def demo_menu() -> None:
+    """Bookmarks, found in the demo's own forecasts, and the way back to the demo as it came."""
+    marks = zip(("An early catch", "A miss", "A false alarm"), _bookmarks(), strict=True)
+    entities = {name: entity for name, entity in marks if entity is not None}
+    chosen = st.menu_button("Bookmarks", [*entities, RESET], icon=":material/bookmarks:")
+    if chosen == RESET:
+        workspace = current()
+        start_job(LOADING, demo_results, lambda results: use_demo(workspace, results))
+    if chosen:
+        current().settings[REVEALED] = False
+        _ask(entities[chosen], "test", play=True)
+        st.rerun()

@@ -1,0 +1,1 @@
+"""What a visitor has loaded and trained, and what follows from it."""

@@ -1,0 +1,111 @@
+"""The synthetic demo: raw data, abstracted, mined and trained like any upload, and kept between starts."""
+
+import hashlib
+import sys
+import threading
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from platformdirs import user_cache_path
+
+import tirp_core
+from tirp_app.runtime.jobs import Job
+from tirp_app.state.results import Results
+from tirp_app.state.uploads import Study
+from tirp_app.state.workspace import Workspace, current
+from tirp_app.ui.job_display import show_job, start_job
+from tirp_core.abstraction import Abstraction
+from tirp_core.cohort import hold_out
+from tirp_core.errors import TirpError
+from tirp_core.model import EventPredictor, load_model
+from tirp_core.progress import Progress, part
+from tirp_core.synthetic.demo import DEMO_HORIZON, demo_cohort, demo_folder
+
+LOADING = "Loading the demo"
+# Few states and short gaps give patterns that a newcomer can read.
+TRAINING: dict[str, Any] = {"horizon": str(DEMO_HORIZON), "max_gap": "12", "top": 40}
+ABSTRACTION: dict[str, Any] = {"states": 3, "trend": False}
+
+_building: list[Job] = []
+_lock = threading.Lock()
+
+
+def warm_up() -> Job:
+    """The one job that builds the demo for all visitors. It compiles the kernels for their own data too."""
+    with _lock:
+        if not _building or _building[-1].error:
+            _building[:] = [Job(_build)]
+        return _building[-1]
+
+
+def demo_results(progress: Progress) -> Results:
+    """The demo's cohorts, model and test forecast. Cancelling ends the wait, not the building."""
+    job = warm_up()
+    while not job.wait(0.05):
+        progress(job.stage, job.share_done)
+    if job.error:
+        raise job.error
+    return job.result.copy()
+
+
+def use_demo(workspace: Workspace, results: Results) -> None:
+    """Replace everything in the workspace with the demo."""
+    workspace.clear()
+    workspace.set_data(results.train, results.test)
+    workspace.adopt(results)
+    workspace.is_demo = True
+    for page, chosen in (("train", TRAINING), ("prepare", ABSTRACTION)):
+        workspace.settings |= {f"{page}.{name}": value for name, value in chosen.items()}
+
+
+def demo_button(label: str, **options: Any) -> bool:
+    """A button that loads the demo, asking first if that would cost anything. True once it is loaded."""
+    workspace = current()
+    options = {"icon": ":material/science:", **options}
+    if workspace.model_uploaded or workspace.loaded.study != Study():
+        with st.popover(label, **options):
+            st.markdown("The demo takes the place of your data and your model.")
+            pressed = st.button("Replace them with the demo")
+    elif workspace.is_demo and workspace.model is not None and LOADING not in workspace.just_applied:
+        return st.button(label, **options)
+    else:
+        pressed = st.button(label, **options)
+    if pressed:
+        start_job(LOADING, demo_results, lambda results: use_demo(workspace, results))
+    show_job(LOADING)
+    return LOADING in workspace.just_applied
+
+
+def _build(progress: Progress) -> Results:
+    path = user_cache_path("tirp-explorer", appauthor=False) / f"demo-{_fingerprint()}.tirp"
+    progress("Reading the synthetic stays", 0)
+    train, test = hold_out(demo_cohort())
+    try:
+        model = load_model(path)
+    except (TirpError, OSError):
+        model = EventPredictor(**TRAINING, abstraction=Abstraction(**ABSTRACTION))
+        model.fit(train, part(progress, 0.05, 0.9))
+        # Without a writable cache folder the demo is trained at every start.
+        with suppress(TirpError, OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            for older in path.parent.glob("demo-*.tirp"):
+                older.unlink()
+            model.save(path)
+    results = Results(train, test, model)
+    results.forecast("test", part(progress, 0.9, 1))
+    return results
+
+
+@cache
+def _fingerprint() -> str:
+    """A digest of all that decides the model: its data, the code and the numerical libraries."""
+    libraries = [sys.version, *map(version, ("numba", "numpy", "pandas", "scikit-learn", "scipy"))]
+    code = sorted(Path(tirp_core.__file__).parent.rglob("*.py"))
+    digest = hashlib.sha256(repr(libraries).encode())
+    for path in (Path(__file__), *code, *sorted(demo_folder().glob("demo_*.csv"))):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:24]

@@ -1,0 +1,28 @@
+"""The training job."""
+
+from contextlib import suppress
+
+from tirp_app.state.analyses import work_ahead
+from tirp_app.state.results import Results
+from tirp_app.state.workspace import TRAINING, Workspace
+from tirp_app.ui.job_display import QUICK_SECONDS
+from tirp_core.errors import TirpError
+from tirp_core.model import EventPredictor
+from tirp_core.progress import Progress, part
+
+
+def start_training(workspace: Workspace, model: EventPredictor) -> None:
+    """Fit the model and work out what the pages show. Until all is done, the model in use stays."""
+    train, test = workspace.train, workspace.test
+    assert train is not None
+
+    def work(progress: Progress) -> Results:
+        results = Results(train, test, model.fit(train, part(progress, 0, 0.9)))
+        if test is not None:
+            # Test data that does not suit the model is no reason to lose it: the pages that need it say why.
+            with suppress(TirpError):
+                results.forecast("test", part(progress, 0.9, 0.95))
+        work_ahead(results, part(progress, 0.95, 1))
+        return results
+
+    workspace.start(TRAINING, work, workspace.adopt).wait(QUICK_SECONDS)

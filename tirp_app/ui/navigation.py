@@ -1,0 +1,60 @@
+"""The pages, and the ways to get from one to another."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+
+from tirp_app.runtime.polling import stop_polling
+from tirp_app.state.results import Split
+from tirp_app.state.workspace import current
+
+_PACKAGE = Path(__file__).parents[1]
+ASSETS = _PACKAGE / "assets"
+PAGES = (_PACKAGE / "site" if (_PACKAGE / "site").is_dir() else _PACKAGE.parent) / "pages"
+
+SECTIONS = {
+    "": {"home": "home", "learn": "school"},
+    "Set up": {"data": "database", "prepare": "rule_settings", "train": "model_training"},
+    "Explore": {"cohort": "groups", "timeline": "view_timeline", "patterns": "schema"},
+    "Judge": {"tune": "tune", "evaluate": "fact_check", "compare": "leaderboard"},
+}
+_ICONS = {name: icon for section in SECTIONS.values() for name, icon in section.items()}
+
+
+class TimelineRequest(NamedTuple):
+    """What the Timeline page is asked to show, under `settings["open_timeline"]`. It pops the request."""
+
+    entity: str | None
+    """None leaves the choice to the page."""
+    tc: float | None
+    split: Split
+    play: bool
+
+
+def page(name: str) -> st.Page:
+    return st.Page(
+        PAGES / f"{name}.py", title=name.title(), icon=f":material/{_ICONS[name]}:", default=name == "home"
+    )
+
+
+def menu() -> dict[str, list[st.Page]]:
+    return {heading: [page(name) for name in names] for heading, names in SECTIONS.items()}
+
+
+def link(name: str, label: str) -> None:
+    """A link to a page. The label is Markdown."""
+    st.page_link(page(name), label=label)
+
+
+def go(name: str) -> None:
+    stop_polling()
+    st.switch_page(page(name))
+
+
+def open_timeline(
+    entity: str | None, tc: float | None = None, split: Split = "test", *, play: bool = False
+) -> None:
+    """Switch to an entity's timeline. Its ID goes through the workspace, never the URL."""
+    current().settings["open_timeline"] = TimelineRequest(entity, tc, split, play)
+    go("timeline")

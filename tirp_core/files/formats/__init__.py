@@ -1,0 +1,1 @@
+"""One module for each format that is not a study's table."""

@@ -1,0 +1,1 @@
+"""A forecast taken apart."""

@@ -1,0 +1,1 @@
+"""From a cohort to a model, each step repeated out of fold."""

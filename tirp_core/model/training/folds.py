@@ -1,0 +1,137 @@
+"""Training: selection, completion models and the aggregator, each repeated out of fold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tirp_core.cohort import Cohort, Steps, TimeGrid, assign_folds, pack
+from tirp_core.completion.bins import MOST_STEPS, DurationBins
+from tirp_core.completion.model import Completion, Recipe
+from tirp_core.completion.statistics import Statistics, gather, sampling_rates
+from tirp_core.model.training.selection import PatternStatistics, Score, choose, scores_of, statistics_of
+from tirp_core.model.training.survey import Survey, survey
+from tirp_core.parallel import in_threads
+from tirp_core.patterns import Pattern
+from tirp_core.patterns.detection import Detector
+from tirp_core.patterns.mining import least_holders
+from tirp_core.patterns.tree import PrefixTree
+from tirp_core.progress import Progress, part, together
+
+FOLDS = 4
+# A further interval must earn its place, or a pattern would lose to itself with a bystander added.
+_KEPT_PER_INTERVAL = 0.9
+
+
+class Selection(NamedTuple):
+    chosen: np.ndarray
+    """Positions among the candidates, best first."""
+    eligible: np.ndarray
+    scores: np.ndarray
+    seen: PatternStatistics
+    body_support: np.ndarray
+    """[is a case, candidate]: the share of entities that hold the pattern without its event."""
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The training data, dealt into folds."""
+
+    cohort: Cohort
+    grid: TimeGrid
+    steps: Steps
+    horizon: float | None
+    max_gap: float | None
+    candidates: Sequence[Pattern]
+    seed: int
+
+    @cached_property
+    def fold(self) -> np.ndarray:
+        return assign_folds(self.cohort, FOLDS, self.seed)
+
+    @cached_property
+    def detector(self) -> Detector:
+        """Of all the candidates."""
+        tree = PrefixTree(self.candidates, self.cohort.event_symbol, self.cohort.symbols)
+        return Detector.of(tree, pack(self.cohort, self.grid, tree.vocabulary), self.max_gap, self.cohort.ids)
+
+    @cached_property
+    def bins(self) -> DurationBins:
+        intervals = self.cohort.intervals
+        ages = self.steps.bounds.end[intervals["entity"]] - intervals["start"].to_numpy()
+        longest = np.nanmax(ages, initial=0) / self.grid.step
+        return DurationBins(self.grid.step, int(np.clip(np.ceil(longest), 2, MOST_STEPS)))
+
+    def by_fold(self, work: Callable[[int, np.ndarray, Progress], Any], progress: Progress) -> list[Any]:
+        """`work(fold, its entities, its progress)` for each fold, on all cores."""
+        members, reports = (
+            [np.flatnonzero(self.fold == fold) for fold in range(FOLDS)],
+            together(progress, FOLDS),
+        )
+        return in_threads(lambda fold: work(fold, members[fold], reports[fold]), range(FOLDS))
+
+
+def select_patterns(
+    study: Study, score: str | Score, top: int | None, min_support: float | None, progress: Progress
+) -> list[Selection]:
+    """A selection that has not seen each fold in turn, and lastly one from all the entities."""
+    detector, by_step = study.detector, score == "auroc" or callable(score)
+    surveys: list[Survey] = study.by_fold(
+        lambda _, own, report: survey(
+            detector, study.steps, own, study.horizon, study.grid.step, by_step, report
+        ),
+        progress,
+    )
+
+    sizes = np.array([len(pattern) for pattern in study.candidates])
+    discount = 1.0 if score == "support" or callable(score) else _KEPT_PER_INTERVAL ** (sizes - 2)
+
+    def without(left_out: int) -> Selection:
+        kept = [one for fold, one in enumerate(surveys) if fold != left_out]
+        seen = statistics_of(kept)
+        scores = scores_of(seen, score) * discount
+        needed = least_holders(min_support, seen.cases) if min_support else 0
+        eligible = np.sum([one.whole for one in kept], axis=0) >= needed
+        holders = None if score == "support" else np.hstack([one.holders for one in kept])
+        chosen = choose(study.candidates, scores, eligible, top, holders)
+        body_support = sum(one.bodies for one in kept) / np.maximum([[seen.controls], [seen.cases]], 1)
+        return Selection(chosen, eligible, scores, seen, body_support)
+
+    return [without(fold) for fold in range(FOLDS + 1)]
+
+
+def fit_completions(
+    study: Study, union: np.ndarray, settings: tuple[Any, str, float], nested: bool, progress: Progress
+) -> dict[frozenset[int], Completion]:
+    """The models of the candidates in `union`, by the folds left out: none, one and, if nested, two."""
+    model, distribution, epsilon = settings
+    tree, steps = study.detector.tree.subset(union), study.steps
+    detector = replace(study.detector, tree=tree)
+    has_classifiers = model not in ("scpm", "fcpm")
+    rates = sampling_rates(tree, steps, has_classifiers)
+    gathered = 0.1 if has_classifiers else 0.6
+    statistics = study.by_fold(
+        lambda fold, own, report: gather(
+            detector, steps, own, study.bins, rates, np.random.default_rng([study.seed, fold]), report
+        ),
+        part(progress, 0, gathered),
+    )
+    is_case = steps.labels(None)
+    steps_a_case = is_case.sum() / len(np.unique(steps.entity[is_case]))
+    recipe = Recipe(
+        tree, study.bins, model, distribution, epsilon / study.grid.step, rates, steps_a_case, study.seed
+    )
+    left_out = [frozenset(out) for size in range(2 + nested) for out in combinations(range(FOLDS), size)]
+
+    def fit(task: tuple[frozenset[int], Progress]) -> Completion:
+        out, report = task
+        kept = Statistics.sum([one for fold, one in enumerate(statistics) if fold not in out])
+        fitted = recipe.fit(kept, report, with_times=len(out) < 2)
+        report("Fitting completion models", 1.0)
+        return fitted
+
+    tasks = zip(left_out, together(part(progress, gathered, 1), len(left_out)), strict=True)
+    return dict(zip(left_out, in_threads(fit, tasks), strict=True))

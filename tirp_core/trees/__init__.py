@@ -1,0 +1,1 @@
+"""Boosted trees as plain arrays, and models that split exactly into contributions."""
