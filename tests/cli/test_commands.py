@@ -92,7 +92,7 @@ def test_abstract_applies_a_saved_or_a_models_abstraction_unchanged(tirp):
     )
     assert applied == by_model != refitted
     refused = tirp("predict raw.tirp --intervals applied.csv --out forecast.csv", succeeds=False)
-    assert "Give it the measurements (--raw)" in refused.err
+    assert "Give it the measurements" in refused.err and "(--raw)" in refused.err
 
 
 def test_mined_patterns_have_the_support_that_support_counts_and_they_train(tirp):

@@ -160,7 +160,7 @@ def test_class_one_means_an_event_one_step_after_the_last_measurement():
 
 def test_a_record_with_too_many_steps_names_a_step_that_fits():
     cohort = cohort_of([(1, 1, 0, 5), (2, 1, 0, 5), (3, 1, 0, 1_700_000_000)])
-    with pytest.raises(LimitError, match=r"entity 3 .*--step\) of 20000"):
+    with pytest.raises(LimitError, match=r"entity 3 .*step of 20000"):
         tcs(cohort)
     assert len(tcs(cohort, 20_000)[2]) == 85_000
 

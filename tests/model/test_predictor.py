@@ -68,7 +68,7 @@ def test_overlap_and_unseen_symbols_are_reported(learned, train):
     [
         ({"patterns": [Pattern.of([1, 2], "b")]}, "ends in the event"),
         ({"patterns": [Pattern.of([77, 999], "b")]}, "match nothing"),
-        ({"top": 0}, "--top"),
+        ({"top": 0}, "number of patterns"),
         ({"model": "cpml"}, "Unknown model"),
         ({"aggregation": "median"}, "Unknown aggregation"),
         ({"horizon": 0.5}, "longer horizon"),

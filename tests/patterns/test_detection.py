@@ -74,7 +74,7 @@ def test_a_symbol_repeated_thousands_of_times_is_refused_or_bounded_by_the_gap()
     starts = np.arange(5000) * 3
     cohort = build_cohort(pd.DataFrame({"id": "x", "symbol": 1, "start": starts, "end": starts + 1}))
     pattern = Pattern.of([1, 1, 1], "bbb")
-    with pytest.raises(LimitError, match=r"Entity x .*--max-gap"):
+    with pytest.raises(LimitError, match=r"Entity x .*maximum gap"):
         count_support(cohort, [pattern])
     assert count_support(cohort, [pattern], max_gap=6)["instances"][0] == 4998
 

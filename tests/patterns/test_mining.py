@@ -39,7 +39,7 @@ def repetitive():
 
 
 def test_an_exploding_setting_stops_and_says_what_to_change(repetitive):
-    with pytest.raises(LimitError, match="--max-gap"):
+    with pytest.raises(LimitError, match="Raise the support"):
         mine(repetitive, 0.5)
 
 

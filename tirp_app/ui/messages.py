@@ -17,8 +17,8 @@ def escape(text: object) -> str:
 
 
 def message(text: object) -> str:
-    """One of the library's messages, escaped and without its hints at command-line flags."""
-    return escape(re.sub(r" \(--[a-z-]+(?:(?: or|,) --[a-z-]+)*\)", "", str(text)))
+    """One of the library's errors or notices, escaped."""
+    return escape(text)
 
 
 def bullets(messages: Iterable[object]) -> str:

@@ -93,8 +93,9 @@ def fit_variables(training: Training) -> Fitted:
         *(
             Notice(
                 "giveaway",
-                f"{name} is left out: {reason}. If it is known at the time, allow it (--allow).",
+                f"{name} is left out: {reason}. If it is known at the time, allow it.",
                 1,
+                ("allow",),
             )
             for name, reason in giveaways.items()
         ),
@@ -119,7 +120,9 @@ def fit_variables(training: Training) -> Fitted:
             "screened",
             left_out(_SCREENED),
             f"The least telling variables, left out to stay within {settings.budget:,} intervals an entity "
-            f"(--budget) and {settings.max_variables:,} variables (--max-variables): {{}}.",
+            f"and {settings.max_variables:,} variables: {{}}.",
+            "budget",
+            "max_variables",
         ),
     ]
     return Fitted(

@@ -4,10 +4,11 @@ import atexit
 import gc
 import sys
 from importlib import import_module
+from typing import Any
 
 import typer
 
-from tirp_core.cli.console import say
+from tirp_core.cli.console import flags, say, with_flags
 from tirp_core.cli.groups import with_option_groups
 from tirp_core.errors import TirpError
 
@@ -40,14 +41,22 @@ def main(arguments: list[str] | None = None) -> None:
     # Python's frequent collections during the imports, and its last one at exit, slow every short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    chosen = next((word for word in arguments if word in _COMMANDS), None)
     try:
-        _program(next((word for word in arguments if word in _COMMANDS), None))(arguments, prog_name="tirp")
+        program: Any = typer.main.get_command(_program(chosen))
+        flags.clear()
+        for option in program.commands[chosen].params if chosen else ():
+            flags[option.name] = " or ".join([option.opts[0], *option.secondary_opts])
+        program(arguments, prog_name="tirp")
     except TirpError as error:
-        say(f"Error: {error}")
+        say(f"Error: {with_flags(error)}")
     except OSError as error:
         say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
     except MemoryError:
-        say("Error: out of memory. Try fewer patterns (--top), a longer --step or a shorter --max-gap.")
+        smaller = TirpError(
+            "out of memory. Ask for less.", "top", "step", "max_gap", "min_support", "max_size"
+        )
+        say(f"Error: {with_flags(smaller)}")
     sys.exit(1)
 
 

@@ -13,6 +13,16 @@ _stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+flags: dict[str, str] = {}
+"""The running command's flag for each of the library's settings."""
+
+
+def with_flags(message: object) -> str:
+    """An error or a notice, and the flags of this command that would help."""
+    helping = [flags[setting] for setting in getattr(message, "settings", ()) if setting in flags]
+    return f"{message} ({', '.join(helping)})" if helping else str(message)
+
+
 def printable(text: object) -> str:
     """Text that may come from a user's file, without the characters that would steer a terminal."""
     return _CONTROL_CHARACTERS.sub("?", str(text))
@@ -28,7 +38,7 @@ def say(message: object) -> None:
 
 def tell(notices: Iterable[object]) -> None:
     for notice in notices:
-        say(f"Note: {notice}")
+        say(f"Note: {with_flags(notice)}")
 
 
 @contextmanager

@@ -10,19 +10,25 @@ class Notice(NamedTuple):
     kind: str
     message: str
     count: int = 0  # type: ignore[assignment]
+    settings: tuple[str, ...] = ()
+    """The keyword arguments that would help, as in `TirpError`."""
+
+    @property
+    def setting(self) -> str | None:
+        return next(iter(self.settings), None)
 
     def __str__(self) -> str:
         return self.message
 
 
-def counted(kind: str, count: int, template: str) -> list[Notice]:
+def counted(kind: str, count: int, template: str, *settings: str) -> list[Notice]:
     """A notice with `{}` filled in by the count, or none if there was nothing to count."""
-    return [Notice(kind, template.replace("{}", f"{count:,}", 1), int(count))] if count else []
+    return [Notice(kind, template.replace("{}", f"{count:,}", 1), int(count), settings)] if count else []
 
 
-def listed(kind: str, names: Sequence[str], template: str) -> list[Notice]:
+def listed(kind: str, names: Sequence[str], template: str, *settings: str) -> list[Notice]:
     """A notice with `{}` filled in by the first few names, or none if there are no names."""
-    return [Notice(kind, template.replace("{}", first_few(names), 1), len(names))] if names else []
+    return [Notice(kind, template.replace("{}", first_few(names), 1), len(names), settings)] if names else []
 
 
 def first_few(names: Sequence[str], most: int = 12) -> str:

@@ -100,8 +100,9 @@ def scored_steps(cohort: Cohort, grid: TimeGrid) -> Steps:
             f"With a step of {grid.axis.in_words(grid.step)}, entity {cohort.ids[counts.argmax()]} has "
             f"{counts.max() - 1:,} steps and the cohort {counts.sum() - len(cohort):,}; the limits are "
             f"{limits.STEPS_PER_ENTITY:,} and {limits.STEPS_PER_COHORT:,}. Check its times, give it a "
-            f"StartTime, or train with a step (--step) of "
-            f"{grid.axis.setting(round_duration(grid.step * excess, grid.axis))} or more."
+            f"StartTime, or train with a step of "
+            f"{grid.axis.setting(round_duration(grid.step * excess, grid.axis))} or more.",
+            "step",
         )
     entity = np.repeat(np.arange(len(cohort), dtype=np.int32), counts)
     tc = add_time(bounds.start[entity], ranges(np.ones_like(counts), counts) * grid.step)

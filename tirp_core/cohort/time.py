@@ -88,7 +88,8 @@ class TimeAxis:
         if not self.dated and self.unit not in _UNIT_SECONDS:
             raise TirpError(
                 f"{name} cannot have a unit: the data's times are plain numbers. Give it in their own unit, "
-                "or say what that unit is (--time-unit)."
+                "or say what that unit is.",
+                "time_unit",
             )
         return Length(amount * _UNIT_SECONDS[units[0]] / (1 if self.dated else _UNIT_SECONDS[self.unit]))
 

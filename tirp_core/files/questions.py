@@ -28,9 +28,10 @@ class BadRowsError(TirpError):
         if len(rows) > _ROWS_IN_MESSAGE:
             lines.append(f"... and more, {count:,} rows in all.")
         them = "it" if count == 1 else "them"
-        fix = f"Correct {them}, or choose to drop bad rows (--drop-bad-rows)." if droppable else ""
+        fix = f"Correct {them}, or choose to drop bad rows." if droppable else ""
+        helping = ["drop_bad_rows"] if droppable else []
         heading = f"{count:,} row{'s' * (count != 1)} cannot be read."
-        super().__init__("\n".join([heading, *lines, fix]).strip())
+        super().__init__("\n".join([heading, *lines, fix]).strip(), *helping)
         self.rows, self.count = rows, count
 
 
@@ -40,7 +41,8 @@ class AmbiguousDateError(TirpError):
     def __init__(self, file: str, example: str) -> None:
         super().__init__(
             f"In {file}, no date shows whether '{example}' has the day or the month first. "
-            "Say which (--day-first or --month-first), or write dates as 2024-03-01."
+            "Say which, or write dates as 2024-03-01.",
+            "day_first",
         )
         self.example = example
 
@@ -61,5 +63,5 @@ class NeedsOutcomeError(TirpError):
     """An event log without a chosen outcome. `activities` counts the cases that have each activity."""
 
     def __init__(self, message: str, activities: dict[str, int]) -> None:
-        super().__init__(message)
+        super().__init__(message, "event")
         self.activities = activities

@@ -72,17 +72,20 @@ class Forecaster(ABC):
         if not cohort.is_case.any():
             raise TirpError(
                 f"No training entity has the event (symbol {cohort.event_symbol}). "
-                "Name the event's symbol (--event), or give an events table (--events)."
+                "Name the event's symbol, or give an events table.",
+                "event",
+                "events",
             )
         remaining = steps.remaining[~np.isnan(steps.remaining)]
         if not len(remaining):
-            raise TirpError("No case has a scored step before its event. Try a shorter step (--step).")
+            raise TirpError("No case has a scored step before its event. Try a shorter step.", "step")
         axis, horizon = cohort.axis, self.horizon_
         labels, weights = steps.labels(horizon), steps.weights(horizon)
         if labels.any() and not weights[labels].any():
             raise TirpError(
                 "Nearly everyone is censored before the horizon has passed, so the risk within it cannot be "
-                "learnt. Set a shorter horizon (--horizon)."
+                "learnt. Set a shorter horizon.",
+                "horizon",
             )
         self.usual_rate_ = float(weights[labels].sum() / weights.sum()) if labels.any() else 0.0
         if labels.any() and not weights[~labels].any():
@@ -90,7 +93,7 @@ class Forecaster(ABC):
             known = "Censored steps aside, every" if steps.censored.any() else "Every"
             raise NeedsHorizonError(
                 f"{known} training step leads to the event{' within the horizon' * bool(horizon)}, so there "
-                f"is nothing to tell apart. Set a horizon (--horizon), such as {axis.setting(proposal)}.",
+                f"is nothing to tell apart. Set a horizon, such as {axis.setting(proposal)}.",
                 axis.setting(proposal),
             )
         if horizon is None:
@@ -101,15 +104,15 @@ class Forecaster(ABC):
         message = f"{late:,} of {cases:,} events fall more than {span} after their last scored step."
         if horizon < self.grid_.step:
             message += (
-                f" Steps are {axis.in_words(self.grid_.step)} apart: set a shorter step (--step) or a "
-                "longer horizon."
+                f" Steps are {axis.in_words(self.grid_.step)} apart: set a shorter step or a longer horizon."
             )
         elif 2 * late > cases:
             message += (
                 f" Set a longer horizon (half are within {axis.in_words(np.nanmedian(last))}), or add an "
                 "EndTime for every entity to the events table, so that all of follow-up is scored."
             )
+        helping = ("step", "horizon") if horizon < self.grid_.step else ("horizon",)
         if late == cases:
-            raise TirpError(message)
+            raise TirpError(message, *helping)
         if late:
-            self.notices_.append(Notice("late_events", message, late))
+            self.notices_.append(Notice("late_events", message, late, helping))

@@ -56,10 +56,10 @@ def mismatches(
     absent = given if cohort.is_raw and not set(given).intersection(cohort.symbols) else []
     clock = (
         f"Only {'the training' if had_start_times else 'this'} data has a StartTime, "
-        "so the model's clock may be wrong. Give both the same kind of events table (--events)."
+        "so the model's clock may be wrong. Give both the same kind of events table."
     )
     return [
-        *[Notice("start_times", clock)] * (had_start_times != cohort.has_start_times),
+        *[Notice("start_times", clock, 0, ("events",))] * (had_start_times != cohort.has_start_times),
         *(cohort.mismatches if isinstance(cohort, AbstractedCohort) else ()),
         *listed("unseen_symbols", unseen, "Symbols that training never saw, and so ignored: {}."),
         *listed(

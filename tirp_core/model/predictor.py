@@ -144,7 +144,7 @@ class EventPredictor(Forecaster):
         self.grid_.check(cohort)
         if self.event_symbol_ in cohort.intervals["symbol"].cat.categories.difference([cohort.event_symbol]):
             raise TirpError(
-                f"The model's event is {self.event_symbol_}: read the data with that event (--event)."
+                f"The model's event is {self.event_symbol_}: read the data with that event.", "event"
             )
         valued = self.engine_.singles.values.variables
         if self.grid_.axis.unit and not cohort.axis.unit:
@@ -254,7 +254,7 @@ class EventPredictor(Forecaster):
         study = Study(cohort, self.grid_, steps, self.horizon_, found.max_gap, found.patterns, self.seed)
         selections = select_patterns(study, self.select, top, found.min_support, part(progress, 0.1, 0.3))
         if not how.is_learned and not len(selections[-1].chosen):
-            raise TirpError("No pattern is frequent enough for a rule. Lower the support (--min-support).")
+            raise TirpError("No pattern is frequent enough for a rule. Lower the support.", "min_support")
         rules = self.abstraction_.variables_.values() if self.abstraction_ else ()
         settings = (self.model, self.distribution, self.epsilon_)
         self.engine_, self._validation, self.threshold_ = train(
@@ -290,7 +290,7 @@ class EventPredictor(Forecaster):
             check_choice("selection score", self.select, tuple(SELECTION_SCORES))
         check_choice("distribution", self.distribution, DISTRIBUTIONS)
         if self.top != "all" and not (str(self.top).isdecimal() and int(self.top) > 0):
-            raise TirpError(f"The number of patterns (--top) must be 'all' or at least 1, not '{self.top}'.")
+            raise TirpError(f"The number of patterns must be 'all' or at least 1, not '{self.top}'.", "top")
         how = self.aggregation if isinstance(self.aggregation, Aggregation) else Aggregation(self.aggregation)
         return how, None if self.top == "all" else int(self.top)
 

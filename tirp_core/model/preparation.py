@@ -39,7 +39,8 @@ def refuse_states(symbols: Iterable[str], abstraction: Abstraction | None, value
         if symbol in states and states[symbol].variable in valued:
             raise TirpError(
                 f"The model reads the values of {states[symbol].variable}, not only its states. "
-                "Give it the measurements (--raw), or train a model on the intervals."
+                "Give it the measurements, or train a model on the intervals.",
+                "raw",
             )
 
 

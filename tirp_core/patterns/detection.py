@@ -65,8 +65,11 @@ class Detector:
             else:
                 raise LimitError(
                     f"Entity {self.ids[entities[0]]} holds more than {limits.INSTANCES_PER_ENTITY:,} pattern "
-                    "instances. Use a shorter maximum gap (--max-gap), or fewer or smaller patterns; "
-                    "a model must be trained again for that."
+                    "instances. Use a shorter maximum gap, or fewer or smaller patterns; "
+                    "a model must be trained again for that.",
+                    "max_gap",
+                    "top",
+                    "max_size",
                 )
 
 

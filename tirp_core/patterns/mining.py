@@ -91,8 +91,11 @@ def mine(
     if found is None:
         raise LimitError(
             f"Mining at a support of {min_support:g} would pass {limits.MINED_PATTERNS:,} patterns or "
-            f"{_MOST_INSTANCES:,} instances. Raise the support (--min-support), or lower the size "
-            "(--max-size) or the gap (--max-gap)."
+            f"{_MOST_INSTANCES:,} instances. Raise the support, or lower the size "
+            "or the gap.",
+            "min_support",
+            "max_size",
+            "max_gap",
         )
     patterns = [
         Pattern(*from_tieps(path, vocabulary), entities / len(mined), instances / entities)
@@ -116,11 +119,14 @@ def _check(cohort: Cohort, min_support: float | None, max_size: int | None, amon
     if min_support is not None and not 0 < min_support <= 1:
         raise TirpError(f"The support must be a share above 0 and up to 1, not {min_support:g}.")
     if max_size is not None and not 1 <= max_size <= limits.PATTERN_SIZE:
-        raise TirpError(f"The size (--max-size) must be from 1 to {limits.PATTERN_SIZE}, not {max_size}.")
+        raise TirpError(f"The size must be from 1 to {limits.PATTERN_SIZE}, not {max_size}.", "max_size")
     if not cohort.is_case.any() and (among, keep) != ("all", "all"):
         raise TirpError(
-            f"No entity has the event (symbol {cohort.event_symbol}). Name the event's symbol (--event), "
-            "or mine without one (--among all --keep all)."
+            f"No entity has the event (symbol {cohort.event_symbol}). Name the event's symbol, "
+            "or mine without one, among all entities and keeping all patterns.",
+            "event",
+            "among",
+            "keep",
         )
 
 

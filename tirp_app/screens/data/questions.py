@@ -70,7 +70,7 @@ def _ask(error: TirpError, beside_mapping: bool) -> None:
         )
 
     if isinstance(error, BadRowsError):
-        if "--drop-bad-rows" in str(error):
+        if error.setting == "drop_bad_rows":
             offer(
                 f"Drop {'this row' if error.count == 1 else f'these {error.count:,} rows'}",
                 drop_bad_rows=True,

@@ -172,7 +172,7 @@ def _check_outcome(intervals: pd.DataFrame, event: str) -> list[Notice]:
     activities = first_few(list(cases.index), 30)
     if event == StudyMapping.event or event.casefold() in cases.index.str.casefold():
         raise NeedsOutcomeError(
-            f"Choose the activity that is the outcome (--event): {activities}.",
+            f"Choose the activity that is the outcome: {activities}.",
             {str(activity): int(count) for activity, count in cases.items()},
         )
     return [Notice("no_event", f"No case has the outcome '{event}'. The activities are {activities}.")]

@@ -119,7 +119,7 @@ class Outcomes:
         delay, unit = self.mapping.event_delay, 1.0
         if axis.dated and (delay or given["remaining_life"].notna().any()):
             if not self.mapping.time_unit:
-                raise TirpError("With date-times, remaining life and a delay need a unit (--time-unit).")
+                raise TirpError("With date-times, remaining life and a delay need a unit.", "time_unit")
             unit = axis.duration(f"1{self.mapping.time_unit}")
         since = given["life_from"].fillna(last_seen.reindex(given.index))
         flagged = add_time(given["event_flag"], delay * unit)

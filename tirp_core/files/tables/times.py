@@ -91,7 +91,8 @@ class TimeReader:
         if "offset" in met:
             raise AmbiguousZoneError(
                 f"Times have a time zone in {met['offset']}, but none in {met['local']}. "
-                "Name the zone of those without (--timezone Europe/Berlin, or UTC)."
+                "Name the zone of those without, such as Europe/Berlin or UTC.",
+                "timezone",
             )
         message = f"Times without a zone, as in {met['local']}, were taken to be UTC like the others."
         return [Notice("zone", message)] if "utc" in met else []

@@ -40,7 +40,8 @@ def given_candidates(patterns: Sequence[Pattern], cohort: Cohort, max_gap: Durat
     if not distinct:
         raise TirpError(
             f"No pattern ends in the event (symbol {event}), after 'b' or 'm'. "
-            "Name the event's symbol (--event), or leave the patterns out to have them mined."
+            "Name the event's symbol, or leave the patterns out to have them mined.",
+            "event",
         )
     known = set(cohort.symbols)
     if not any(known.intersection(pattern.symbols) for pattern in distinct):
