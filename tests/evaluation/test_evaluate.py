@@ -96,9 +96,8 @@ def test_no_events_give_a_message():
 
 def test_machines_that_all_fail_are_judged_by_a_horizon():
     cohort = followed(np.arange(20.0, 60), np.arange(20.0, 60))
-    forecast = forecast_of(cohort, lambda steps: {"probability": 1 / steps.remaining}).copy()
-    forecast.attrs = {}
-    assert "Set a horizon" in evaluate(forecast, cohort).notices[0].message
+    forecast = forecast_of(cohort, lambda steps: {"probability": 1 / steps.remaining}).iloc[:, :3]
+    assert "Set a horizon" in evaluate(forecast, cohort, horizon="none").notices[0].message
     result = evaluate(forecast, cohort, horizon=5)
     assert result.measures["auroc"].value == 1
     assert set(kinds(result)) == {"clock_fitted", "threshold_chosen", "no_times"}
@@ -107,7 +106,7 @@ def test_machines_that_all_fail_are_judged_by_a_horizon():
 def test_a_score_is_not_judged_as_a_risk():
     cohort, forecast = study()
     other_horizon = evaluate(forecast, cohort, horizon=9)
-    forecast.attrs["info"] = replace(forecast.attrs["info"], calibrated=False)
+    forecast["calibrated"] = False
     for result in (evaluate(forecast, cohort), other_horizon):
         assert not {"brier", "calibration_slope", "net_benefit"} & set(result.summary.index)
         assert "a score above 0.6" in result.describe()
@@ -115,7 +114,7 @@ def test_a_score_is_not_judged_as_a_risk():
 
 def test_guards():
     cohort, forecast = study(size=30, group=["p1", "p1", "p2", *[""] * 27])
-    forecast.attrs["info"] = replace(forecast.attrs["info"], notices=(Notice("overlap", "Trained on.", 3),))
+    forecast.attrs["notices"] = [Notice("overlap", "Trained on.", 3)]
     train, _ = study(size=2, group=["p1", ""])
     for given in (train, ["p1"]):
         found = kinds(evaluate(forecast.iloc[2:], cohort, train=given))

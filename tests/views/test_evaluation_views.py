@@ -1,5 +1,4 @@
 import shlex
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -48,7 +47,7 @@ def test_findings_follow_the_paired_interval():
 
 def test_the_report_holds_the_figures_and_keeps_text_as_text():
     cohort, forecast = study()
-    forecast.attrs["info"] = replace(forecast.attrs["info"], notices=(Notice("unseen", "<img src=x>"),))
+    forecast.attrs["notices"] = [Notice("unseen", "<img src=x>")]
     result = evaluate(forecast, cohort)
     report = html_report(result, "<i>Title")
     assert result.readable().loc["auroc", "Forecast"] in report

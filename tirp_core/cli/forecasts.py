@@ -14,10 +14,11 @@ from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort, hold_out
 from tirp_core.files import StudyMapping, atomic_write
 from tirp_core.files.tables.reading import read_table
+from tirp_core.forecast.table import forecast_notices
 from tirp_core.model import load_model
 
 Model = Annotated[Path, Argument(help="A model file, from `tirp train` or the app.")]
-_COLUMNS = ("SeriesID", "tc", "probability", "time_to_event", "time_low", "time_high", "time_unit")
+_FIRST_COLUMNS = ("SeriesID", "tc", "probability", "time_to_event", "time_low", "time_high", "time_unit")
 
 
 def predict(
@@ -32,15 +33,16 @@ def predict(
     """Forecast the event at every step of every entity."""
     check_outputs([out], [model, *data.files, *reading.files])
     cohort, forecast = _forecast(model, data, reading, until=until)
-    info = forecast.attrs["info"]
-    tell(info.notices)
-    if until is None and (cohort.event_log or any(notice.kind == "stepless" for notice in info.notices)):
+    notices = forecast_notices(forecast)
+    tell(notices)
+    if until is None and (cohort.event_log or any(notice.kind == "stepless" for notice in notices)):
         tell(["Forecasts stop where each record's data does. For records still running, give --until."])
-    if not info.calibrated:
+    if not forecast["calibrated"].all():
         tell(["This model aggregates by a rule, so `probability` is a score that ranks, not a risk."])
     if cohort.axis.converted:
         forecast["tc"] = forecast["tc"].dt.tz_localize("UTC")
-    write(forecast[[column for column in _COLUMNS if column in forecast]], out)
+    first = [column for column in _FIRST_COLUMNS if column in forecast]
+    write(forecast[[*first, *forecast.columns.drop(first)]], out)
 
 
 def evaluate(

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Steps, add_time
+from tirp_core.cohort import Cohort, Steps
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
-from tirp_core.metrics import ratio
+from tirp_core.metrics import ratio, sounding_rows
 
 CAUGHT, MISSED, FALSE_ALARM, QUIET, UNKNOWN = "caught", "missed", "false alarm", "no alarm", "unknown"
 
@@ -34,16 +34,7 @@ class Alarms:
     @cached_property
     def sounded(self) -> np.ndarray:
         """The rows at which it sounds."""
-        rows = np.flatnonzero(self.is_on)
-        entity, tc = self.steps.entity[rows], self.steps.tc[rows]
-        # Complex numbers sort by entity and then by time. Past an entity's last comes the next one's first.
-        following = np.searchsorted(entity + 1j * tc, entity + 1j * add_time(tc, self.silence))
-        following = np.maximum(following, np.arange(len(rows)) + 1).tolist()
-        sounded, at = [], 0
-        while at < len(rows):
-            sounded.append(at)
-            at = following[at]
-        return rows[sounded]
+        return sounding_rows(self.steps.entity, self.steps.tc, self.is_on, self.silence)
 
     @cached_property
     def false(self) -> np.ndarray:

@@ -15,9 +15,10 @@ from tirp_core.evaluation.figures import Evaluation
 from tirp_core.evaluation.guards import group_overlap, outcome_notices
 from tirp_core.evaluation.papers import TAUS, W_STEPS
 from tirp_core.forecast.clock import ClockModel
-from tirp_core.forecast.table import ForecastInfo, forecast_arrays
+from tirp_core.forecast.table import ForecastInfo, forecast_arrays, forecast_info
 from tirp_core.metrics import best_threshold
 
+WHOLE_RECORD = "none"
 _SILENT_STEPS = 10
 _ROUNDING = 1e-9
 
@@ -44,12 +45,21 @@ def evaluate(
     """
     _check(forecast, threshold)
     axis = cohort.axis
-    info: ForecastInfo = forecast.attrs.get("info") or ForecastInfo(fit_grid(cohort), None)
-    info.grid.check(cohort)
-    span = info.horizon if horizon is None else axis.duration(horizon, "The horizon")
+    stated = forecast_info(forecast, cohort)
+    if stated is None and horizon is None and not reference:
+        raise TirpError(
+            "The forecast has no column horizon, so it does not say how far ahead it looks. Give the "
+            f"horizon, or '{WHOLE_RECORD}' for an event at any later time.",
+            "horizon",
+        )
+    info = stated or ForecastInfo(fit_grid(cohort), None)
+    if horizon in (WHOLE_RECORD, np.inf):
+        span = None
+    else:
+        span = info.horizon if horizon is None else axis.duration(horizon, "The horizon")
     notices = [*info.notices, *([] if train is None else group_overlap(cohort, train))]
     rows, columns = forecast_arrays(forecast, cohort, info.grid)
-    if "info" in forecast.attrs and span != info.horizon:
+    if stated and span != info.horizon:
         message = (
             "The model was trained for another horizon, so its forecast is judged as a score, not as a risk."
         )

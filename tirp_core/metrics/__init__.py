@@ -1,5 +1,6 @@
 """Measures of a forecast, as functions of arrays. Each is NaN where it is undefined, as with one class."""
 
+from tirp_core.metrics.alarms import AlarmCounts, alarm_counts, event_peaks, sounding_rows
 from tirp_core.metrics.calibration import brier, calibration_line, calibration_slope, log_odds, net_benefit
 from tirp_core.metrics.ranking import (
     Ranking,
@@ -12,16 +13,20 @@ from tirp_core.metrics.ranking import (
 from tirp_core.metrics.ratios import ratio
 
 __all__ = [
+    "AlarmCounts",
     "Ranking",
+    "alarm_counts",
     "auroc",
     "average_precision",
     "best_threshold",
     "brier",
     "calibration_line",
     "calibration_slope",
+    "event_peaks",
     "log_odds",
     "net_benefit",
     "ratio",
     "same_time_auroc",
+    "sounding_rows",
     "threshold_counts",
 ]

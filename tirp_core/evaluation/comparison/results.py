@@ -18,7 +18,7 @@ from tirp_core.evaluation.measures import MEASURES
 from tirp_core.evaluation.per_step import step_measures
 from tirp_core.evaluation.timing import time_measures
 from tirp_core.forecast import Forecaster
-from tirp_core.forecast.table import ForecastInfo
+from tirp_core.forecast.table import ForecastInfo, forecast_info
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress, part, silent
 
@@ -183,10 +183,12 @@ def judge(
 ) -> Comparison:
     """The comparison of finished runs, at the steps and the horizon of the first that has them."""
     runs = dict(runs)
-    infos = {name: run.forecast.attrs.get("info") for name, run in runs.items() if run.forecast is not None}
+    infos = {
+        name: forecast_info(run.forecast, test) for name, run in runs.items() if run.forecast is not None
+    }
     info = next(filter(None, infos.values()), None)
     if info is None:
-        raise TirpError(next(iter(runs.values())).error)
+        raise TirpError(next(iter(runs.values())).error or "No test entity has a step to score.")
     steps = scored_steps(test, info.grid)
     if not len(steps):
         raise TirpError("No test entity has a step to score.")

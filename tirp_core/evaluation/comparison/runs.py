@@ -13,7 +13,7 @@ from tirp_core.baselines import BASELINES
 from tirp_core.cohort import Cohort, Notice, Steps, TimeGrid, add_time, counted
 from tirp_core.errors import TirpError
 from tirp_core.forecast import Forecaster
-from tirp_core.forecast.table import forecast_arrays
+from tirp_core.forecast.table import forecast_arrays, forecast_notices
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress, part
 
@@ -80,7 +80,7 @@ def _run(name: str, model: Forecaster, train: Cohort | None, test: Cohort, progr
             return Run(error=str(error))
         logging.getLogger(__name__).debug("%s failed", name, exc_info=True)
         return Run(error=f"{type(error).__name__}: {error}")
-    return Run(forecast, seconds, notices=[*model.notices_, *forecast.attrs["info"].notices])
+    return Run(forecast, seconds, notices=[*model.notices_, *forecast_notices(forecast)])
 
 
 def on_steps(
