@@ -26,7 +26,7 @@ def library_forecast():
 def test_predict_writes_the_librarys_forecast_in_the_fixed_columns(tirp):
     assert tirp(f"predict raw.tirp {TEST} --out forecast.csv").out == ""
     written, (expected, _) = pd.read_csv("forecast.csv", dtype={"SeriesID": str}), library_forecast()
-    assert list(written) == ["SeriesID", "tc", "probability", "time_to_event", "time_low", "time_high"]
+    assert list(written)[:6] == ["SeriesID", "tc", "probability", "time_to_event", "time_low", "time_high"]
     pd.testing.assert_frame_equal(written, expected[written.columns], check_dtype=False)
 
 

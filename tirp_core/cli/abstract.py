@@ -10,7 +10,7 @@ from typer import Option
 from tirp_core.abstraction import METHODS, Abstraction
 from tirp_core.cli.console import show, tell
 from tirp_core.cli.groups import assignments, given, numbers
-from tirp_core.cli.inputs import Data, Reading, read_cohort
+from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort, fit_grid
 from tirp_core.errors import TirpError
@@ -74,7 +74,7 @@ def abstract(
     data: Data,
     out: Annotated[Path, Option(help="The intervals file to write.")],
     abstracting: Abstracting,
-    reading: Reading,
+    reading: ReadingOptions,
     names_out: Annotated[Path | None, Option(help="Also write the states' names and ranges.")] = None,
     events_out: Annotated[Path | None, Option(help="Also write the outcomes, follow-up and groups.")] = None,
     save: Annotated[Path | None, Option(help="Save the fitted abstraction as JSON, for --apply.")] = None,

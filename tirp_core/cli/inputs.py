@@ -49,7 +49,7 @@ class Data:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadingOptions:
     """How to read a cohort's files."""
 
     event: Annotated[
@@ -102,12 +102,18 @@ class Reading:
         return replace(mapping.with_roles(self.chosen_roles), **self.study_settings, **settings)
 
 
-def read_cohort(data: Data, reading: Reading, default_event: str | None = None) -> Cohort:
+def read_cohort(
+    data: Data,
+    reading: ReadingOptions,
+    default_event: str | None = None,
+    study: dict[str, Any] | None = None,
+    keep_touching: bool = False,
+) -> Cohort:
     """Read the files, and tell the user what was repaired."""
     if not data.inputs:
         raise TirpError("Give the data: --intervals, --raw, --log or --table.")
     try:
-        cohort = _read(data, replace(reading, event=reading.event or default_event))
+        cohort = _read(data, replace(reading, event=reading.event or default_event), study, keep_touching)
     except NeedsMappingError as error:
         raise TirpError(
             f"{error}\nSet roles with --role COLUMN=ROLE, or save them with `tirp map`."
@@ -123,8 +129,10 @@ def roles_in_words(mapping: StudyMapping) -> list[str]:
     ]
 
 
-def _read(data: Data, reading: Reading) -> Cohort:
+def _read(data: Data, reading: ReadingOptions, study: dict[str, Any] | None, keep_touching: bool) -> Cohort:
     options = given(
+        study=study,
+        keep_touching=keep_touching,
         names=reading.names,
         event=reading.event,
         day_first=reading.day_first,
@@ -151,3 +159,6 @@ def _read(data: Data, reading: Reading) -> Cohort:
     if data.intervals and len(data.inputs) == 1:
         return read_intervals(data.intervals, **outcomes, **options)
     return read_study(data.files, **options)
+
+
+Reading = ReadingOptions

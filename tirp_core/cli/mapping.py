@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tirp_core.cli.console import say, show, tell
-from tirp_core.cli.inputs import Reading, roles_in_words
+from tirp_core.cli.inputs import ReadingOptions, roles_in_words
 from tirp_core.cli.outputs import check_outputs
 from tirp_core.files import ROLES, describe_study, read_study
 
@@ -16,7 +16,7 @@ EPILOG = "\b\nRoles:\n" + "\n".join(f"  {role:<15} {meaning}" for role, meaning 
 
 def map_columns(
     tables: Annotated[list[Path], Argument(help="All of a study's tables.")],
-    reading: Reading,
+    reading: ReadingOptions,
     out: Annotated[Path | None, Option(help="Save the roles as JSON, for --mapping.")] = None,
 ) -> None:
     """Show each column's role and how the study is then understood. Correct roles with --role."""

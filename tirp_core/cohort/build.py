@@ -26,13 +26,15 @@ def build_cohort(
     event_symbol: object = EVENT_SYMBOL,
     fixed: Iterable[str] = (),
     event_log: bool = False,
+    keep_touching: bool = False,
     notices: Iterable[Notice] = (),
 ) -> Cohort:
     """A repaired cohort from tables whose times are already numbers.
 
     `intervals` has `id`, `symbol`, `start` and `end` (NaN while open), with or without the event's rows.
     `measurements` has `id`, `variable`, `time`, `value` and perhaps `text`. `outcomes` has one row for an
-    `id`, and any of `event_time`, `event_follows`, `start`, `end`, `censored` and `group`.
+    `id`, and any of `event_time`, `event_follows`, `start`, `end`, `censored`, `competing`, `stop`
+    and `group`.
     """
     event_symbol = canonical_id(event_symbol)
     intervals = _typed(intervals, ["id", "symbol"], ["start", "end"]).fillna({"end": np.inf})
@@ -69,6 +71,8 @@ def build_cohort(
             *outcome_notices,
             *later_events_notice(later_events),
         ),
+        implied_event_times=bool(entities["event_follows"].any()),
+        keeps_touching=keep_touching,
     )
     return _merged(_cut_at_event(cohort))
 
@@ -96,7 +100,8 @@ def _by_entity(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
 
 
 def _cut_at_event(cohort: Cohort) -> Cohort:
-    event_time = cohort.entities["event_time"].fillna(np.inf).to_numpy()
+    given = cohort.entities
+    event_time = given["event_time"].fillna(given["stop"]).fillna(np.inf).to_numpy()
     intervals = cohort.intervals[cohort.intervals["start"] < event_time[cohort.intervals["entity"]]]
     measurements = cohort.measurements[
         cohort.measurements["time"] < event_time[cohort.measurements["entity"]]
@@ -128,7 +133,9 @@ def _merged(cohort: Cohort) -> Cohort:
     kept = start == end
     instants = kept.sum()
     lasting = np.flatnonzero(~kept)
-    first, merged_end = merge_runs(key.to_numpy()[lasting], start[lasting], end[lasting])
+    first, merged_end = merge_runs(
+        key.to_numpy()[lasting], start[lasting], end[lasting], cohort.keeps_touching
+    )
     kept[lasting[first]] = True
     end[lasting[first]] = merged_end
     return replace(

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ class Cohort:
 
     entities: pd.DataFrame
     """`id`, in `id_order`; `event_time`, `start` and `end`, NaN if not given; `event_follows` (the event
-    comes one step after the last data); `censored`; `group`, "" if not given."""
+    comes one step after the last data); `censored`; `competing` (another outcome ruled the event out);
+    `stop`, past which nothing is scored, as after a competing outcome; `group`, "" if not given."""
     intervals: pd.DataFrame
     """`entity`, `symbol`, `start`, `end`. An instant ends at its start, an open interval at infinity.
     The event is not among them."""
@@ -38,6 +40,12 @@ class Cohort:
     has_start_times: bool = False
     """Whether time zero was given, and not taken from the first data."""
     notices: tuple[Notice, ...] = ()
+    implied_event_times: bool = False
+    """Whether events were placed at their records' ends, since only a class was given."""
+    keeps_touching: bool = False
+    """Whether one symbol's touching intervals stay apart, as KarmaLego counts them."""
+    study: dict[str, Any] | None = None
+    """How the tables were read, as plain values that say nothing of any entity. Readers take it back."""
 
     def __len__(self) -> int:
         return len(self.entities)
@@ -71,6 +79,11 @@ class Cohort:
     @property
     def is_raw(self) -> bool:
         return len(self.measurements) > 0
+
+    @property
+    def event_name(self) -> str:
+        """The event in the user's own words, or "Event" if they gave none."""
+        return self.name(self.event_symbol).label
 
     def name(self, symbol: str) -> SymbolName:
         """A symbol's name, made up from its ID if none was given."""
@@ -115,9 +128,10 @@ class Cohort:
         intervals = self.intervals[self.intervals["start"] < cut[self.intervals["entity"]]]
         ends = intervals["end"].where(intervals["end"] < cut[intervals["entity"]], np.inf)
         measurements = self.measurements[self.measurements["time"] < cut[self.measurements["entity"]]]
+        no_outcome = dict.fromkeys(["event_follows", "censored", "competing"], False)
         return replace(
             self,
-            entities=self.entities.assign(event_time=np.nan, event_follows=False, end=cut, censored=False),
+            entities=self.entities.assign(event_time=np.nan, end=cut, stop=np.nan, **no_outcome),
             intervals=intervals.assign(end=ends).reset_index(drop=True),
             measurements=measurements.reset_index(drop=True),
         )

@@ -82,9 +82,10 @@ def record_bounds(cohort: Cohort, grid: TimeGrid) -> Bounds:
     given = cohort.entities
     after_data = add_time(np.fmax(last, last_measured), grid.step)
     event = np.where(given["event_follows"], after_data, given["event_time"])
+    watched_to = np.where(given["end"].isna(), data_end, given["end"])
     return Bounds(
         np.where(given["start"].isna(), first, given["start"]),
-        np.fmin(np.where(given["end"].isna(), data_end, given["end"]), event),
+        np.fmin(watched_to, np.fmin(event, given["stop"].to_numpy())),
         event,
     )
 

@@ -8,6 +8,9 @@ from tirp_core.cohort.notices import Notice, counted
 from tirp_core.cohort.time import settled
 from tirp_core.errors import TirpError
 
+_TIMES = ("event_time", "start", "end", "stop")
+_FLAGS = ("event_follows", "censored", "competing")
+
 
 def entity_table(
     ids: pd.Index, recorded: set[str], outcomes: pd.DataFrame, first_events: np.ndarray
@@ -15,15 +18,11 @@ def entity_table(
     """A cohort's `entities`, from the outcomes table and the events found among the intervals."""
     listed = pd.Index(outcomes["id"].astype("str"))
     refuse_entities(listed[listed.duplicated()], "The events table lists an entity more than once")
-    given = outcomes.set_axis(listed).reindex(
-        index=ids, columns=["event_time", "event_follows", "start", "end", "censored", "group"]
+    given = outcomes.set_axis(listed).reindex(index=ids, columns=[*_TIMES, *_FLAGS, "group"])
+    listed_event, start, end, stop = (
+        settled(given[name].to_numpy(float, na_value=np.nan)) for name in _TIMES
     )
-    listed_event, start, end = (
-        settled(given[name].to_numpy(np.float64, na_value=np.nan)) for name in ("event_time", "start", "end")
-    )
-    follows, censored = (
-        given[name].to_numpy(np.float64, na_value=0) == 1 for name in ("event_follows", "censored")
-    )
+    follows, censored, competing = (given[name].to_numpy(float, na_value=0) == 1 for name in _FLAGS)
     tells_outcomes = follows.any() or not np.isnan(listed_event).all()
     disputed = (
         tells_outcomes
@@ -36,6 +35,7 @@ def entity_table(
     follows &= np.isnan(event_time)
     is_case = follows | ~np.isnan(event_time)
     if not np.isnan(end).all():
+        end = np.where(competing, np.fmin(end, stop), end)
         refuse_entities(
             ids[np.isnan(end) & ~is_case],
             "Once EndTime is used, every entity without the event needs one: following only some of them "
@@ -50,7 +50,9 @@ def entity_table(
             "event_follows": follows,
             "start": start,
             "end": end,
-            "censored": censored & ~is_case,
+            "stop": stop,
+            "censored": censored & ~is_case & ~competing,
+            "competing": competing & ~is_case,
             "group": pd.array(given["group"].map(canonical_id, na_action="ignore"), dtype="str").fillna(""),
         }
     )

@@ -15,7 +15,10 @@ EVENT_CODE = 0
 
 
 class Records(NamedTuple):
-    """Intervals sorted by entity, symbol and start. One symbol's intervals neither overlap nor touch."""
+    """Intervals sorted by entity, symbol and start. One symbol's intervals never overlap.
+
+    Nor do they touch, unless the cohort `keeps_touching`.
+    """
 
     offsets: np.ndarray
     symbol: np.ndarray
@@ -30,11 +33,18 @@ def pack(cohort: Cohort, grid: TimeGrid, vocabulary: Sequence[str]) -> Records:
     known = pd.Index(vocabulary[1:], dtype="str").get_indexer(table["symbol"].cat.categories)
     symbol = known[table["symbol"].cat.codes] + 1
     entity, start, end = (table[name].to_numpy()[symbol > 0] for name in ("entity", "start", "end"))
-    return pack_arrays(entity, symbol[symbol > 0], start, end, record_bounds(cohort, grid).event, grid.tick)
+    event = record_bounds(cohort, grid).event
+    return pack_arrays(entity, symbol[symbol > 0], start, end, event, grid.tick, cohort.keeps_touching)
 
 
 def pack_arrays(
-    entity: np.ndarray, symbol: np.ndarray, start: np.ndarray, end: np.ndarray, event: np.ndarray, tick: float
+    entity: np.ndarray,
+    symbol: np.ndarray,
+    start: np.ndarray,
+    end: np.ndarray,
+    event: np.ndarray,
+    tick: float,
+    keep_touching: bool = False,
 ) -> Records:
     """Widen instants, end everything by its entity's `event` time, add the event itself, and merge."""
     cases = np.flatnonzero(~np.isnan(event))
@@ -44,5 +54,5 @@ def pack_arrays(
     instant = start == end
     end[instant] = np.maximum(add_time(start[instant], tick), np.nextafter(start[instant], np.inf))
     key = entity.astype(np.int64) * (symbol.max(initial=0) + 1) + symbol
-    first, end = merge_runs(key, start, np.fmin(end, latest))
+    first, end = merge_runs(key, start, np.fmin(end, latest), keep_touching)
     return Records(offsets_of(entity[first], len(event)), symbol[first].astype(np.int32), start[first], end)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from tirp_core import limits
 from tirp_core.cohort.cohort import Cohort, offsets_of, ranges
@@ -65,23 +66,52 @@ class Steps:
         return self.remaining <= (np.inf if horizon is None else horizon)
 
     def weights(self, horizon: float | None) -> np.ndarray:
-        """Inverse-probability-of-censoring weights for `labels`; 0 where the label is unknown."""
+        """Inverse-probability-of-censoring weights for `labels`; 0 where the label is unknown.
+
+        A record that ends uncensored, as in a competing outcome, is known to have no event ever after.
+        """
         if not self.censored.any():
             return np.ones(len(self))
-        start, end, event = self.bounds
-        followed = np.nan_to_num(add_time(np.where(np.isnan(event), end, event), -start))
-        times, losses = np.unique(followed[self.censored], return_counts=True)
-        at_risk = len(followed) - np.searchsorted(np.sort(followed), times)
-        kaplan_meier = np.concatenate([[1.0], np.cumprod(1 - losses / at_risk)])
+        censoring = self._censoring
+        if horizon is None:
+            return censoring.final_weight.copy()
+        # Steps share few elapsed times, so the work for each horizon is done on those.
+        looked_to = add_time(censoring.elapsed, horizon)
+        share = censoring.share_followed(looked_to) / censoring.share_at_elapsed
+        # Where the horizon outlasts nearly all follow-up, only the steps with an event would be left.
+        is_outlasted = share < _LEAST_SHARE_FOLLOWED
+        weight = 1 / np.maximum(share, _LEAST_SHARE_FOLLOWED)
+        at = censoring.elapsed_at
+        weights = np.where(looked_to[at] > censoring.followed, censoring.final_weight, weight[at])
+        weights[is_outlasted[at]] = 0
+        return weights
 
-        looked_to = add_time(self.elapsed, np.inf if horizon is None else horizon)
-        settled_at = np.minimum(looked_to, followed[self.entity])
-        now, then = (kaplan_meier[np.searchsorted(times, time)] for time in (self.elapsed, settled_at))
-        unknown = self.censored[self.entity] & (looked_to > settled_at)
-        if horizon is not None:
-            # Where the horizon outlasts nearly all follow-up, only the steps with an event would be left.
-            unknown |= kaplan_meier[np.searchsorted(times, looked_to)] < _LEAST_SHARE_FOLLOWED * now
-        return np.where(unknown, 0.0, 1 / np.maximum(then / np.maximum(now, 1e-12), _LEAST_SHARE_FOLLOWED))
+    @cached_property
+    def _censoring(self) -> "_Censoring":
+        return _Censoring(self)
+
+
+class _Censoring:
+    """The Kaplan-Meier estimate of still being followed, and what steps need of it at every horizon."""
+
+    def __init__(self, steps: Steps) -> None:
+        start, end, event = steps.bounds
+        followed = np.nan_to_num(add_time(np.where(np.isnan(event), end, event), -start))
+        self._times, losses = np.unique(followed[steps.censored], return_counts=True)
+        # An outcome comes before a censoring at the same time, so it could not have been censored then.
+        outlasting = len(followed) - np.searchsorted(np.sort(followed), self._times, side="right")
+        self._shares = np.append(1.0, np.cumprod(outlasting / (outlasting + losses)))
+
+        self.elapsed_at, self.elapsed = pd.factorize(steps.elapsed)
+        self.share_at_elapsed = np.maximum(self.share_followed(self.elapsed), 1e-12)
+        self.followed = followed[steps.entity]
+        share = self.share_followed(followed)[steps.entity] / self.share_at_elapsed[self.elapsed_at]
+        weight = 1 / np.maximum(share, _LEAST_SHARE_FOLLOWED)
+        self.final_weight = np.where(steps.censored[steps.entity], 0.0, weight)
+
+    def share_followed(self, elapsed: np.ndarray) -> np.ndarray:
+        """The chance of not having been censored before each elapsed time."""
+        return self._shares[np.searchsorted(self._times, elapsed)]
 
 
 def scored_steps(cohort: Cohort, grid: TimeGrid) -> Steps:

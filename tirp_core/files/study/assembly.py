@@ -1,8 +1,10 @@
 """Mapped tables into one cohort."""
 
+import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,6 +28,7 @@ def assemble(
     mapping: StudyMapping,
     names: Mapping[str, SymbolName],
     drop_bad_rows: bool,
+    keep_touching: bool,
 ) -> Cohort:
     if mapping.time_unit not in TIME_UNITS:
         raise TirpError(f"'{mapping.time_unit}' is not a time unit. Use {', '.join(TIME_UNITS[1:])}.")
@@ -86,13 +89,14 @@ def assemble(
         event_symbol=event,
         fixed=inputs.fixed,
         event_log=mapping.event_log,
+        keep_touching=keep_touching,
         notices=notices,
     )
     if cohort.intervals.empty and not cohort.is_raw and any(n.kind == "after_event" for n in cohort.notices):
         raise TirpError(
             "All the data comes after its entity's event. Check which column is the event's time."
         )
-    return cohort
+    return replace(cohort, study=json.loads(mapping.to_json()))
 
 
 def _gather(

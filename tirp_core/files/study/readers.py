@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias, TypedDict, Unpack
 
 from tirp_core.cohort import EVENT_SYMBOL, Cohort, SymbolName, canonical_id
 from tirp_core.cohort.notices import first_few
@@ -10,7 +10,7 @@ from tirp_core.errors import TirpError
 from tirp_core.files.formats.names import names_in
 from tirp_core.files.questions import NeedsMappingError
 from tirp_core.files.study.assembly import assemble
-from tirp_core.files.study.kinds import kind_of, read_as
+from tirp_core.files.study.kinds import file_kind, kind_of, read_as
 from tirp_core.files.study.mapping import StudyMapping, TableMapping
 from tirp_core.files.study.matching import match_tables, note_unused
 from tirp_core.files.study.suggest import suggest
@@ -32,6 +32,10 @@ class ReadOptions(TypedDict, total=False):
     """Whether 01/02/2024 is in February. Needed only where no date in the table tells."""
     timezone: str | None
     """The zone of date-times that name none. Without it they are compared as written."""
+    study: dict[str, Any] | None
+    """A model's `study_`, to read new files as its training files were read."""
+    keep_touching: bool
+    """Keep one symbol's touching intervals apart, for mining and support counts."""
 
 
 def read_intervals(
@@ -87,6 +91,8 @@ def read_study(
     sources: Sources, mapping: StudyMapping | None = None, **options: Unpack[ReadOptions]
 ) -> Cohort:
     """A cohort from any tables. Without a mapping, they must be in formats that need none."""
+    if mapping is None and (study := options.get("study")) and not all(map(file_kind, _as_list(sources))):
+        mapping = replace(StudyMapping(**study), tables=tuple(TableMapping(**one) for one in study["tables"]))
     if mapping is None:
         kinds = ("raw data", "intervals", "events", "event log")
         return _read_unmapped([read_as(source, *kinds) for source in _as_list(sources)], options)
@@ -141,4 +147,5 @@ def _read(tables: list[tuple[Table, TableMapping]], mapping: StudyMapping, optio
         table = read_as(names, "names")
         names = names_in(table)
         tables[0][0].notices += table.notices
-    return assemble(tables, _with_options(mapping, options), names or {}, options.get("drop_bad_rows", False))
+    drop, keep_touching = options.get("drop_bad_rows", False), options.get("keep_touching", False)
+    return assemble(tables, _with_options(mapping, options), names or {}, drop, keep_touching)
