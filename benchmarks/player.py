@@ -12,7 +12,7 @@ from tirp_core.files import read_intervals, read_patterns
 from tirp_core.model import EventPredictor
 from tirp_core.views.board import board
 from tirp_core.views.player import Player, timeline_of
-from tirp_core.views.player.what_if import edited
+from tirp_core.views.player.what_if import Interval, IntervalEdit, edited
 
 FRAME = 1 / 60
 # A step a frame, through the whole record: the script's and the layout's time, and the time between frames.
@@ -45,7 +45,10 @@ def measure(label, model, cohort, entity, target, page):
         f"Explain its last step in full, {label}",
         timed(lambda: model.explain(cohort, entity, timeline.tc[-1]), 3),
     )
-    report(f"A what-if edit, {label}", timed(lambda: opened(edited(timeline.record, remove=0)), 5), target)
+    record = timeline.record
+    edits = [IntervalEdit(Interval(record.symbols[record.symbol[0]], record.start[0], record.end[0]))]
+    seconds = timed(lambda: opened(edited(record, edits, None, frozenset())), 5)
+    report(f"A what-if edit, {label}", seconds, target)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "timeline.html"
         Player(timeline).save(path)

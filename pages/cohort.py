@@ -37,7 +37,7 @@ with bar:
     revealed = reveal_outcome()
 cohort = require_forecast(split)
 
-at, ended_too = None, True
+at = None
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     if switch("Show each entity", "board_moment", [LATEST, ELAPSED]) == ELAPSED:
         unit, size = sentences.time_unit(model.grid_)
@@ -51,32 +51,35 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             format_func=lambda time: f"{time / size:.6g} {unit}",
             label_visibility="collapsed",
         )
-        ended_too = remember(st.toggle, "Ended records too", key="board_ended", default=True)
 
 everyone = cohort_board(workspace.results, split, at)
-rows = matching(everyone, search, alarms_only=alarms_only, ended_too=ended_too)
+rows = matching(everyone, search, alarms_only=alarms_only)
 threshold = escape(sentences.headline(model, model.threshold_))
+ended = len(cohort) - len(everyone)
+left_out = f"Left out: {sentences.plural(ended, 'record')} that had ended by then. " if at and ended else ""
 st.caption(
     f"**{len(rows):,}** of {len(everyone):,} entities, **{(rows['Alarm'] == ALARM).sum():,}** in alarm "
     f"(above {threshold}). {escape(sentences.context(model).strip().capitalize())}. "
-    "Click a row, or press → on it, to open its timeline."
+    f"{left_out}Click a row, or press → on it, to open its timeline."
 )
-unshown = {"tc": True, "Outcome": not revealed, "Record ended": at is None}
-unshown["Trained on"] = not everyone["Trained on"].any()
-highest = max(float(everyone["Forecast"].max()), model.threshold_, 0.01)
+unshown = {"tc": True, "Outcome": not revealed, "Trained on": not everyone["Trained on"].any()}
+highest = max(*everyone["Forecast"].head(1), model.threshold_, 0.01)
+shown = rows.drop(columns=[name for name, hidden in unshown.items() if hidden])
+order = list(shown.columns)
+if model.calibrated:
+    # The download keeps the exact risk; the screen rounds it as the timeline does.
+    shown["Risk (%)"] = shown["Forecast"].map(sentences.in_percent)
+    order[order.index("Forecast")] = "Risk (%)"
 columns = st.column_config
 cells = clickable_table(
-    rows.drop(columns=[name for name, hidden in unshown.items() if hidden]),
+    shown,
     "cohort",
+    column_order=order,
     column_config={
         "Rank": columns.NumberColumn("#", width=42),
-        "Forecast": columns.ProgressColumn(
-            "Risk" if model.calibrated else "Score",
-            format="percent" if model.calibrated else "%.3f",
-            step=0.001,
-            min_value=0,
-            max_value=1,
-            width=150,
+        "Forecast": columns.ProgressColumn("Score", format="%.3f", min_value=0, max_value=1, width=150),
+        "Risk (%)": columns.ProgressColumn(
+            "Risk", format="%g%%", step=0.1, min_value=0, max_value=100, width=150
         ),
         "Trend": columns.LineChartColumn(
             help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=1.15 * highest, width=130
@@ -84,7 +87,7 @@ cells = clickable_table(
         "Main reason": columns.TextColumn(help="What raises the forecast most.", width=270),
     },
     height=530,
-    key=f"board {workspace.version} {split} {at} {search} {alarms_only} {ended_too}",
+    key=f"board {workspace.version} {split} {at} {search} {alarms_only}",
 )
 # The keyboard enters the table at its first column, and must be free to move down it.
 for row, column in cells:

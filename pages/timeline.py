@@ -27,27 +27,24 @@ with bar:
         demo_menu()
 require_suitable(shown.split)
 with bar:
-    timeline = shown.edited if editing and shown.edited else shown.original()
-    page = Player(timeline, note="synthetic demo" if current().is_demo else "")
+    timeline = shown.edited(shown.edits if editing else ())
+    page = Player(timeline, shown.place.step, note="synthetic demo" if current().is_demo else "")
     download(
         "Export",
         page.html,
-        "timeline.html",
-        help="One file that plays offline. It holds this entity's ID, whole record and outcome.",
+        page.file_name,
+        key="export",
+        help="Plays offline, from this time. The file holds the ID, the whole record and the outcome.",
     )
 
-with st.container(horizontal=True, wrap=False):
-    stage, marked = st.container(), None
-    if editing:
-        with st.container(width=285, border=True):
-            marked = editor(shown, timeline, asked.bar, revealed)
-with stage:
+with st.container(gap="xsmall"):
+    with st.container():
+        marked = editor(shown, timeline, asked, revealed) if editing else None
     player.show(
         timeline.data,
         shown.place,
         height="max(480px, 100vh - var(--above, 130px) - 12px)",
         revealed=revealed,
-        reasons=not editing,
         marked=marked,
         reports=True,
     )

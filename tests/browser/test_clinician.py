@@ -14,10 +14,10 @@ def test_from_the_board_to_a_patients_reasons_and_outcome(tab):
     tab.open_demo()
     tab.open("Cohort")
     tab.main.get_by_text("At an elapsed time").click()
-    tab.see("Ended records too")
+    tab.see("had ended by then")
     tab.main.get_by_text("Alarms only").click()
     expect(tab.main.get_by_text("entities,")).to_contain_text(
-        re.compile(r"^(\d+) of 120 entities, \1 in alarm")
+        re.compile(r"^(\d+) of \d+ entities, \1 in alarm")
     )
     board = pd.read_csv(tab.download("CSV"))
     assert "Outcome" not in board and board["Alarm"].str.contains("Alarm").all()

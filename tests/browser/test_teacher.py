@@ -36,7 +36,7 @@ def test_the_lesson(tab):
     tab.see("SCPM = 4 / 6 = 0.67")
     tab.click("Next: aggregation")
     tab.main.get_by_text("The reference's picture").click()
-    tab.see("Score 0.634, event at 112")
+    tab.see("0.52) / 5 = 0.634")
 
 
 def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
@@ -82,6 +82,9 @@ def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
     offline = open_file(new_visitor(), path)
     expect(offline.page.locator("header")).to_contain_text("not a treatment effect")
     expect(offline.root.locator(".outcome")).to_have_count(0)
+    expect(offline.clock).to_have_text(last)
+    offline.press("Home")
+    expect(offline.clock).to_have_text("1")
     offline.press("ArrowUp", "ArrowUp", "ArrowUp", "Space")
     expect(offline.clock).to_have_text(last)
     expect(offline.risk).to_have_text(edited)

@@ -17,14 +17,16 @@ def test_each_row_is_the_entitys_forecast_at_that_time(hours):
     forecast = forecast[forecast["tc"] <= pd.Timestamp(ADMITTED + (hours or 1000) * HOUR, unit="s")]
     table = board_of(ward(), hours and hours * HOUR)
 
-    assert table["Forecast"].is_monotonic_decreasing and len(table) == len(ward())
+    assert table["Forecast"].is_monotonic_decreasing
+    assert set(table["Entity"]) == set(
+        forecast.groupby("SeriesID").size().loc[lambda n: n >= (hours or 0)].index
+    )
     for row in table.to_dict("records"):
         own = forecast.loc[forecast["SeriesID"] == row["Entity"], "probability"].to_numpy()
         alarms = own > model.threshold_
         assert (row["Forecast"], row["Elapsed (hours)"]) == (own[-1], len(own))
         assert row["Trend"] == pytest.approx(own[-24:], abs=1e-4)
         assert row["Alarm"] == (ALARM if alarms[-1] else EARLIER_ALARM if alarms.any() else "")
-        assert row["Record ended"] == (len(own) < (hours or 0))
 
 
 def test_nothing_but_the_outcome_column_tells_of_later_times():
@@ -46,14 +48,15 @@ def test_a_variable_is_given_with_its_state(monkeypatch):
 def test_search_and_filters():
     table = board_of(ward(), 28 * HOUR)
 
-    def found(search="", alarms_only=False, ended_too=True):
-        return matching(table, search, alarms_only=alarms_only, ended_too=ended_too)
+    def found(search="", alarms_only=False):
+        return matching(table, search, alarms_only=alarms_only)
 
     assert found("59")["Entity"].tolist() == ["59"]
     assert len(table) > len(found(" PULSE ")) == table["Main reason"].str.contains("Pulse").sum() > 0
     assert found(".*").empty
     assert set(found(alarms_only=True)["Alarm"]) == {ALARM}
-    assert set(found(ended_too=False)["Elapsed (hours)"]) == {28}
+    reason = table["Main reason"].max()
+    assert reason in set(found(" ".join(reversed(reason.split())))["Main reason"])
 
 
 def test_the_times_on_offer_reach_the_longest_record():

@@ -1,8 +1,9 @@
 import pytest
 
 from tests.app.driver import Visitor
+from tirp_core.model import EventPredictor
 from tirp_core.patterns import live_instances
-from tirp_core.views.lesson import example
+from tirp_core.views.lesson import example, sums
 
 
 def on_part(name):
@@ -32,10 +33,11 @@ def test_the_listed_instances_are_the_librarys(tc):
     assert listed == [", ".join(f"{time:g}" for time in times) for times in live["stage_times"]]
 
 
-def test_the_trained_probabilities_are_those_counted_by_hand():
-    for row in example.scored_instances().itertuples():
-        held = example.holding(example.patterns()[row.pattern], row.stages_seen)
-        assert row.probability == pytest.approx(held["whole"].sum() / held["prefix"].sum(), abs=1e-6)
+def test_the_counted_probabilities_are_those_that_scpm_learns():
+    model = EventPredictor(example.patterns(), model="scpm", aggregation="mean", top="all")
+    learnt = model.fit(example.cohort()).explain(example.cohort(), example.ENTITY, example.TC).instances
+    counted = {one.stage_times: one.probability for one in example.counted_instances()}
+    assert counted == pytest.approx(dict(zip(learnt["stage_times"], learnt["probability"], strict=True)))
 
 
 def test_moving_the_ends_changes_the_relation():
@@ -60,9 +62,27 @@ def test_the_prefix_and_its_count_follow_the_slider():
     assert "SCPM = 3 / 8 = 0.38" in visitor.text()
 
 
-def test_the_rules_on_the_reference_picture():
+def test_each_rules_sum_on_the_reference_picture():
     visitor = on_part("6 Aggregation")
     visitor.choose("segmented_control", "Start from", "The reference's picture")
-    assert "Score 0.634, event at 112\n" in visitor.text()
-    visitor.choose("segmented_control", "Rule", "max")
-    assert "Score 0.870, event at 121\n" in visitor.text()
+    rules = visitor.app.table[0].value.set_index("Rule")
+    assert rules.loc["Mean", "Score"] == "(0.75 + 0.66 + 0.87 + 0.37 + 0.52) / 5 = **0.634**"
+    assert rules.loc["Mean", "Event time"] == "(108 + 112 + 121 + 110 + 109) / 5 = **112**"
+    assert rules.loc["Highest", "Event time"] == "instance 3: **121**"
+
+
+@pytest.mark.parametrize("answers", [example.PUBLISHED, [(0.5, 110), (0.5, 121), (0.01, 140)]])
+def test_every_worked_sum_comes_to_the_librarys_answer(answers):
+    table = sums.rule_table(answers)
+    cells = [cell for cell in (*table["Score"], *table["Event time"]) if " = " in cell]
+    assert len(cells) >= 4
+    for cell in cells:
+        working, answer = cell.split(": ")[-1].split(" = ")
+        working = working.replace(sums.TIMES, "*").replace(sums.MINUS, "-")
+        assert eval(working) == pytest.approx(float(answer.strip("*")), rel=1e-3)
+
+
+def test_an_event_time_follows_from_the_records():
+    instance = example.counted_instances()[1]
+    assert instance.waits == [("1", 35, 110), ("1", 84, 110), ("2", 40, 90), ("3", 80, 96), ("4", 50, 100)]
+    assert instance.event_time == 84 + round((75 + 26 + 50 + 16 + 50) / 5)

@@ -72,11 +72,45 @@ def test_the_editor_offers_no_interval_from_the_future(visitor):
     visitor.workspace.settings["open_timeline"] = TimelineRequest(CASE, ADMITTED + 5 * HOUR, "train", False)
     visitor.open("timeline")
     visitor.choose("toggle", "What if", True)
-    starts = [
-        label.split(" from ")[1]
-        for label in visitor.widget("selectbox", "Interval (or click one)").options[1:]
-    ]
+    visitor.choose("selectbox", "Kind of edit", "Change an interval")
+    starts = [label.split(" from ")[1] for label in visitor.widget("selectbox", "Interval").options]
     assert "2024-03-01 08:00:00" <= max(starts) < "2024-03-01 13:00:00"
+
+
+def edits(visitor):
+    return [button for button in visitor.app.button if button.help == "Take this edit back"]
+
+
+def test_edits_are_listed_and_each_can_be_taken_back(visitor):
+    add_a_drip(visitor, "2024-03-01 10:00")
+    visitor.click("Add")
+    assert len(edits(visitor)) == 1
+    visitor.choose("selectbox", "Kind of edit", "Change a value")
+    visitor.widget("number_input", "Value").set_value(150)
+    visitor.click("Set")
+    assert "Pulse 150 at" in edits(visitor)[1].label
+
+    edits(visitor)[0].click()
+    visitor.run()
+    pulse, drip = mounted(visitor)["timeline"]["lanes"]
+    assert 150 in pulse["values"] and len(edits(visitor)) == 1
+    assert mounted(visitor)["timeline"]["bars"]["end"][drip["bars"][0]] is not None
+
+
+def test_a_change_leaves_no_button_for_a_second_click(visitor):
+    visitor.open("timeline")
+    visitor.choose("toggle", "What if", True)
+    visitor.choose("selectbox", "Kind of edit", "Change an interval")
+    visitor.choose("selectbox", "Interval", 0)
+    visitor.widget("selectbox", "State").set_value("Drip")
+    visitor.click("Change")
+    assert len(edits(visitor)) == 1
+    assert not {"Add", "Change", "Remove"} & {button.label for button in visitor.app.button}
+
+
+def test_an_interval_after_the_records_end_is_refused(visitor):
+    add_a_drip(visitor, "2024-04-01 10:00")
+    assert "no forecast after 2024-04-01" in visitor.text() and not edits(visitor)
 
 
 def test_a_new_model_drops_an_edit(visitor):

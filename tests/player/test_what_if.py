@@ -1,15 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.player.wards import ADMITTED, CASE, CONTROL, HOUR, ward, ward_model
+from tirp_core.cohort import SymbolName, TimeGrid, build_cohort
 from tirp_core.errors import TirpError
 from tirp_core.views.player import timeline_of
-from tirp_core.views.player.what_if import edited
+from tirp_core.views.player.record import Record
+from tirp_core.views.player.what_if import Interval, IntervalEdit, ValueEdit, edited, exclusive_variables
 
 
-def after(entity, **edit):
-    original = timeline_of(ward_model(), ward(), entity)
-    return original, timeline_of(ward_model(), edited(original.record, **edit), entity).over(original)
+def after(entity, *edits, remove=None, add=None):
+    model = ward_model()
+    original = timeline_of(model, ward(), entity)
+    record = original.record
+    if remove is not None:
+        remove = Interval(record.symbols[record.symbol[remove]], record.start[remove], record.end[remove])
+    edits = [*edits, IntervalEdit(remove, add and Interval(*add))]
+    cohort = edited(record, edits, model.abstraction_, frozenset())
+    return original, timeline_of(model, cohort, entity).over(original)
 
 
 def test_no_edit_changes_nothing():
@@ -31,7 +42,7 @@ def test_removing_the_precursor_lowers_the_curve_from_its_start_on():
 
 
 @pytest.mark.parametrize("entity", [CASE, CONTROL])
-@pytest.mark.parametrize("hours", [(-100, -90), (10, np.inf), (200, 300), (5, 5)])
+@pytest.mark.parametrize("hours", [(-100, -90), (10, np.inf), (20, 300), (5, 5)])
 def test_an_edit_leaves_the_steps_and_the_outcome(entity, hours):
     original, changed = after(entity, add=("Drip", *(ADMITTED + hour * HOUR for hour in hours)))
     assert (changed.tc, changed.data["outcome"]) == (original.tc, original.data["outcome"])
@@ -84,3 +95,32 @@ def test_measurements_go_with_a_removed_state_and_stay_with_one_put_back():
 def test_an_end_before_the_start_is_refused():
     with pytest.raises(TirpError, match="must not end before it starts"):
         after(CASE, add=("Drip", ADMITTED + HOUR, ADMITTED))
+
+
+def test_an_edited_value_gives_the_forecast_of_a_record_that_had_it():
+    time, own = ADMITTED + 9 * HOUR, ward().select([CONTROL])
+    original, changed = after(CONTROL, ValueEdit("Pulse", time, 160))
+    rows = own.measurements
+    as_if = replace(own, measurements=rows.assign(value=rows["value"].mask(rows["time"] == time, 160)))
+    assert changed.data["forecast"] == timeline_of(ward_model(), as_if, CONTROL).data["forecast"]
+    assert changed.data["forecast"] != original.data["forecast"]
+    assert time not in pulses(after(CONTROL, ValueEdit("Pulse", time, None))[1])
+    with pytest.raises(TirpError, match="Pulse was not measured at"):
+        after(CONTROL, ValueEdit("Pulse", time + 1, None))
+
+
+def test_states_that_never_hold_together_give_way_to_each_other():
+    rows = [(1, "medical", 0, 20), (1, "aspirin", 0, 9), (2, "surgical", 0, 9)]
+    rows += [(2, "aspirin", 0, 9), (2, "heparin", 3, 5)]
+    names = {state: SymbolName("Admission", state) for state in ("medical", "surgical")}
+    names |= {state: SymbolName("Drug", state) for state in ("aspirin", "heparin")}
+    cohort = build_cohort(pd.DataFrame(rows, columns=["id", "symbol", "start", "end"])).with_names(names)
+    record = Record(cohort.select([1]), TimeGrid(), names, {})
+    edits = [IntervalEdit(added=Interval(symbol, 4, 30)) for symbol in ("surgical", "heparin")]
+    table = edited(record, edits, None, exclusive_variables(cohort)).intervals
+    assert dict(zip(table["symbol"], table["end"], strict=True)) == {
+        "medical": 4,
+        "surgical": 30,
+        "aspirin": 9,
+        "heparin": 30,
+    }

@@ -5,14 +5,12 @@ import streamlit as st
 from tirp_app.screens.timeline import player
 from tirp_app.state.workspace import current
 from tirp_app.ui.widgets import chart, remember, switch
-from tirp_core.model import aggregate
 from tirp_core.patterns import RELATIONS, Pattern, relation_between
-from tirp_core.views.lesson import example, figures
+from tirp_core.views.lesson import example, figures, sums
 from tirp_core.views.player.reasons import awaited_words
-from tirp_core.views.tuning import RULE_NAMES
 
 _LAST = 12
-_RULES = ("mean", "max", "min", "noisy_or")
+_COUNTED = "Counted here"
 
 
 def _play(key: str, tc: int, height: int, *, reasons: bool) -> None:
@@ -55,7 +53,7 @@ def relations() -> None:
     seen.add(found)
     st.markdown(
         " ".join(
-            f":{'blue' if code in seen else 'gray'}-badge[{'✓ ' * (code in seen)}{name} ({code})]"
+            f":blue-badge[✓ {name} ({code})]" if code in seen else f":gray-badge[{name} ({code})]"
             for code, name in RELATIONS.items()
         )
     )
@@ -127,38 +125,39 @@ def counting() -> None:
 
 
 def aggregation() -> None:
-    instances = example.scored_instances()
+    instances = example.counted_instances()
     st.markdown(
-        f"At time {example.TC}, {len(instances)} instances are live. Each has a probability, counted as in "
-        "the last part, and an event time from a regression. A **rule** makes one forecast of them. **Move "
-        "the sliders and change the rule.** A rule's score is no calibrated risk, which is why the default "
-        "model learns how to combine its evidence."
+        f"At time {example.TC}, {len(instances)} instances are live. Each has a **probability**, counted as "
+        "in the last part, and an **event time**: its latest stage plus the mean wait from that stage to the "
+        "event, in the records that completed the pattern. A **rule** makes one forecast of them. **Move the "
+        "sliders** and follow each rule's sum."
     )
-    trained = zip(
-        instances["probability"].round(2), (example.TC + instances["time_to_event"]).round(), strict=True
-    )
-    sources = {"Counted here": list(trained), "The reference's picture": example.PUBLISHED}
-    with st.container(horizontal=True, gap="large"):
-        source = switch("Start from", "lesson source", sources, label_visibility="visible")
-        rule = switch("Rule", "lesson rule", _RULES, format_func=RULE_NAMES.get, label_visibility="visible")
+    sources = {
+        _COUNTED: [(round(one.probability, 2), one.event_time) for one in instances],
+        "The reference's picture": example.PUBLISHED,
+    }
+    source = switch("Start from", "lesson source", sources)
     answers = []
     for number, column in enumerate(st.columns(len(instances), border=True)):
-        row, (probability, time) = instances.iloc[number], sources[source][number]
+        one, (probability, time), key = (
+            instances[number],
+            sources[source][number],
+            f"lesson {source} {number}",
+        )
         with column:
-            st.caption(f"**{number + 1}** · pattern {row['pattern'] + 1}, from time {row['starts'][0]:g}")
-            key = f"lesson {source} {number}"
-            answers.append(
-                (
-                    st.slider("Probability", 0.0, 0.99, float(probability), key=f"{key} probability"),
-                    st.slider("Event time", example.TC + 1, 150, int(time), key=f"{key} time"),
-                )
+            st.caption(
+                f"**{number + 1}** · pattern {one.pattern + 1}  \nstages at {sums.listing(one.stage_times)}"
             )
-    probability, time = aggregate([answer[0] for answer in answers], [answer[1] for answer in answers], rule)
-    result, drawing = st.columns([1, 2], gap="large", vertical_alignment="center")
-    result.subheader(f"Score {probability:.3f}, event at {time:.4g}", anchor=False)
-    result.markdown(f"That is {time - example.TC:.3g} from now.")
+            chosen = st.slider("Probability", 0.01, 0.99, float(probability), key=f"{key} probability")
+            answers.append((chosen, st.slider("Event time", example.TC + 1, 150, time, key=f"{key} time")))
+            if source == _COUNTED:
+                st.caption(sums.origin(one))
+    st.table(sums.rule_table(answers), hide_index=True)
+    st.caption("A rule's score ranks moments, but is no calibrated risk.")
+    drawing, waits = st.columns(2, gap="large")
     with drawing:
-        chart(figures.aggregation_figure(answers, (probability, time)), "aggregation")
+        chart(figures.aggregation_figure(answers, sums.forecasts(answers)), "aggregation")
+    waits.table(sums.wait_table(instances), hide_index=True)
 
 
 PARTS = {

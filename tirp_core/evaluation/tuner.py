@@ -10,9 +10,7 @@ import pandas as pd
 
 from tirp_core.cohort import Duration
 from tirp_core.cohort.time import Length
-from tirp_core.evaluation.bootstrap import Estimate
-from tirp_core.evaluation.checks import evaluate
-from tirp_core.evaluation.figures import Evaluation
+from tirp_core.evaluation import Estimate, Evaluation, evaluate
 from tirp_core.evaluation.papers import TAUS, W_STEPS
 from tirp_core.evaluation.per_step import step_measures
 from tirp_core.model import LEARNED, RULES, WEIGHTS, Aggregation, EventPredictor, Tuning

@@ -18,7 +18,7 @@ ALARM, EARLIER_ALARM = "▲ Alarm", "△ Earlier"
 def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: float | None) -> pd.DataFrame:
     """A row an entity, highest forecast first, at its last step within the elapsed time `at`, or its last.
 
-    Only `Outcome` tells of anything after that step.
+    A record that had ended before `at` has no row. Only `Outcome` tells of anything after the row's step.
     """
     cohort = model.prepare(cohort)
     steps, columns = forecast_arrays(forecast, cohort, model.grid_)
@@ -42,13 +42,13 @@ def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: flo
             ),
             "Main reason": _with_states(model.reasons(cohort, at)["reason"], cohort, entities, steps.tc[now]),
             f"Elapsed ({unit})": steps.elapsed[now] / size,
-            "Record ended": steps.elapsed[now] + model.grid_.step * (1 - 1e-9) <= (at or 0),
             "Trained on": model.trained_on(cohort)[entities],
             "Outcome": outcomes(cohort)[entities],
             "tc": steps.tc[now],
         }
     )
-    table = table.sort_values("Forecast", ascending=False, kind="stable", ignore_index=True)
+    is_running = steps.elapsed[now] + model.grid_.step * (1 - 1e-9) > (at or 0)
+    table = table[is_running].sort_values("Forecast", ascending=False, kind="stable", ignore_index=True)
     table.insert(0, "Rank", table.index + 1)
     return table
 
@@ -69,14 +69,13 @@ def elapsed_times(cohort: Cohort, grid: TimeGrid) -> list[float]:
     return add_time(0, np.arange(stride, longest + stride, stride) * grid.step).tolist()
 
 
-def matching(table: pd.DataFrame, search: str, *, alarms_only: bool, ended_too: bool) -> pd.DataFrame:
-    """The rows whose ID or main reason holds the text."""
-    found = (table["Entity"] + "\n" + table["Main reason"]).str.contains(
-        search.strip(), case=False, regex=False
-    )
-    return table[
-        found & ((table["Alarm"] == ALARM) | (not alarms_only)) & (~table["Record ended"] | ended_too)
-    ]
+def matching(table: pd.DataFrame, search: str, *, alarms_only: bool) -> pd.DataFrame:
+    """The rows whose ID and reason hold every word of the search."""
+    found = table[table["Alarm"] == ALARM] if alarms_only else table
+    for word in search.replace(",", " ").split():
+        text = found["Entity"] + " " + found["Main reason"]
+        found = found[text.str.contains(word, case=False, regex=False)]
+    return found
 
 
 class Bookmarks(NamedTuple):

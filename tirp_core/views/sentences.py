@@ -1,6 +1,7 @@
 """A forecast in words."""
 
 import math
+import re
 
 import numpy as np
 
@@ -20,6 +21,46 @@ def percent(probability: float) -> str:
     if probability >= 0.995:
         return ">99%"
     return f"{probability:.1%}" if probability < 0.0095 else f"{probability:.0%}"
+
+
+def in_percent(probability: float) -> float:
+    """The number that `percent` shows, for a column that must stay numeric.
+
+    >>> [in_percent(value) for value in (0.0004, 0.0042, 0.186, 0.999)]
+    [0.1, 0.4, 19.0, 99.0]
+    """
+    return float(percent(probability).strip("<>%"))
+
+
+def plural(count: float, noun: str) -> str:
+    """A count with its noun.
+
+    >>> plural(1, "point"), plural(1200, "entity"), plural(0, "stay")
+    ('1 point', '1,200 entities', '0 stays')
+    """
+    return f"{count:,.12g} {noun if count == 1 else plural_of(noun)}"
+
+
+def plural_of(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"
+
+
+def event_name(cohort: Cohort) -> str:
+    return cohort.name(cohort.event_symbol).label
+
+
+def moment(axis: TimeAxis, time: float) -> str:
+    """A time as the timeline's clock shows it.
+
+    >>> moment(TimeAxis(dated=True, converted=True), 90_000)
+    '1970-01-02 01:00 UTC'
+    """
+    if not axis.dated:
+        return axis.label(time)
+    clock = TimeAxis(dated=True).label(time).removesuffix(":00")
+    return f"{clock} UTC" if axis.converted else clock
 
 
 def headline(model: EventPredictor, probability: float) -> str:
@@ -53,7 +94,7 @@ def about(axis: TimeAxis, duration: float) -> str:
     """An estimated duration, to two figures of the unit that it is told in."""
     amount, unit = axis.in_words(duration).split(" ", 1)
     rounded = float(f"{float(amount.replace(',', '')):.2g}")
-    return f"{rounded:,.12g} {unit.removesuffix('s')}{'s' * (rounded != 1)}"
+    return plural(rounded, unit.removesuffix("s"))
 
 
 def expected_time(axis: TimeAxis, time: float, low: float, high: float) -> str:

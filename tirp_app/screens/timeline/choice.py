@@ -15,6 +15,7 @@ from tirp_app.ui.requirements import require_data, require_model
 from tirp_app.ui.widgets import REVEALED
 from tirp_core.views.board import Bookmarks, bookmarks
 from tirp_core.views.player import Timeline, timeline_of
+from tirp_core.views.player.what_if import Edit, edited, exclusive_variables
 from tirp_core.views.sentences import outcomes
 
 RESET = "Reset the demo"
@@ -28,12 +29,31 @@ class Viewing:
     entity: str
     version: int
     place: Place = field(default_factory=Place)
-    edited: Timeline | None = None
+    edits: tuple[Edit, ...] = ()
 
     def original(self) -> Timeline:
         model, cohort = require_model(), require_data(self.split)
         key = ("timeline", self.split, self.entity)
         return current().cached(key, lambda: timeline_of(model, cohort, self.entity))
+
+    def edited(self, edits: tuple[Edit, ...]) -> Timeline:
+        model, results, original = require_model(), current().results, self.original()
+        if not edits:
+            return original
+
+        def make() -> Timeline:
+            exclusive = results.cached(
+                ("exclusive variables", self.split), lambda: exclusive_variables(results.prepared(self.split))
+            )
+            cohort = edited(original.record, edits, model.abstraction_, exclusive)
+            return timeline_of(model, cohort, self.entity).over(original)
+
+        return results.cached(("timeline", self.split, self.entity, edits), make)
+
+    def edit(self, edits: tuple[Edit, ...]) -> None:
+        """Keep these edits, unless one of them is refused."""
+        self.edited(edits)
+        self.edits = edits
 
 
 def viewing() -> Viewing:

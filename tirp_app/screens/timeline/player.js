@@ -11,7 +11,7 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
     rest();
     setTriggerValue("asked", asked);
   };
-  player.hooks = data.options.reports ? { rest, list: () => ask({ explain: true }), pick: (bar) => ask({ bar }) } : {};
+  player.hooks = data.options.reports ? { rest, list: () => ask({ explain: true }), pick: ask } : {};
   player.load(data.timeline, data.options);
   return unmount;
 }

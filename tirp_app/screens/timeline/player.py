@@ -28,6 +28,9 @@ class Asked(NamedTuple):
 
     explain: bool = False
     bar: int | None = None
+    variable: str | None = None
+    """The lane that was clicked, and the time of its measurement nearest to the click."""
+    time: float | None = None
 
 
 @cache
@@ -42,7 +45,7 @@ def listen(place: Place) -> Asked:
     if not rested or rested["visit"] != place.visit:
         return Asked()
     place.step = rested["step"]
-    return Asked(asked.get("explain", False), asked.get("bar"))
+    return Asked(**asked)
 
 
 def show(data: dict[str, Any], place: Place, key: str = _KEY, *, height: str, **options: Any) -> None:

@@ -2,14 +2,14 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import EVENT_SYMBOL, Cohort, SymbolName, TimeGrid, scored_steps
 from tirp_core.files import read_intervals, read_patterns
-from tirp_core.model import EventPredictor
 from tirp_core.model.explain.attribution import describe
 from tirp_core.patterns import Pattern, holders, live_instances
 from tirp_core.views.player.axis import axis_data
@@ -68,8 +68,7 @@ def timeline() -> dict[str, Any]:
     # What is live changes only when an endpoint is passed.
     passed = np.searchsorted(np.union1d(record.start, record.end), tc)
     _, first, stretch = np.unique(passed, return_index=True, return_inverse=True)
-    found = [live_instances(own, patterns(), ENTITY, time, grid=grid) for time in tc[first].tolist()]
-    reasons = [[reason(row) for row in rows.itertuples()] for rows in found]
+    reasons = [[reason(row) for row in _live(ENTITY, time)] for time in tc[first].tolist()]
     live = [reasons[at] for at in stretch]
     return (
         axis_data(record, tc, 135)
@@ -92,11 +91,52 @@ def holding(pattern: Pattern, stages_seen: int) -> pd.DataFrame:
     return pd.DataFrame({"prefix": counts[:, stages_seen - 1] > 0, "whole": counts[:, -1] > 0}, cohort().ids)
 
 
+class Counted(NamedTuple):
+    """One of entity 1's live instances, with all that its probability and its event time follow from."""
+
+    pattern: int
+    stage_times: tuple[float, ...]
+    with_prefix: int
+    with_whole: int
+    waits: list[tuple[str, float, float]]
+    """For each instance of the whole pattern: its entity, its time of the same stage, and its event's."""
+
+    @property
+    def probability(self) -> float:
+        return self.with_whole / self.with_prefix
+
+    @property
+    def mean_wait(self) -> int:
+        return round(fmean(event - stage for _, stage, event in self.waits))
+
+    @property
+    def event_time(self) -> int:
+        """An event that is overdue is expected at the next step."""
+        return max(int(self.stage_times[-1]) + self.mean_wait, TC + 1)
+
+
 @cache
-def scored_instances() -> pd.DataFrame:
-    """Entity 1's live instances at `TC`, with the probabilities and times of SCPM on all eight entities."""
-    model = EventPredictor(patterns(), model="scpm", aggregation="mean", top="all").fit(cohort())
-    rows = model.explain(cohort(), ENTITY, TC).instances
-    return rows.assign(pattern=[patterns().index(model.patterns_[at]) for at in rows["pattern"]]).sort_values(
-        ["pattern", "starts"], ignore_index=True
-    )
+def counted_instances() -> list[Counted]:
+    """Entity 1's live instances at `TC`, counted on all eight entities."""
+    events = cohort().entities.set_index("id")["event_time"].dropna()
+    completed = [
+        (str(entity), row, event)
+        for entity, event in events.items()
+        for row in _live(str(entity), event)
+        if row.stages_seen == patterns()[row.pattern].prefixes
+    ]
+
+    def counted(live: Any) -> Counted:
+        held = holding(patterns()[live.pattern], live.stages_seen).sum()
+        waits = [
+            (entity, row.stage_times[live.stages_seen - 1], event)
+            for entity, row, event in completed
+            if row.pattern == live.pattern
+        ]
+        return Counted(live.pattern, live.stage_times, int(held["prefix"]), int(held["whole"]), waits)
+
+    return sorted(map(counted, _live(ENTITY, TC)))
+
+
+def _live(entity: str, tc: float) -> list[Any]:
+    return list(live_instances(cohort(), patterns(), entity, tc, grid=TimeGrid()).itertuples())

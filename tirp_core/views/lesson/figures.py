@@ -1,6 +1,6 @@
 """The lesson's drawings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -92,20 +92,30 @@ def records_figure(held: pd.DataFrame) -> "Figure":
     return drawn.update_xaxes(range=[0, example.LAST_TIME])
 
 
-def aggregation_figure(answers: Sequence[tuple[float, float]], combined: tuple[float, float]) -> "Figure":
-    """Each instance's probability and event time, and the rule's."""
+def aggregation_figure(
+    answers: Sequence[tuple[float, float]], by_rule: Mapping[str, tuple[float, float]]
+) -> "Figure":
+    """Each instance's probability and event time, and each rule's."""
     probabilities, times = zip(*answers, strict=True)
-    drawn = figure("Time of the event", "Probability", height=250, dragmode=False)
+    drawn = figure("Time of the event", "Probability", height=300, dragmode=False)
     drawn.add_scatter(
         x=times,
         y=probabilities,
         name="Instances",
         mode="markers+text",
         text=list(range(1, len(times) + 1)),
-        textposition="top center",
+        textposition="middle right",
         marker={"size": 11, "color": BLUE},
     )
-    marker = {"size": 16, "symbol": "diamond", "color": RED}
-    drawn.add_scatter(x=[combined[1]], y=[combined[0]], name="Forecast", mode="markers", marker=marker)
+    scores, expected = zip(*by_rule.values(), strict=True)
+    drawn.add_scatter(
+        x=expected,
+        y=scores,
+        name="Rules",
+        mode="markers+text",
+        text=list(by_rule),
+        textposition="middle right",
+        marker={"size": 11, "symbol": "diamond", "color": RED},
+    )
     drawn.add_vline(example.TC, line={"color": GREY, "width": 2}, annotation_text="now")
-    return drawn.update_yaxes(range=[-0.05, 1.12])
+    return drawn.update_yaxes(range=[0, 1.08])

@@ -6,7 +6,7 @@ import numpy as np
 
 from tirp_core.cohort import record_bounds
 from tirp_core.views.player.record import Record
-from tirp_core.views.sentences import outcomes, time_unit
+from tirp_core.views.sentences import event_name, moment, outcomes, time_unit
 
 _FIRST_VIEW_STEPS = 48
 _QUIET_STEPS = 12
@@ -30,6 +30,7 @@ def axis_data(record: Record, tc: np.ndarray, least_span: float = 0) -> dict[str
     return {
         "axis": {
             "dated": axis.dated,
+            "zone": "UTC" if axis.converted else "",
             "start": start,
             "first": float(min(record.start.min(initial=start), measured.min(initial=start))),
             "step": step,
@@ -40,5 +41,9 @@ def axis_data(record: Record, tc: np.ndarray, least_span: float = 0) -> dict[str
         "steps": {"tc": tc.tolist(), "note": list(map(note, tc.tolist(), ages.tolist()))},
         "outcome": {"time": None, "text": outcome}
         if np.isnan(event)
-        else {"time": event, "text": f"{outcome} at {axis.label(event)}"},
+        else {
+            "time": event,
+            "name": event_name(cohort),
+            "text": f"{event_name(cohort)} at {moment(axis, event)}",
+        },
     }

@@ -1,6 +1,7 @@
 """The player as one HTML page that needs no server and no network."""
 
 import html
+import re
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -34,6 +35,14 @@ class Player:
     step: int = 0
     note: str = ""
     """Shown after the title."""
+
+    @property
+    def file_name(self) -> str:
+        """As in "timeline-27-at-62.html"."""
+        cohort = self.timeline.record.cohort
+        what = "what-if" if self.timeline.is_edited else "timeline"
+        name = f"{what} {cohort.ids[0][:60]} at {cohort.axis.label(self.timeline.tc[self.step])}"
+        return re.sub(r"[^\w.]+", "-", name) + ".html"
 
     def html(self) -> str:
         from jinja2 import Template

@@ -22,9 +22,15 @@ class Timeline:
     """What the player's script reads."""
 
     @property
+    def is_edited(self) -> bool:
+        return "before" in self.data
+
+    @property
     def title(self) -> str:
-        edited = " · what-if: the model's response to an edited record, not a treatment effect"
-        return f"Entity {self.record.cohort.ids[0]}{edited * ('before' in self.data)}"
+        name = f"Entity {self.record.cohort.ids[0]}"
+        if self.is_edited:
+            return f"{name} · what-if: the model's response to an edited record, not a treatment effect"
+        return name
 
     @property
     def tc(self) -> list[float]:

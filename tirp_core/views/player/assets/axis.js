@@ -41,8 +41,10 @@ function roundUp(value) {
 
 function timeLabel(axis, time) {
   if (!axis.dated) return String(+time.toPrecision(14));
-  return new Date(time * 1000).toISOString().slice(0, 19).replace("T", " ").replace(/:00$/, "");
+  return `${clockLabel(time)} ${axis.zone}`.trim();
 }
+
+const clockLabel = (time) => new Date(time * 1000).toISOString().slice(0, 19).replace("T", " ").replace(/:00$/, "");
 
 function multiples(step, from, to) {
   const first = Math.ceil(from / step);
@@ -57,7 +59,7 @@ function ticksOf(axis, { from, to }, apart) {
   if (step) {
     return multiples(step, from, to).map((time) => [
       time,
-      time % DAY ? timeLabel(axis, time).slice(11) : `${date(time).getUTCDate()} ${MONTHS[date(time).getUTCMonth()]}`,
+      time % DAY ? clockLabel(time).slice(11) : `${date(time).getUTCDate()} ${MONTHS[date(time).getUTCMonth()]}`,
     ]);
   }
   const months = [1, 3, 6].find((count) => count * 30 * DAY >= apart) ?? 12 * roundUp(Math.max(1, apart / (365 * DAY)));
@@ -131,6 +133,6 @@ function drawOverlay({ data, step, tc, x, left, right, revealed }) {
     mark("cursor", tc),
     stretch("history", left, x(data.axis.start), "history, not scored"),
     stretch("future", x(tc), right, !revealed && "not seen yet"),
-    revealed && data.outcome.time !== null && mark("event", data.outcome.time, node("span", {}, "Event")),
+    revealed && data.outcome.time !== null && mark("event", data.outcome.time, node("span", {}, data.outcome.name)),
   );
 }

@@ -138,10 +138,10 @@ function listen(player) {
     if (key) choose(player, key);
   });
   on("pointerdown", (event) => {
-    const { x, bar } = locate(player, event);
+    const { x, bar = null, variable, time = null } = locate(player, event);
     const onPlot = event.target.closest(".handle") || (event.target.closest(".stage svg") && x >= player.scene.left);
     if (event.button || !onPlot) return;
-    if (player.options.marked && bar !== undefined) player.hooks.pick(bar);
+    if (player.options.marked && (bar ?? time) !== null) player.hooks.pick({ bar, variable, time });
     else drag(player, event);
   });
 }

@@ -7,9 +7,12 @@ const MARGIN = 2;
 /** The lanes to list. Of many, only those with something to show, and the chosen reason's first. */
 function listedLanes({ lanes, bars, symbols, many_lanes }, until, search, chosenBars) {
   const first = new Set(many_lanes ? chosenBars.map((bar) => lanes[symbols[bars.symbol[bar]].lane]) : []);
+  const words = search.toLowerCase().split(/\s+/);
+  const wordsOf = (lane) =>
+    [lane.name, ...symbols.filter((symbol) => lanes[symbol.lane] === lane).map(({ label }) => label)].join(" ");
   return lanes
     .filter((lane) => lane.always || bars.start[lane.bars[0]] < until || lane.times[0] < until)
-    .filter((lane) => lane.name.toLowerCase().includes(search.trim().toLowerCase()))
+    .filter((lane) => !search || words.every((word) => wordsOf(lane).toLowerCase().includes(word)))
     .sort((one, other) => first.has(other) - first.has(one));
 }
 
@@ -162,8 +165,7 @@ function pointedAt(scene, pointX, pointY) {
     lines.push(detail ? `${label} (${detail})` : label, `from ${timeLabel(data.axis, data.bars.start[bar])}${end}`);
   }
   const latest = countBelow(lane.times, Math.min(until, scene.timeAt(pointX + 4))) - 1;
-  if (latest >= 0 && (bar !== undefined || pointX - x(lane.times[latest]) < 6)) {
-    lines.push(`measured ${lane.values[latest]} at ${timeLabel(data.axis, lane.times[latest])}`);
-  }
-  return { bar, lines };
+  if (latest < 0 || (bar === undefined && pointX - x(lane.times[latest]) >= 6)) return { bar, lines };
+  lines.push(`measured ${lane.values[latest]} at ${timeLabel(data.axis, lane.times[latest])}`);
+  return { bar, lines, variable: lane.name, time: lane.times[latest] };
 }

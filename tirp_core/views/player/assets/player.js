@@ -1,7 +1,7 @@
 // The player's state, and one frame drawn from it.
 
 const STEPS_PER_SECOND = 5;
-const LANE_HEIGHT = { least: 20, scrolling: 26, most: 52 };
+const LANE_HEIGHT = { least: 15, scrolling: 26, most: 52 };
 
 class Player {
   /** `hooks` may have `rest()` (paused or released), `pick(bar)` and `list()`. */
@@ -17,7 +17,7 @@ class Player {
   load(data, options) {
     const arriving = !this.data || options.visit !== this.options.visit;
     Object.assign(this, { data, options, revealed: Boolean(options.revealed) });
-    this.root.style.height = options.height;
+    this.root.style.setProperty("--height", options.height);
     if (arriving)
       Object.assign(this, {
         step: options.step ?? 0,
@@ -30,10 +30,19 @@ class Player {
     this.draw();
     this.measure();
     for (const part of this.root.querySelectorAll(".stage, .lanes")) this.resizing.observe(part);
+    this.scrollToMarked();
     if (!arriving) return;
     this.told = this.step;
     this.root.querySelector(".search").value = "";
     if (options.autoplay) this.play();
+  }
+
+  /** Bring the first outlined lane into sight. */
+  scrollToMarked() {
+    const { lanes, laneHeight, lanesHeight, scrolled, highlighted } = this.scene;
+    const top = laneHeight * lanes.findIndex((lane) => lane.bars.some((bar) => highlighted.has(bar)));
+    const hidden = top < scrolled || top + laneHeight > scrolled + lanesHeight;
+    if (top >= 0 && hidden) this.root.querySelector(".lanes").scrollTop = top - lanesHeight / 2;
   }
 
   close() {
@@ -171,6 +180,6 @@ class Player {
         ),
     );
     const body = node("div", { class: "body" }, stage, this.options.reasons !== false && drawReasons(scene));
-    patch(this.root, [drawHead(scene), body]);
+    patch(this.root, [node("div", { class: "frame" }, drawHead(scene), body)]);
   }
 }
