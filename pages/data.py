@@ -1,39 +1,21 @@
 """Data: upload files, and see how they were understood."""
 
-from dataclasses import replace
-from functools import partial
-from typing import Any
-
 import streamlit as st
 
-from tirp_app.screens.data import loading
+from tirp_app.screens.data import slots
+from tirp_app.screens.data.misfit import ask_about_misfit
 from tirp_app.screens.data.questions import show_reading
 from tirp_app.state.demo import demo_button
-from tirp_app.state.results import SPLIT_NAMES
-from tirp_app.state.uploads import Upload
+from tirp_app.state.fit import repeated_entities
 from tirp_app.state.workspace import current
-from tirp_app.ui.messages import bullets, escape
+from tirp_app.ui.messages import bullets, escape, say
 from tirp_app.ui.navigation import go, link
-from tirp_core.cohort import EVENT_SYMBOL, Cohort, TimeGrid, fit_grid
+from tirp_app.ui.widgets import pressed
+from tirp_core.cohort import Cohort, TimeGrid, fit_grid
 from tirp_core.files import describe_study
 
 workspace = current()
 loaded = workspace.loaded
-study = loaded.study
-uploaded = loaded.whole or loaded.given_test
-
-
-def slot(label: str, files: tuple[Upload, ...], give: partial, hint: str, **options: Any) -> None:
-    """A drop zone, with the files in use or a hint beneath it."""
-    loading.uploader(label, give, **options)
-    if not files:
-        st.caption(hint)
-        return
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.markdown(
-            f":material/check_circle: From {escape(', '.join(file.name for file in files))}", width="stretch"
-        )
-        st.button("Remove", key=f"remove {label}", type="tertiary", on_click=give, args=((),))
 
 
 def grid_for(cohort: Cohort) -> TimeGrid | None:
@@ -42,98 +24,68 @@ def grid_for(cohort: Cohort) -> TimeGrid | None:
     return grid if grid.axis.dated == cohort.axis.dated else None
 
 
-def describe(heading: str, cohort: Cohort) -> None:
-    st.subheader(heading, anchor=False)
-    sentences = workspace.cached(("study", heading), lambda: describe_study(cohort, grid_for(cohort)))
-    st.markdown("\n".join(f"- {escape(sentence)}" for sentence in sentences))
-
-
-def report(cohort: Cohort) -> None:
-    if cohort.notices:
+def describe(heading: str, cohort: Cohort, *, repairs: bool = True) -> None:
+    st.subheader(say(heading), anchor=False)
+    st.markdown(
+        bullets(workspace.cached(("study", heading), lambda: describe_study(cohort, grid_for(cohort))))
+    )
+    if repairs and cohort.notices:
         st.caption(f"**Repaired or set aside**\n\n{bullets(cohort.notices)}")
-    else:
+    elif repairs:
         st.caption("Nothing had to be repaired or set aside.")
 
 
-def patterns_line() -> str:
-    patterns, cohort = workspace.patterns or [], workspace.train
-    event = EVENT_SYMBOL if cohort is None else cohort.event_symbol
-    usable = workspace.cached(
-        ("predicting", study.patterns), lambda: sum(one.predicts(event) for one in patterns)
-    )
-    rest = "; the rest are set aside" if usable < len(patterns) else ""
-    return f"{usable:,} of {len(patterns):,} patterns predict the event{rest}."
+def warn_of_repeats(train: Cohort, test: Cohort) -> None:
+    repeated = workspace.cached("repeats", lambda: repeated_entities(train, test), on=["train", "test"])
+    if repeated == len(test):
+        st.warning("The test data is training data. Figures from it will flatter the model.")
+    elif repeated:
+        st.warning(
+            f"The training data also holds {escape(workspace.words.count(repeated))} of these, "
+            "with the same ID and record. Figures from them will flatter the model."
+        )
 
 
-# After an interrupted run, Streamlit may report a change that is none, to a callback of an earlier run.
-def set_event(symbol: str) -> None:
-    if uploaded is not None and symbol != uploaded.event_symbol:
-        loading.change_both(workspace.loaded.study, event=symbol)
+def show_test() -> None:
+    if workspace.test is None:
+        st.subheader(say("No test entities"), anchor=False)
+        st.markdown(say("Upload test data or hold some entities out, to judge a model on unseen records."))
+    elif loaded.given_test is None:
+        describe("Test entities, held out", workspace.test, repairs=False)
+    else:
+        describe("Test entities", workspace.test)
+        if workspace.train is not None:
+            warn_of_repeats(workspace.train, workspace.test)
+    if loaded.whole is not None and (loaded.study.held_out or loaded.given_test is None):
+        slots.hold_out_field()
+        if loaded.given_test is not None:
+            st.caption("These stay out so that the model remains valid. Set 0% to train on them too.")
 
 
-def set_held_out(percent: int) -> None:
-    if percent != study.held_out:
-        loading.propose(replace(workspace.loaded.study, held_out=percent))
+def next_steps() -> None:
+    if workspace.model is not None:
+        if pressed("Open the cohort board", type="primary"):
+            go("cohort")
+    elif pressed("Next: train a model" if workspace.train else "Next: open a saved model", type="primary"):
+        go("train")
+    if workspace.train is not None and workspace.train.is_raw:
+        link("prepare", "Check the states")
+    st.space("stretch")
+    with st.popover("Clear everything", type="tertiary"):
+        st.markdown("This removes the data, the model and the settings from memory, and cannot be undone.")
+        st.button("Clear", on_click=workspace.clear)
 
 
 st.title("Data")
-training, test, patterns = st.columns(3, border=True)
-with training:
-    slot(
-        "Training data",
-        study.train.tables,
-        partial(loading.give, "train"),
-        "Intervals, raw measurements or an event log.",
-        several=True,
-        help="Intervals (STIs) have the columns SeriesID, VarID, SymbolID, StartTime and EndTime. Give one "
-        "file or several, as CSV, Excel, Parquet, XES or zip. New training data drops a model trained here.",
-    )
-with test:
-    slot(
-        "Test data",
-        study.test.tables,
-        partial(loading.give, "test"),
-        "Optional. Without it, some training entities are held out.",
-        several=True,
-        help="Entities to forecast and to judge the model on, in the training data's format.",
-    )
-with patterns:
-    slot(
-        "Patterns",
-        study.patterns.tables,
-        partial(loading.give, "patterns"),
-        "Optional. Without them, training mines its own.",
-        help="Patterns (TIRPs) have the columns STIs and TempRels, or come from KarmaLego or TIRPClo.",
-    )
-    if workspace.patterns is not None:
-        st.caption(patterns_line())
-
 with st.container():
-    show_reading()
-
+    if workspace.model is not None or workspace.new is not None:
+        slots.new_slot()
+slots.main_slots()
+with st.container():
+    if not ask_about_misfit():
+        show_reading()
 with st.expander("Names, outcomes and the event's symbol"):
-    names, *outcomes = st.columns(3)
-    with names:
-        slot("Names", study.names.tables, partial(loading.give, "names"), "SymbolID, Variable and State.")
-    for column, split in zip(outcomes, ("train", "test"), strict=True):
-        with column:
-            events = getattr(study, split).events
-            slot(
-                f"{SPLIT_NAMES[split].title()} outcomes",
-                (events,) if events else (),
-                partial(loading.give_events, split),
-                "SeriesID with EventTime or Class.",
-                help="An events table may also have StartTime, EndTime, Censored and Group.",
-            )
-    if uploaded is not None:
-        key = f"event symbol {workspace.version}"
-        st.text_input(
-            "Symbol or activity that is the event",
-            uploaded.event_symbol,
-            key=key,
-            width=320,
-            on_change=lambda: set_event(st.session_state[key].strip() or EVENT_SYMBOL),
-        )
+    slots.further_slots()
 
 if not workspace.splits:
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -142,51 +94,18 @@ if not workspace.splits:
         link("train", "Open a saved model")
     st.stop()
 
+slots.word_fields()
 if workspace.is_demo:
-    st.info("This is the synthetic demo. A file of your own takes its place.")
-left, right = st.columns(2, gap="large")
+    st.info("This is the synthetic demo. Training or test data of your own takes its place.")
+columns = iter(st.columns(max(2, len(workspace.splits) + (workspace.test is None)), gap="large"))
+if workspace.new is not None:
+    with next(columns):
+        describe("New entities", workspace.new)
 if workspace.train is not None:
-    with left:
+    with next(columns):
         describe("Training entities", workspace.train)
-        report(workspace.train)
-with left if workspace.train is None else right:
-    if workspace.test is None:
-        st.subheader("No test entities", anchor=False)
-        st.markdown(
-            "Upload test data or hold some entities out, to judge a model on records it has not seen."
-        )
-    elif loaded.given_test is None:
-        describe("Test entities, held out", workspace.test)
-    else:
-        describe("Test entities", workspace.test)
-        report(workspace.test)
-    if loaded.whole is not None and (study.held_out or loaded.given_test is None):
-        share_key = f"held out {workspace.version}"
-        st.slider(
-            "Share of the training file held out",
-            0,
-            50,
-            study.held_out,
-            5,
-            "%d%%",
-            key=share_key,
-            on_change=lambda: set_held_out(st.session_state[share_key]),
-            help="Cases are shared out evenly, and groups stay whole. A change drops a model trained here.",
-        )
-        if loaded.given_test is not None:
-            st.caption("These stay out so that the model remains valid. Set 0% to train on them too.")
-
+if workspace.train is not None or workspace.test is not None:
+    with next(columns):
+        show_test()
 with st.container(horizontal=True, vertical_alignment="center"):
-    if workspace.model is not None:
-        if st.button("Open the cohort board", type="primary"):
-            go("cohort")
-    elif st.button(
-        "Next: open a saved model" if workspace.train is None else "Next: train a model", type="primary"
-    ):
-        go("train")
-    if workspace.train is not None and workspace.train.is_raw:
-        link("prepare", "Check the states")
-    st.space("stretch")
-    with st.popover("Clear everything", type="tertiary"):
-        st.markdown("This removes the data, the model and the settings from memory.")
-        st.button("Clear", on_click=workspace.clear)
+    next_steps()

@@ -1,17 +1,26 @@
 """Running the app's pages without a browser."""
 
+import copy
+import io
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from tirp_app.runtime import visitors
+from tests.baselines.cohorts import tables
+from tests.small_study import PATTERNS, intervals
+from tirp_app.runtime import internals, visitors
 from tirp_app.runtime.server import SHELL
 from tirp_app.state.demo import demo_results, use_demo
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.navigation import PAGES
+from tirp_core import EventPredictor, build_cohort, hold_out, load_model
+from tirp_core.cohort import TimeAxis
 from tirp_core.progress import silent
 
 TIMEOUT = 180
+FILES = {"train": intervals(90), "patterns": PATTERNS}
 
 
 def _bytes(content):
@@ -33,7 +42,7 @@ class Visitor:
     def refresh(self):
         """A new session with the same cookie, on the first page."""
         self.app = AppTest.from_file(SHELL, default_timeout=TIMEOUT)
-        self.app.session_state[visitors.COOKIE] = self.token
+        self.app.session_state[internals.STORE] = {visitors.COOKIE: self.token}
         return self.run()
 
     def open(self, page):
@@ -76,6 +85,20 @@ class Visitor:
         self.widget(kind, label).set_value(value)
         return self.settle()
 
+    def figure(self, label):
+        return self.widget("metric", label).value
+
+    def open_tab(self, page, name):
+        self.workspace.settings[f"{page}.tab"] = name
+        return self.open(page)
+
+    def reopen_model(self, train):
+        """The model as if it came from a file, beside this training data."""
+        file = io.BytesIO()
+        self.workspace.model.save(file)
+        self.workspace.set_model(load_model(file), uploaded=True)
+        self.workspace.set_data(train, self.workspace.test)
+
     def text(self):
         """All the prose on the page, with Markdown's escapes taken off."""
         kinds = (
@@ -92,3 +115,46 @@ class Visitor:
         )
         shown = [element.value for kind in kinds for element in getattr(self.app, kind)]
         return "\n".join(shown).replace("\\", "").replace("\u2060", "")
+
+
+def trained_visitor():
+    """A visitor who has uploaded `FILES` and trained with a horizon of 5."""
+    return _visitor_with(_trained())
+
+
+def dated_visitor():
+    """A visitor with a model of dated records, some of them censored."""
+    return _visitor_with(_dated())
+
+
+def _visitor_with(work):
+    """Each test has a copy of the model, and works out its own results."""
+    visitor = Visitor()
+    results = work.results.with_inputs(model=copy.copy(work.results.model))
+    visitor.workspace.restore(replace(work, results=results))
+    return visitor
+
+
+@cache
+def _trained():
+    visitor = Visitor()
+    visitor.open("data")
+    visitor.upload("Training data", train=FILES["train"])
+    visitor.upload("Patterns", patterns=FILES["patterns"])
+    visitor.workspace.settings["train.horizon"] = "5"
+    visitor.open("train")
+    visitor.click("Train the model")
+    return visitor.workspace.snapshot()
+
+
+@cache
+def _dated():
+    spans, _, outcomes = tables(60, seed=1)
+    spans[["start", "end"]] *= 3600
+    outcomes[["event_time", "end"]] *= 3600
+    outcomes["censored"] = outcomes["event_time"].isna() & (outcomes.index % 2 == 0)
+    train, test = hold_out(build_cohort(spans, None, outcomes, axis=TimeAxis(dated=True)))
+    workspace = Workspace()
+    workspace.set_data(train, test)
+    workspace.set_model(EventPredictor(horizon="5h", top=3, max_size=3).fit(train))
+    return workspace.snapshot()

@@ -36,7 +36,7 @@ def trained():
 
 
 def test_new_training_data_drops_the_model_its_results_and_its_jobs(trained):
-    job = trained.start(TRAINING, endless, trained.adopt)
+    job = trained.start(TRAINING, endless, trained.adopt, on=["train"])
     trained.set_data(Thing(), trained.test)
     assert trained.model is None
     assert trained.cached("figure", lambda: "new") == "new"
@@ -60,7 +60,7 @@ def test_an_uploaded_model_outlasts_new_data_and_patterns(trained):
 
 def test_training_that_ends_after_new_test_data_gives_its_model_but_not_its_forecasts(trained):
     made, release = Results(trained.train, trained.test, Thing()), threading.Event()
-    job = trained.start(TRAINING, lambda _: release.wait(30) and made, trained.adopt)
+    job = trained.start(TRAINING, lambda _: release.wait(30) and made, trained.adopt, on=["train"])
     trained.set_data(trained.train, new_test := Thing())
     release.set()
     assert job.wait(30)

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.browser.driver import Tab, chromium, find_chromium, serve
+from tests.small_study import PATTERNS, intervals
 
 
 @pytest.fixture(scope="session")
@@ -39,3 +40,14 @@ def new_visitor(browser, server):
 @pytest.fixture
 def tab(new_visitor):
     return new_visitor()
+
+
+@pytest.fixture
+def trained_tab(tab, tmp_path):
+    """A visitor who has uploaded a small study, with 20 events among 60 test entities, and trained on it."""
+    files = {"sti_train": intervals(90), "sti_test": intervals(60, seed=1), "patterns": PATTERNS}
+    for name, text in files.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    tab.upload_sample(tmp_path)
+    tab.train(horizon=5)
+    return tab

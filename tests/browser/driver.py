@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[2]
 CHECKOUT = (sys.executable, "-m", "tirp_core.cli")
 PATIENCE_MS = 180_000
 PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+CHART = ".js-plotly-plot"
 IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 
 
@@ -144,6 +145,23 @@ class Tab:
 
     def see(self, text):
         self.main.get_by_text(text).first.wait_for()
+
+    def metric(self, label):
+        own = self.main.get_by_test_id("stMetric").filter(has=self.page.get_by_text(label, exact=True))
+        return own.get_by_test_id("stMetricValue")
+
+    def switch(self, name):
+        """Open one of the page's tabs."""
+        self.settle()
+        self.main.get_by_role("tab", name=name, exact=True).click()
+
+    def click_row(self, row, row_height=35, table=0):
+        grid = self.main.get_by_test_id("stDataFrame").nth(table)
+        grid.locator("canvas").first.wait_for()
+        self.settle()
+        position = {"x": 150, "y": 35 + row_height * (row + 0.5)}
+        grid.hover(position=position)
+        grid.click(position=position, delay=80)
 
     def upload(self, label, *paths):
         """Give files to the uploader with this label."""

@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, NoReturn, Self
 
 from tirp_core.errors import TirpError
 from tirp_core.progress import Progress
@@ -18,10 +18,19 @@ class _Cancelled(BaseException):
 
 
 class Job:
-    """One piece of work, started at once. It changes nothing: the workspace hands its result to `apply`."""
+    """One piece of work, started at once. It changes nothing: the workspace hands its result to `apply`.
 
-    def __init__(self, work: Work, apply: Callable[[Any], None] | None = None) -> None:
-        self.apply = apply
+    `on` names the workspace's inputs that it depends on, and `inputs` is whatever else it was started with.
+    """
+
+    def __init__(
+        self,
+        work: Work,
+        apply: Callable[[Any], None] | None = None,
+        on: Collection[str] = (),
+        inputs: object = None,
+    ) -> None:
+        self.apply, self.on, self.inputs = apply, on, inputs
         self.stage = "Starting"
         self.share_done = 0.0
         self.seconds = 0.0
@@ -30,6 +39,15 @@ class Job:
         self.cancelled = False
         self._ended = threading.Event()
         threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    @classmethod
+    def failed(cls, error: TirpError) -> Self:
+        def fail(progress: Progress) -> NoReturn:
+            raise error
+
+        job = cls(fail)
+        job.wait()
+        return job
 
     @property
     def running(self) -> bool:

@@ -7,7 +7,6 @@ goes blank. So each timer belongs to one page, and is forgotten when that page i
 from collections.abc import Callable
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 
 def poll(draw: Callable[[], None], seconds: float) -> None:
@@ -17,9 +16,3 @@ def poll(draw: Callable[[], None], seconds: float) -> None:
     # Streamlit tells fragments apart by name and position.
     fragment.__qualname__ = f"{draw.__qualname__} on {st.session_state.get('page')}"
     st.fragment(fragment, run_every=seconds)()
-
-
-def stop_polling() -> None:
-    context = get_script_run_ctx()
-    assert context is not None
-    context.fragment_storage.clear()

@@ -14,9 +14,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.formparsers import MultiPartParser
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import runtime
 
-from tirp_app.runtime import visitors
+from tirp_app.runtime import internals, visitors
 from tirp_core import limits
 
 SHELL = Path(__file__).parents[1] / "shell.py"
@@ -49,7 +48,9 @@ class PrivatePages:
                 headers["Content-Security-Policy"] = CONTENT_POLICY
                 if not Request(scope).cookies.get(visitors.COOKIE):
                     # With Strict, a link from another site would arrive without the cookie and replace it.
-                    flags = "Path=/; HttpOnly; SameSite=Lax" + "; Secure" * (scope["scheme"] == "https")
+                    flags = "Path=/; HttpOnly; SameSite=Lax"
+                    if scope["scheme"] == "https":
+                        flags += "; Secure"
                     headers.append("Set-Cookie", f"{visitors.COOKIE}={visitors.new_token()}; {flags}")
             await send(message)
 
@@ -84,5 +85,5 @@ def _warm_up() -> None:
 async def _sweep() -> None:
     while True:
         await asyncio.sleep(SWEEP_SECONDS)
-        visitors.free_abandoned(runtime.get_instance().is_active_session, time.monotonic())
+        visitors.free_abandoned(internals.is_connected, time.monotonic())
         gc.collect()

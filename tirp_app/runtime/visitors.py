@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from tirp_app.runtime import internals
 
 if TYPE_CHECKING:
     from tirp_app.state.workspace import Workspace
@@ -36,12 +37,16 @@ def new_token() -> str:
 
 def workspace(create: Callable[[], Workspace]) -> Workspace:
     """The running page's workspace. A browser that refuses cookies has one for each tab."""
-    if COOKIE not in st.session_state:
+    store = internals.session_store()
+    if COOKIE not in store:
         sent = st.context.cookies.get(COOKIE)
-        st.session_state[COOKIE] = sent if isinstance(sent, str) and sent else new_token()
-    context = get_script_run_ctx()
-    assert context is not None
-    return visit(st.session_state[COOKIE], context.session_id, create)
+        store[COOKIE] = sent if isinstance(sent, str) and sent else new_token()
+    return visit(store[COOKIE], internals.session_id(), create)
+
+
+def tab() -> str | None:
+    """The tab whose page is running, if one is."""
+    return internals.session_id() if internals.is_page_running() else None
 
 
 def visit(token: str, tab: str, create: Callable[[], Workspace]) -> Workspace:

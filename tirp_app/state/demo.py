@@ -15,8 +15,9 @@ from platformdirs import user_cache_path
 import tirp_core
 from tirp_app.runtime.jobs import Job
 from tirp_app.state.results import Results
+from tirp_app.state.undo import Snapshot
 from tirp_app.state.uploads import Study
-from tirp_app.state.workspace import Workspace, current
+from tirp_app.state.workspace import ENTITY_WORD, Workspace, current
 from tirp_app.ui.job_display import show_job, start_job
 from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import hold_out
@@ -49,17 +50,15 @@ def demo_results(progress: Progress) -> Results:
         progress(job.stage, job.share_done)
     if job.error:
         raise job.error
-    return job.result.copy()
+    return job.result.with_inputs()
 
 
 def use_demo(workspace: Workspace, results: Results) -> None:
     """Replace everything in the workspace with the demo."""
-    workspace.clear()
-    workspace.set_data(results.train, results.test)
-    workspace.adopt(results)
-    workspace.is_demo = True
-    for page, chosen in (("train", TRAINING), ("prepare", ABSTRACTION)):
-        workspace.settings |= {f"{page}.{name}": value for name, value in chosen.items()}
+    settings = {f"train.{name}": value for name, value in TRAINING.items()}
+    settings |= {f"prepare.{name}": value for name, value in ABSTRACTION.items()}
+    settings[ENTITY_WORD] = "patient"
+    workspace.replace_all(Snapshot(results, shared_settings=settings, is_demo=True))
 
 
 def demo_button(label: str, **options: Any) -> bool:

@@ -25,4 +25,4 @@ def start_training(workspace: Workspace, model: EventPredictor) -> None:
         work_ahead(results, part(progress, 0.95, 1))
         return results
 
-    workspace.start(TRAINING, work, workspace.adopt).wait(QUICK_SECONDS)
+    workspace.start(TRAINING, work, workspace.adopt, on=["train"]).wait(QUICK_SECONDS)

@@ -8,12 +8,20 @@ from tirp_core.cohort import Cohort, hold_out
 from tirp_core.errors import TirpError
 from tirp_core.files import StudyMapping, file_kind, read_names, read_patterns, read_study
 from tirp_core.patterns import Pattern
-from tirp_core.progress import Progress
 
 HELD_OUT_PERCENT = 30
+SLOTS = {
+    "names": "the names",
+    "train": "the training data",
+    "test": "the test data",
+    "new": "the new data",
+    "patterns": "the patterns",
+}
+"""In the order of reading."""
+_COHORTS = {"train": "whole", "test": "given_test", "new": "new"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Upload:
     name: str
     data: bytes = field(repr=False)
@@ -35,6 +43,8 @@ class Reading:
     day_first: bool | None = None
     timezone: str | None = None
     drop_bad_rows: bool = False
+    confirmed: bool = False
+    """Whether the files are wanted even if they fit nothing that is loaded."""
 
     @property
     def files(self) -> tuple[Upload, ...]:
@@ -61,6 +71,11 @@ class Reading:
             )
         return cohort
 
+    def patterns(self) -> list[Pattern] | None:
+        if not self.tables:
+            return None
+        return read_patterns(self.tables[0].open(), drop_bad_rows=self.drop_bad_rows)
+
 
 @dataclass(frozen=True)
 class Study:
@@ -68,21 +83,25 @@ class Study:
     test: Reading = Reading()
     patterns: Reading = Reading()
     names: Reading = Reading()
+    new: Reading = Reading()
     held_out: int = HELD_OUT_PERCENT
     """The percentage of the training file's entities that training does not see."""
+
+    @property
+    def files(self) -> list[Upload]:
+        return list(dict.fromkeys(file for slot in SLOTS for file in getattr(self, slot).files))
 
     def changed(self, slot: str, **changes: Any) -> Self:
         return replace(self, **{slot: replace(getattr(self, slot), **changes)})
 
     def differences(self, other: Self) -> list[str]:
         """The slots whose files or answers are not those of `other`."""
-        slots = ("train", "test", "patterns", "names")
-        return [slot for slot in slots if getattr(self, slot) != getattr(other, slot)]
+        return [slot for slot in SLOTS if getattr(self, slot) != getattr(other, slot)]
 
 
 @dataclass(frozen=True)
 class Loaded:
-    """A study, and what was read from it."""
+    """A study, and what was read from it. What a change leaves alone stays the same object."""
 
     study: Study = Study()
     whole: Cohort | None = None
@@ -90,41 +109,32 @@ class Loaded:
     train: Cohort | None = None
     held_out: Cohort | None = None
     given_test: Cohort | None = None
+    new: Cohort | None = None
     patterns: list[Pattern] | None = None
 
     @property
     def test(self) -> Cohort | None:
         return self.held_out if self.given_test is None else self.given_test
 
-    def updated(self, study: Study, progress: Progress) -> Self:
-        """`study`, read. What has not changed stays the same object, so that a model stays valid."""
-        stale = study.differences(self.study)
-        loaded = replace(self, study=study)
+    def with_slot(self, slot: str, reading: Reading) -> Self:
+        """With these files, read, in this slot."""
+        study = self.study.changed(slot, **vars(reading))
+        if slot == "patterns":
+            return replace(self, study=study, patterns=reading.patterns())
         names = next(iter(study.names.tables), None)
-        if names and "names" in stale:
+        if names and slot == "names":
             read_names(names.open())  # a faulty file is refused even before there is data to name
-        if "train" in stale or "names" in stale:
-            progress("Reading the training data", 0.1)
-            loaded = replace(loaded, whole=study.train.cohort(names))
-        if "test" in stale or "names" in stale:
-            progress("Reading the test data", 0.5)
-            loaded = replace(loaded, given_test=study.test.cohort(names))
-        if "patterns" in stale:
-            progress("Reading the patterns", 0.8)
-            loaded = replace(loaded, patterns=_patterns(study.patterns))
-        if loaded.whole is not self.whole or study.held_out != self.study.held_out:
-            train, held_out = _split(loaded.whole, study.held_out)
-            loaded = replace(loaded, train=train, held_out=held_out)
-        return loaded
+        cohorts: dict[str, Any] = {
+            held: getattr(study, other).cohort(names)
+            for other, held in _COHORTS.items()
+            if slot in (other, "names")
+        }
+        loaded = replace(self, study=study, **cohorts)
+        return loaded if loaded.whole is self.whole else loaded.holding_out(study.held_out)
 
-
-def _patterns(reading: Reading) -> list[Pattern] | None:
-    if not reading.tables:
-        return None
-    return read_patterns(reading.tables[0].open(), drop_bad_rows=reading.drop_bad_rows)
-
-
-def _split(whole: Cohort | None, percent: int) -> tuple[Cohort | None, Cohort | None]:
-    if whole is None or percent * (whole.groups.max() + 1) < 100:
-        return whole, None
-    return hold_out(whole, percent / 100)
+    def holding_out(self, percent: int) -> Self:
+        whole, study = self.whole, replace(self.study, held_out=percent)
+        if whole is None or percent * (whole.groups.max() + 1) < 100:
+            return replace(self, study=study, train=whole, held_out=None)
+        train, held_out = hold_out(whole, percent / 100)
+        return replace(self, study=study, train=train, held_out=held_out)

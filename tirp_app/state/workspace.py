@@ -2,36 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from tirp_app.runtime import visitors
 from tirp_app.runtime.jobs import Job, Work
-from tirp_app.state.results import Results, Split, Value
+from tirp_app.state.results import INPUTS, SPLIT_NAMES, Results, Split, Value
+from tirp_app.state.undo import Snapshot
 from tirp_app.state.uploads import Loaded, Study
+from tirp_app.state.views import Settings
 from tirp_core.cohort import Cohort
 from tirp_core.patterns import Pattern
+from tirp_core.views.words import Words, event_words
 
 if TYPE_CHECKING:
+    from tirp_core.evaluation.tuner import Trial
     from tirp_core.model import EventPredictor
 
 READING, TRAINING = "Reading", "Training"
+ENTITY_WORD, EVENT_WORD = "words.noun", "words.event"
 
 
 class Workspace:
-    """Only page runs change it, through its methods, which drop whatever a change makes out of date."""
+    """Only page runs change it, through its methods, which drop what depends on a change and no more."""
 
     def __init__(self) -> None:
         self.results = Results()
         self.loaded = Loaded()
         self.draft: Study | None = None
-        """Files that are being read, or that could not be."""
+        """Files that are being read, or that wait on a question."""
+        self.asking: str | None = None
+        """The draft's slot that the question is about."""
         self.patterns: list[Pattern] | None = None
         """Uploaded patterns. Without them, training mines its own."""
+        self.pins: list[Trial] = []
+        """Settings kept on Tune. They last as long as the model's training does."""
         self.is_demo = False
         self.model_uploaded = False
-        self.settings: dict[str, Any] = {}
-        """Widget values and whatever else a page wants back after a page switch or a refresh."""
+        self.origin = object()
+        """Stands for the model's training: a tuned, edited or renamed copy has the same."""
+        self.earlier: Snapshot | None = None
+        """What Undo goes back to."""
+        self.settings = Settings()
         self.jobs: dict[str, Job] = {}
         self.just_applied: list[str] = []
         """The jobs whose results came in at the start of this page run."""
@@ -47,82 +60,176 @@ class Workspace:
         return self.results.test
 
     @property
+    def new(self) -> Cohort | None:
+        """Entities to forecast, whose outcomes need not be known."""
+        return self.results.new
+
+    @property
     def model(self) -> EventPredictor | None:
         return self.results.model
 
     @property
     def splits(self) -> list[Split]:
-        """The cohorts that are loaded, the test one first."""
-        both: list[Split] = ["test", "train"]
-        return [split for split in both if self.results.cohort(split) is not None]
+        """The cohorts that are loaded: new, test, training."""
+        return [split for split in SPLIT_NAMES if self.results.cohort(split) is not None]
+
+    @property
+    def words(self) -> Words:
+        typed = self.settings.shared
+        return Words(
+            typed.get(ENTITY_WORD, "").strip() or Words.entity,
+            typed.get(EVENT_WORD, "").strip() or self._event_name(),
+        )
 
     @property
     def is_training(self) -> bool:
         job = self.jobs.get(TRAINING)
         return job is not None and job.running
 
-    def cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """`compute()`, remembered until the data or the model changes."""
-        return self.results.cached(key, compute)
+    def cached(self, key: Hashable, compute: Callable[[], Value], on: Collection[str] = INPUTS) -> Value:
+        """`compute()`, remembered until one of the inputs that it depends `on` changes."""
+        return self.results.cached(key, compute, on)
 
     def set_data(self, train: Cohort | None, test: Cohort | None) -> None:
         """New training data drops a model that was trained here. An uploaded one stays."""
-        if train is self.train:
-            self._change(Results(train, test, self.model), spared=TRAINING)
-        else:
-            self.settings.clear()
-            self._change(Results(train, test, self.model if self.model_uploaded else None))
-        self.is_demo = False
+        if train is not self.train:
+            self.is_demo = False
+            if not self.model_uploaded:
+                self.set_model(None)
+        self.set_inputs(train=train, test=test)
 
     def set_patterns(self, patterns: list[Pattern] | None) -> None:
-        """Other patterns drop a model that was trained here."""
-        self.patterns = patterns
-        if not self.model_uploaded:
+        """Other patterns drop a model that was trained here from the earlier ones."""
+        had_patterns, self.patterns = self.patterns is not None, patterns
+        if had_patterns and self.model and not self.model_uploaded and self.model.patterns is not None:
             self.set_model(None)
 
     def set_model(self, model: EventPredictor | None, *, uploaded: bool | None = None) -> None:
-        """Use this model. Unless told otherwise, it counts as coming from where the last one did."""
-        self.adopt(
-            Results(self.train, self.test, model), self.model_uploaded if uploaded is None else uploaded
-        )
+        """Use a tuned or edited copy of the model. To say whether it is `uploaded` makes it another model."""
+        if model is None or uploaded is not None:
+            self.adopt(self.results.with_inputs(model=model), bool(uploaded))
+        else:
+            self.set_inputs(model=model)
 
     def adopt(self, results: Results, uploaded: bool = False) -> None:
-        """Use the model of `results`, and its forecasts too if they are for the data now loaded."""
-        current = results.train is self.train and results.test is self.test
-        self._change(results if current else Results(self.train, self.test, results.model))
-        self.model_uploaded = uploaded and results.model is not None
+        """Use the model of `results` as a new one, with what it has worked out for the data now loaded."""
+        with self.undoable():
+            self._change(results.with_inputs(train=self.train, test=self.test, new=self.new))
+            self.drop_job(TRAINING)
+            self.model_uploaded = uploaded and results.model is not None
+            self.origin, self.pins = object(), []
+
+    def set_inputs(self, **inputs: Any) -> None:
+        """Change some of `INPUTS`, and leave the others as they are."""
+        self._change(self.results.with_inputs(**inputs))
+
+    def replace_all(self, work: Snapshot) -> None:
+        """Put other work, such as the demo or a saved project, in place of all this."""
+        with self.undoable():
+            self.restore(work)
+            self.settings.clear_views()
 
     def clear(self) -> None:
-        """Forget everything."""
-        self._change(Results())
-        self.settings.clear()
-        self.drop_job(READING)
-        self.loaded, self.draft, self.patterns = Loaded(), None, None
-        self.is_demo = self.model_uploaded = False
+        """Forget everything, for good."""
+        for name in list(self.jobs):
+            self.drop_job(name)
+        vars(self).update(vars(Workspace()), version=self.version + 1)
 
-    def start(self, name: str, work: Work, apply: Callable[[Any], None] | None = None) -> Job:
-        """Start a job in place of any other of this name. A change of data or model cancels it."""
+    @contextmanager
+    def undoable(self) -> Iterator[None]:
+        """Around a change. If it loses anything, `undo` brings that back."""
+        before, earlier = self.snapshot(), self.earlier
+        yield
+        self.earlier = earlier
+        # A second mistake must not push out the model that the first one cost.
+        if before.results.model is None and self.model is None and earlier and earlier.results.model:
+            return
+        if before.lost_in(self.snapshot()):
+            self.earlier = before
+        elif before.origin is not self.origin:
+            self.earlier = None
+
+    @property
+    def losses(self) -> list[str]:
+        """What `undo` would bring back, in words."""
+        return self.earlier.lost_in(self.snapshot()) if self.earlier else []
+
+    def undo(self) -> None:
+        if earlier := self.earlier:
+            left = self.snapshot()
+            self.restore(earlier)
+            self.earlier = left if left.work_lost_in(earlier) else None
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(
+            self.results,
+            self.loaded,
+            self.patterns,
+            list(self.pins),
+            dict(self.settings.shared),
+            self.is_demo,
+            self.model_uploaded,
+            self.origin,
+        )
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._change(snapshot.results)
+        self.drop_job(READING)
+        self.loaded, self.patterns, self.draft = snapshot.loaded, snapshot.patterns, None
+        self.pins, self.settings.shared = list(snapshot.pins), dict(snapshot.shared_settings)
+        self.is_demo, self.model_uploaded = snapshot.is_demo, snapshot.model_uploaded
+        self.origin = snapshot.origin
+
+    def start(
+        self,
+        name: str,
+        work: Work,
+        apply: Callable[[Any], None] | None = None,
+        *,
+        on: Collection[str] = INPUTS,
+        inputs: object = None,
+    ) -> Job:
+        """Start a job in place of any other of this name. A change of what it depends `on` drops it."""
         self.drop_job(name)
-        job = self.jobs[name] = Job(work, apply)
+        job = self.jobs[name] = Job(work, apply, on, inputs)
         return job
 
     def drop_job(self, name: str) -> None:
         if job := self.jobs.pop(name, None):
             job.cancel()
 
+    def forget_failures(self) -> None:
+        """Drop the errors of changes that were tried with other settings or data than today's."""
+        for name, job in list(self.jobs.items()):
+            if job.apply and name != READING and (job.error or job.cancelled):
+                self.drop_job(name)
+
     def collect(self) -> None:
         """Apply finished jobs. Done before a page runs, so that no page sees a change halfway through."""
+        self.settings.note_use()
         self.just_applied = []
         for name, job in list(self.jobs.items()):
-            if job.succeeded and job.apply and self.jobs.pop(name, None):
+            if job.succeeded and job.apply and self.jobs.get(name) is job:
+                del self.jobs[name]
                 job.apply(job.result)
-                self.just_applied.append(name)
+                if name not in self.jobs:
+                    self.just_applied.append(name)
 
-    def _change(self, results: Results, spared: str | None = None) -> None:
-        for name in set(self.jobs) - {READING, spared}:
-            self.drop_job(name)
+    def _change(self, results: Results) -> None:
+        changed = results.differences(self.results)
         self.results = results
-        self.version += 1
+        if changed:
+            self.version += 1
+            self.forget_failures()
+            for name, job in list(self.jobs.items()):
+                if not changed.isdisjoint(job.on):
+                    self.drop_job(name)
+
+    def _event_name(self) -> str:
+        if self.model is not None:
+            return event_words(self.model.names_[self.model.event_symbol_])
+        cohort = self.train or self.test
+        return Words.event if cohort is None else event_words(cohort.name(cohort.event_symbol))
 
 
 def current() -> Workspace:

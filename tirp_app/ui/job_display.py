@@ -1,38 +1,41 @@
 """Starting a background job from a page, and showing how it goes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NoReturn
 
 import streamlit as st
 
 from tirp_app.runtime.jobs import Work
 from tirp_app.runtime.polling import poll
+from tirp_app.state.results import INPUTS
 from tirp_app.state.workspace import current
 from tirp_app.ui.messages import escape, message
+from tirp_app.ui.widgets import pressed
 
 QUICK_SECONDS = 0.4
 """Work that ends this soon is shown without a progress bar."""
 
 
-def run_job(name: str, work: Work, *, button: str | None = None, inputs: object = None) -> Any:
+def run_job(
+    name: str, work: Work, *, button: str | None = None, inputs: object = None, on: Collection[str] = INPUTS
+) -> Any:
     """The result of `work(progress)`, or None while its progress, its error or its button is shown instead.
 
     The work starts by itself or, given a `button` label, on each press of that. Its result is kept under
-    `name` until the data, the model or `inputs` change, or `current().drop_job(name)`.
+    `name` until `inputs` change, or one of the workspace's inputs that it depends `on`.
     """
     workspace = current()
-    if name in workspace.jobs and workspace.settings.get(f"inputs of {name}") != inputs:
+    if name in workspace.jobs and workspace.jobs[name].inputs != inputs:
         workspace.drop_job(name)
-    workspace.settings[f"inputs of {name}"] = inputs
     job = workspace.jobs.get(name)
     if button:
-        begin = st.button(button, type="primary", key=f"start {name}", disabled=bool(job and job.running))
+        begin = pressed(button, type="primary", key=f"start {name}", disabled=bool(job and job.running))
     elif job and (job.cancelled or job.error):
-        begin = st.button("Try again", key=f"start {name}")
+        begin = pressed("Try again", key=f"start {name}")
     else:
         begin = job is None
     if begin:
-        workspace.start(name, work).wait(QUICK_SECONDS)
+        workspace.start(name, work, on=on, inputs=inputs).wait(QUICK_SECONDS)
     return show_job(name)
 
 

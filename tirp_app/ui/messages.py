@@ -6,7 +6,10 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from tirp_app.state.workspace import current
+from tirp_app.ui.controls import where_to_set
 from tirp_core.errors import TirpError
+from tirp_core.views.words import Words
 
 
 def escape(text: object) -> str:
@@ -17,8 +20,16 @@ def escape(text: object) -> str:
 
 
 def message(text: object) -> str:
-    """One of the library's errors or notices, escaped."""
-    return escape(text)
+    """One of the library's errors or notices, escaped, with the controls that would help."""
+    # Messages speak of the event's symbol and column too, so they keep that word.
+    sentence = escape(Words(current().words.entity).say(str(text)))
+    controls = where_to_set(getattr(text, "settings", ()), st.session_state.get("page"))
+    return f"{sentence} {controls}".strip()
+
+
+def say(sentence: str) -> str:
+    """One of the app's own plain sentences, in the visitor's words for entity and event, escaped."""
+    return escape(current().words.say(sentence))
 
 
 def bullets(messages: Iterable[object]) -> str:
@@ -28,7 +39,7 @@ def bullets(messages: Iterable[object]) -> str:
 
 def notices(messages: Iterable[object]) -> None:
     """The library's notices, in one box."""
-    lines = list(dict.fromkeys(map(str, messages)))
+    lines = list({str(one): one for one in messages}.values())
     if lines:
         st.info(message(lines[0]) if len(lines) == 1 else bullets(lines))
 

@@ -1,13 +1,14 @@
 """The pages, and the ways to get from one to another."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
-from tirp_app.runtime.polling import stop_polling
+from tirp_app.runtime import internals
 from tirp_app.state.results import Split
 from tirp_app.state.workspace import current
+from tirp_core.patterns import Pattern
 
 _PACKAGE = Path(__file__).parents[1]
 ASSETS = _PACKAGE / "assets"
@@ -29,7 +30,13 @@ class TimelineRequest(NamedTuple):
     """None leaves the choice to the page."""
     tc: float | None
     split: Split
-    play: bool
+    play: bool = False
+    pattern: Pattern | None = None
+    """One to mark on the lanes."""
+    threshold: float | None = None
+    """An alarm threshold to use in place of the model's."""
+    back: str | None = None
+    """The page to offer a way back to."""
 
 
 def page(name: str) -> st.Page:
@@ -48,13 +55,11 @@ def link(name: str, label: str) -> None:
 
 
 def go(name: str) -> None:
-    stop_polling()
+    internals.forget_fragments()  # see polling.py
     st.switch_page(page(name))
 
 
-def open_timeline(
-    entity: str | None, tc: float | None = None, split: Split = "test", *, play: bool = False
-) -> None:
-    """Switch to an entity's timeline. Its ID goes through the workspace, never the URL."""
-    current().settings["open_timeline"] = TimelineRequest(entity, tc, split, play)
+def open_timeline(entity: str | None, tc: float | None = None, split: Split = "test", **more: Any) -> None:
+    """Switch to a timeline, with `more` of a `TimelineRequest`. The ID is never put in the URL."""
+    current().settings["open_timeline"] = TimelineRequest(entity, tc, split, **more)
     go("timeline")

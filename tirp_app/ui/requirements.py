@@ -1,5 +1,7 @@
 """What a page needs before it can show anything."""
 
+from functools import partial
+
 import streamlit as st
 
 from tirp_app.state.demo import demo_button
@@ -46,9 +48,9 @@ def require_suitable(split: Split) -> None:
     """Warn if the cohort lacks what the model reads. One that the model refuses stops the page."""
     model, results = require_model(), current().results
     require_data(split)
-    if split == "test" or current().model_uploaded:
+    if split != "train" or current().model_uploaded:
         for notice in results.cached(
-            ("mismatches", split), lambda: model.mismatches(results.prepared(split))
+            ("mismatches", split), lambda: model.mismatches(results.prepared(split)), on=[split, "model"]
         ):
             if notice.kind in UNSUITED:
                 st.warning(message(notice))
@@ -59,7 +61,8 @@ def require_forecast(split: Split = "test") -> Cohort:
     require_suitable(split)
     results = current().results
     name = f"Forecasting the {SPLIT_NAMES[split]} data"
-    if not results.has_forecast(split) and run_job(name, lambda told: results.forecast(split, told)) is None:
+    work = partial(results.forecast, split)
+    if not results.has_forecast(split) and run_job(name, work, on=[split, "model"]) is None:
         st.stop()
     return results.prepared(split)
 

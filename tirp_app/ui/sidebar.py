@@ -24,15 +24,15 @@ def show() -> None:
 
 def _loaded(workspace: Workspace) -> list[str]:
     def size(cohort: Cohort | None) -> str:
-        return "none" if cohort is None else f"{len(cohort):,} entities"
+        return "none" if cohort is None else escape(workspace.words.count(len(cohort)))
 
-    model = workspace.model
-    return [
-        *["**Synthetic demo**"] * workspace.is_demo,
-        f"Training data: {size(workspace.train)}",
-        f"Test data: {size(workspace.test)}",
-        f"Model: {'none' if model is None else f'{len(model.patterns_):,} patterns'}",
-    ]
+    lines = ["**Synthetic demo**"] if workspace.is_demo else []
+    lines += [f"Training data: {size(workspace.train)}", f"Test data: {size(workspace.test)}"]
+    if workspace.new is not None:
+        lines.append(f"New data: {size(workspace.new)}")
+    if workspace.model is None:
+        return [*lines, "Model: none"]
+    return [*lines, f"Model: forecasts {escape(workspace.words.event)}"]
 
 
 def _watch(names: list[str]) -> None:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import streamlit as st
 from numpy.typing import ArrayLike
-from streamlit.delta_generator import DeltaGenerator
 
+from tirp_app.runtime import internals
+from tirp_app.state.views import is_shared
 from tirp_app.state.workspace import current
 from tirp_core.cohort import Cohort
 from tirp_core.files import csv_bytes
@@ -18,8 +19,11 @@ from tirp_core.views.theme import PLOTLY_CONFIG
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
+    from streamlit.delta_generator import DeltaGenerator
 
 REVEALED = "reveal_outcome"
+PRESSES = "presses"
+_PERCENT = "%g%%"
 
 
 def heading(title: str, **options: Any) -> DeltaGenerator:
@@ -32,13 +36,16 @@ def heading(title: str, **options: Any) -> DeltaGenerator:
 def remember(widget: Callable[..., Any], label: str, *, key: str, default: Any, **options: Any) -> Any:
     """A widget whose value, kept in `settings[key]`, survives a page switch and a refresh.
 
-    New training data resets it, as does a value that is no longer among `options`. Not for use in a form.
+    A value that is no longer among `options` is reset. Not for use in a form.
     """
-    settings, state = current().settings, st.session_state
+    workspace, state = current(), st.session_state
+    settings = workspace.settings
     page, last_shown = state.get("page"), f"{key} last shown"
 
     def keep() -> None:
         settings[key] = state[key]
+        if is_shared(key):
+            workspace.forget_failures()
         state[last_shown] = page, settings[key]
 
     # On another page the same key is a new widget, which must be given its value again.
@@ -58,6 +65,15 @@ def remember(widget: Callable[..., Any], label: str, *, key: str, default: Any, 
     return widget(label, key=key, on_change=keep, persist_state="session", **options)
 
 
+def pressed(label: str, key: str | None = None, **options: Any) -> bool:
+    """`st.button`, but a press is not lost when the next click stops the run before it gets here."""
+    presses, name = internals.session_store().setdefault(PRESSES, set()), key or label
+    st.button(label, key=key, on_click=presses.add, args=[name], **options)
+    was_pressed = name in presses
+    presses.discard(name)
+    return was_pressed
+
+
 def switch(label: str, key: str, options: Iterable[str], **more: Any) -> str:
     """A row of buttons, one of which is always chosen: by default the first."""
     names = list(options)
@@ -75,9 +91,10 @@ def dropdown(label: str, key: str, options: Iterable[Any], **more: Any) -> Any:
 def entity_dropdown(key: str, cohort: Cohort, positions: ArrayLike, *, revealed: bool, **more: Any) -> str:
     """A choice among these entities of the cohort."""
     outcome = dict(zip(cohort.ids, outcomes(cohort), strict=True))
+    noun = current().words.say("Entity")
 
     def label(entity: str) -> str:
-        return f"Entity {entity}" + f" · {outcome[entity].lower()}" * revealed
+        return f"{noun} {entity} · {outcome[entity].lower()}" if revealed else f"{noun} {entity}"
 
     return dropdown("Entity", key, cohort.ids[positions], format_func=label, **more)
 
@@ -111,11 +128,35 @@ def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
     with st.container(gap=None):
         # Columns that only the download has need not go to the browser.
         visible = frame[options["column_order"]] if "column_order" in options else frame
-        shown = st.dataframe(visible, **{"hide_index": True, **options})
+        shown = st.dataframe(
+            _with_percentages(visible, options.get("column_config") or {}), **{"hide_index": True, **options}
+        )
         rows = frame if options.get("hide_index", True) else frame.reset_index()
         with st.container(horizontal_alignment="right"):
             download("CSV", lambda: csv_bytes(rows), f"{name}.csv", size="small")
     return shown
+
+
+def percent_column(label: str, *, bar: bool = False, **options: Any) -> Any:
+    """The `column_config` of shares from 0 to 1, which `table` shows as `sentences.percent` rounds them."""
+    if bar:
+        options = {"min_value": 0, "max_value": 100, **options}
+        return st.column_config.ProgressColumn(label, format=_PERCENT, step=0.001, **options)
+    return st.column_config.NumberColumn(label, format=_PERCENT, **options)
+
+
+def _with_percentages(frame: pd.DataFrame, config: Mapping[str, Any]) -> pd.DataFrame:
+    """The grid would cut a number's last digits off, so it is given them rounded."""
+    rounded = {}
+    for name in frame.columns.intersection(list(config)):
+        kind = config[name].get("type_config") if isinstance(config[name], dict) else None
+        if kind and kind.get("format") == _PERCENT:
+            percent = 100 * frame[name].astype(float)
+            tenths = percent.round(1).mask(
+                percent.between(0, 100, "neither"), percent.round(1).clip(0.1, 99.9)
+            )
+            rounded[name] = percent.round().where(percent.between(0.95, 99.5, "left"), tenths)
+    return frame.assign(**rounded)
 
 
 def clickable_table(frame: pd.DataFrame, name: str, **options: Any) -> list[tuple[int, str]]:

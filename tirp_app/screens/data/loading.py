@@ -1,39 +1,35 @@
 """Bringing files in. A change is a draft until it has been read, so a bad file replaces nothing."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from tirp_app.state.uploads import HELD_OUT_PERCENT, Loaded, Reading, Study, Upload
+from tirp_app.runtime import internals
+from tirp_app.runtime.jobs import Job
+from tirp_app.state import changes
+from tirp_app.state.uploads import HELD_OUT_PERCENT, Reading, Study, Upload
 from tirp_app.state.workspace import READING, TRAINING, Workspace, current
 from tirp_app.ui.job_display import QUICK_SECONDS
-from tirp_core.cohort import Cohort
-from tirp_core.errors import TirpError
-from tirp_core.progress import Progress
+from tirp_core.errors import LimitError, TirpError
 
 
 def uploader(
     label: str, then: Callable[[tuple[Upload, ...]], None], *, several: bool = False, **options: Any
 ) -> None:
     """A drop zone that hands its files to `then` and empties, so it never shows a file that is not in use."""
-    turn = f"uploads to {label}"
-    key = f"{turn} {st.session_state.setdefault(turn, 0)}"
+    turn, store = f"uploads to {options.pop('key', label)}", internals.session_store()
+    key = f"{turn} {store.setdefault(turn, 0)}"
     given = st.file_uploader(label, accept_multiple_files=several, key=key, **options)
     if not given:
         return
     # Not in a callback, and emptied last: a run that is stopped here leaves the files for the next one.
     files = given if isinstance(given, list) else [given]
     then(tuple(Upload(file.name, file.getvalue()) for file in files))
-    st.session_state[turn] += 1
-    context = get_script_run_ctx()
-    assert context is not None
-    for file in files:
-        # Streamlit would keep its own copy until the tab closes.
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+    store[turn] += 1
+    internals.forget_uploads(file.file_id for file in files)
     st.rerun()
 
 
@@ -44,37 +40,42 @@ def latest() -> Study:
 
 
 def propose(study: Study) -> None:
-    """Read this study, and use it if that succeeds."""
+    """Read this study. Each slot that can be read is used, and the others stay in the draft."""
     workspace = current()
-    before, model = workspace.loaded, workspace.model if workspace.model_uploaded else None
+    saved = workspace.model if workspace.model_uploaded else None
 
-    def work(progress: Progress) -> Loaded:
-        loaded = before.updated(study, progress)
-        if model is None or loaded.whole is None or loaded.whole is before.whole:
-            return loaded
-        # Given a saved model's own training file, hold out what was held out from the model.
-        with suppress(TirpError):
-            known = model.trained_on(loaded.whole).mean()
-            if known >= 0.5:
-                return loaded.updated(replace(study, held_out=5 * round(20 * (1 - known))), progress)
-        return loaded
+    def apply(read: changes.Read) -> None:
+        changes.use(workspace, read.loaded)
+        workspace.asking = next(iter(read.errors), None)
+        workspace.draft = study if read.errors else None
+        if workspace.asking:
+            workspace.jobs[READING] = Job.failed(read.errors[workspace.asking])
 
     workspace.draft = study
-    workspace.start(READING, work, lambda loaded: _use(workspace, loaded)).wait(QUICK_SECONDS)
+    work = partial(changes.read, workspace.loaded, study, saved)
+    workspace.start(READING, work, apply, on=()).wait(QUICK_SECONDS)
 
 
 def discard() -> None:
+    """Give up the files that are asked about, or the whole draft if none is."""
     workspace = current()
+    rest = _without_asked(workspace) if _error(workspace) else workspace.loaded.study
     workspace.draft = None
     workspace.drop_job(READING)
+    if rest.differences(workspace.loaded.study):
+        propose(rest)
 
 
 def answer(**answers: Any) -> None:
-    """Read the draft again, with these answers for the files that are new in it."""
-    study = latest()
-    for slot in study.differences(current().loaded.study):
-        study = study.changed(slot, **answers)
-    propose(study)
+    """Read the draft again, with these answers for the files that were asked about."""
+    workspace, study = current(), latest()
+    if workspace.asking is None:
+        return
+    # What is said of the training files' layout holds for the test files that wait with them.
+    if workspace.asking == "train" and "test" in study.differences(workspace.loaded.study):
+        layout = {name: one for name, one in answers.items() if name not in ("drop_bad_rows", "confirmed")}
+        study = study.changed("test", **layout)
+    propose(study.changed(workspace.asking, **answers))
 
 
 def give(slot: str, files: tuple[Upload, ...]) -> None:
@@ -84,65 +85,59 @@ def give(slot: str, files: tuple[Upload, ...]) -> None:
     old: Reading = getattr(study, slot)
     # Outcomes belong to the tables that they came with, unless they came first.
     new = Reading(files, None if old.tables else old.events)
-    if slot == "test":
+    if slot in ("test", "new") and files:
         new = _read_like_training(new, workspace, study)
-        if workspace.model is None and TRAINING not in workspace.jobs:
-            study = replace(study, held_out=0 if files else HELD_OUT_PERCENT)
-    elif slot == "train":
+    if slot == "test" and workspace.model is None and TRAINING not in workspace.jobs:
+        study = replace(study, held_out=0 if files else HELD_OUT_PERCENT)
+    elif slot == "train" and files:
         study = replace(study, held_out=0 if study.test.tables else study.held_out or HELD_OUT_PERCENT)
     propose(study.changed(slot, **vars(new)))
 
 
 def give_events(slot: str, files: tuple[Upload, ...]) -> None:
+    events = files[0] if files else None
     study = _base(current(), slot)
-    propose(study.changed(slot, events=files[0] if files else None, mapping=None, drop_bad_rows=False))
+    propose(study.changed(slot, events=events, mapping=None, drop_bad_rows=False, confirmed=False))
+
+
+def forecast_instead() -> None:
+    """Take the training files that are asked about as new entities."""
+    files = latest().train.files
+    discard()
+    give("new", files)
 
 
 def change_both(study: Study, **answers: Any) -> None:
     """Read the training and the test files in one new way."""
     for slot in ("train", "test"):
         if getattr(study, slot).tables:
-            study = study.changed(slot, **answers)
+            study = study.changed(slot, **{"confirmed": False, **answers})
     propose(study)
 
 
+def _error(workspace: Workspace) -> TirpError | None:
+    job = workspace.jobs.get(READING)
+    return job.error if job and workspace.asking else None
+
+
+def _without_asked(workspace: Workspace) -> Study:
+    in_use, slot = workspace.loaded.study, workspace.asking
+    assert slot is not None
+    study = replace(latest(), **{slot: getattr(in_use, slot)})
+    return replace(study, held_out=in_use.held_out) if slot in ("train", "test") else study
+
+
 def _base(workspace: Workspace, slot: str) -> Study:
-    """What a new file adds to: a draft still being read, or one whose fault is in this very slot."""
-    draft, job = workspace.draft, workspace.jobs.get(READING)
-    if (
-        draft
-        and job
-        and (job.running or job.succeeded or draft.differences(workspace.loaded.study) == [slot])
-    ):
-        return draft
-    return workspace.loaded.study
+    """What a new file adds to. Files that wait on a question stay; those that were refused go."""
+    is_refused = type(_error(workspace)) in (TirpError, LimitError)
+    return _without_asked(workspace) if is_refused and workspace.asking != slot else latest()
 
 
-def _read_like_training(test: Reading, workspace: Workspace, study: Study) -> Reading:
+def _read_like_training(files: Reading, workspace: Workspace, study: Study) -> Reading:
     if study.train.tables:
-        return replace(study.train, tables=test.tables, events=test.events, drop_bad_rows=False)
+        return replace(
+            study.train, tables=files.tables, events=files.events, drop_bad_rows=False, confirmed=False
+        )
     return replace(
-        test, event=workspace.model.event_symbol_ if workspace.model_uploaded and workspace.model else None
+        files, event=workspace.model.event_symbol_ if workspace.model_uploaded and workspace.model else None
     )
-
-
-def _use(workspace: Workspace, loaded: Loaded) -> None:
-    before, settings = workspace.loaded, dict(workspace.settings)
-    workspace.loaded, workspace.draft = loaded, None
-    if loaded.patterns is not before.patterns:
-        workspace.set_patterns(loaded.patterns)
-    if loaded.train is not before.train or loaded.test is not before.test:
-        workspace.set_data(loaded.train, loaded.test)
-    same_tables = set(loaded.study.train.tables) & set(before.study.train.tables)
-    # Typed durations mean something else in another unit.
-    if same_tables and loaded.whole and before.whole and loaded.whole.axis == before.whole.axis:
-        workspace.settings |= _still_valid(settings, loaded.whole)
-
-
-def _still_valid(settings: dict[str, Any], cohort: Cohort) -> dict[str, Any]:
-    """The typed settings that survive another reading or hold-out of the same tables."""
-    kept = {key: value for key, value in settings.items() if key.startswith(("prepare.", "train."))}
-    variables = cohort.measurements["variable"].cat.categories
-    for key in kept.keys() & {"prepare.cut_points", "prepare.stale_after"}:
-        kept[key] = {name: value for name, value in kept[key].items() if name in variables}
-    return kept

@@ -1,0 +1,44 @@
+import pytest
+
+from tests.app.driver import dated_visitor, trained_visitor
+from tirp_core import evaluate
+
+
+@pytest.fixture
+def visitor():
+    return trained_visitor()
+
+
+def test_evaluate_shows_the_librarys_figures_on_every_tab(visitor):
+    expected = evaluate(visitor.workspace.results.forecast(), visitor.workspace.test)
+    app = visitor.open("evaluate")
+    assert visitor.figure("AUROC") == f"{expected.measures['auroc'].value:.3f}"
+    assert app.dataframe[0].value["Clock alone"].tolist() == expected.readable()["Clock alone"].tolist()
+    assert "Events to judge by: only 9" in visitor.text()
+    for name, charts in {"Ranking": 2, "Calibration": 2, "Alarms": 2, "Timing": 1}.items():
+        assert len(visitor.open_tab("evaluate", name).get("plotly_chart")) == charts
+    assert len(visitor.open_tab("evaluate", "Papers' protocol").dataframe[0].value) == 9
+
+    visitor.open_tab("evaluate", "Misses and false alarms")
+    visitor.choose("number_input", "Alarm threshold", 1.0)
+    assert visitor.figure("Events caught") == "0%"
+    test = visitor.workspace.test
+    assert set(visitor.app.dataframe[0].value["SeriesID"]) == set(test.ids[test.is_case])
+    visitor.choose("text_input", "Run lengths (tau), in steps", "two")
+    assert "whole numbers" in visitor.text()
+
+
+def test_evaluate_warns_of_training_entities_and_of_one_class(visitor):
+    workspace = visitor.workspace
+    workspace.set_data(workspace.train, workspace.train.take(~workspace.train.is_case))
+    assert not visitor.open_tab("evaluate", "Ranking").get("plotly_chart")
+    assert visitor.figure("AUROC") == "n/a"
+    assert "trained on" in visitor.text() and "The event follows no step" in visitor.text()
+
+
+def test_every_tab_opens_on_dated_and_censored_data():
+    visitor = dated_visitor()
+    for name in ["Summary", "Calibration", "Alarms", "Timing", "Misses and false alarms", "Papers' protocol"]:
+        app = visitor.open_tab("evaluate", name)
+        assert not app.error and (app.dataframe or app.get("plotly_chart"))
+    assert "w (hours)" in app.dataframe[0].value and "lost to follow-up" in visitor.text()

@@ -1,0 +1,133 @@
+import shlex
+import threading
+
+import pandas as pd
+import pytest
+
+from tests.app.driver import FILES, dated_visitor, trained_visitor
+from tirp_app.state.workspace import TRAINING
+from tirp_core import Aggregation, EventPredictor, evaluate, load_model
+from tirp_core.cli import main
+from tirp_core.metrics import auroc
+
+
+@pytest.fixture
+def visitor():
+    return trained_visitor()
+
+
+def test_tuning_is_out_of_fold_and_can_be_pinned_and_applied(visitor):
+    model = visitor.workspace.model
+    visitor.open("tune")
+    assert "The patterns were given" in visitor.text()
+    assert f"risk above {model.threshold_:.3f}" in visitor.text()
+    learned = visitor.figure("AUROC")
+    visitor.choose("selectbox", "Rule", "min")
+    visitor.choose("number_input", "Smoothing (steps)", 3)
+    how, tuning = Aggregation("min", smoothing=3), model.tuning()
+    forecast = tuning.forecast(how)
+    expected = auroc(evaluate(forecast, tuning.cohort).steps.labels(5), forecast["probability"])
+    assert learned != visitor.figure("AUROC") == f"{expected:.3f}"
+    assert "not a calibrated risk" in visitor.text()
+
+    visitor.click("Pin")
+    visitor.refresh()
+    pins = visitor.open_tab("tune", "Pinned").dataframe[0].value.set_index("Measure")
+    assert pins.loc["Setting"].tolist() == ["Learned", "Lowest, smoothed over 3"]
+    assert pins.loc["AUROC", "The model"].startswith(learned)
+    assert visitor.workspace.model is model
+
+    visitor.click("Apply to the model")
+    assert visitor.workspace.model.aggregation_ == how
+    assert "Pin 1" in visitor.app.dataframe[0].value
+    visitor.choose("selectbox", "Rule", "mean")
+    visitor.click("Reset")
+    assert visitor.widget("selectbox", "Rule").value == "min"
+    assert not visitor.open_tab("evaluate", "Calibration").get("plotly_chart")
+    assert "The forecast is a score" in visitor.text()
+
+
+def test_parameters_can_be_swept(visitor):
+    visitor.open_tab("tune", "Sweep")
+    visitor.choose("selectbox", "Rule", "top_share")
+    for parameter in ("rule", "weight", "top_share", "patterns", "smoothing", "threshold", "tau"):
+        visitor.choose("selectbox", "Parameter to sweep", parameter)
+        swept = visitor.app.dataframe[0].value
+        assert swept.columns[0] == parameter and len(swept.iloc[:, 1:].drop_duplicates()) > 1
+    assert visitor.open_tab("tune", "Tau by w").get("plotly_chart")
+    visitor.choose("text_input", "Tolerance (w)", "soon")
+    assert "must be a positive number" in visitor.text()
+
+
+def test_the_copied_code_and_command_train_the_tuned_model(visitor, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in FILES.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    visitor.open("tune")
+    visitor.choose("selectbox", "Rule", "top_share")
+    visitor.choose("selectbox", "Weights", "recency")
+    visitor.choose("slider", "Top share", 0.5)
+    visitor.choose("multiselect", "Or only these patterns", [2, 0])
+    visitor.app.session_state["tune.code"] = True
+    python, command = (block.value for block in visitor.run().code)
+    visitor.click("Apply to the model")
+    expected = visitor.workspace.model
+    assert expected.aggregation_ == Aggregation("top_share", "recency", 0.5, (0, 2))
+
+    names = {}
+    exec(python, names)
+    with pytest.raises(SystemExit, match="0"):
+        main(shlex.split(command.replace("\\\n", ""))[1:])
+    for model in (names["model"], load_model("model.tirp")):
+        assert model.threshold_ == expected.threshold_
+        pd.testing.assert_frame_equal(model.predict(names["test"]), visitor.workspace.results.forecast())
+
+
+def test_an_uploaded_model_needs_its_own_training_data(visitor):
+    train = visitor.workspace.train
+    visitor.open("tune")
+    before = visitor.figure("AUROC")
+    visitor.reopen_model(None)
+    visitor.open("tune")
+    assert "upload the data that it was trained on" in visitor.text() and not visitor.app.metric
+    assert visitor.open("patterns").get("plotly_chart")
+    visitor.reopen_model(train.take(range(40)))
+    visitor.open("tune")
+    assert "not the data that the model was trained on" in visitor.text()
+    visitor.reopen_model(train)
+    visitor.open("tune")
+    assert visitor.figure("AUROC") == before
+
+
+def test_a_model_of_the_whole_file_is_tuned_on_the_whole_file(visitor):
+    workspace = visitor.workspace
+    workspace.set_model(EventPredictor(workspace.patterns, horizon=5).fit(workspace.loaded.whole))
+    visitor.reopen_model(workspace.train)
+    visitor.open("tune")
+    assert "forecasts of 90 training entities" in visitor.text()
+    visitor.app.session_state["tune.code"] = True
+    assert "hold_out" not in visitor.run().code[0].value
+
+
+def test_applying_a_setting_keeps_tau_and_w_and_waits_for_a_running_training(visitor):
+    visitor.open("tune")
+    visitor.choose("number_input", "Run (tau)", 4)
+    visitor.choose("number_input", "Smoothing (steps)", 3)
+    release = threading.Event()
+    job = visitor.workspace.start(TRAINING, lambda _: release.wait(60))
+    visitor.run()
+    assert visitor.widget("button", "Apply to the model").disabled
+    release.set()
+    assert job.wait(60)
+    visitor.run()
+    visitor.click("Apply to the model")
+    assert visitor.widget("number_input", "Run (tau)").value == 4
+    visitor.open("train")
+    assert "smoothed over 3" in visitor.text()
+
+
+def test_every_tab_opens_on_dated_and_censored_data():
+    visitor = dated_visitor()
+    for name in ["One entity", "Sweep", "Tau by w"]:
+        app = visitor.open_tab("tune", name)
+        assert not app.error and (app.dataframe or app.get("plotly_chart"))

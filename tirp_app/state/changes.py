@@ -1,0 +1,111 @@
+"""From a draft of the study to the study in use: what can be read, and what a change then costs."""
+
+import copy
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from tirp_app.state.fit import UnseenEntitiesError, check_fit, same_records
+from tirp_app.state.uploads import SLOTS, Loaded, Study
+from tirp_app.state.workspace import Workspace
+from tirp_core.cohort import Cohort
+from tirp_core.errors import TirpError
+from tirp_core.model import EventPredictor
+from tirp_core.progress import Progress
+
+
+class Read(NamedTuple):
+    loaded: Loaded
+    """With each slot of the draft that could be read."""
+    errors: dict[str, TirpError]
+    """Of the others."""
+
+
+def read(before: Loaded, draft: Study, saved: EventPredictor | None, progress: Progress) -> Read:
+    """The draft's changes, slot by slot. `saved` is the model if it came from a file."""
+    loaded, errors = before, {}
+    stale = draft.differences(before.study)
+    for done, slot in enumerate(stale):
+        # Test data is read as the training data is, so it waits for the same answers.
+        if slot == "test" and "train" in errors:
+            continue
+        progress(f"Reading {SLOTS[slot]}", (done + 0.2) / len(stale))
+        try:
+            after = loaded.with_slot(slot, getattr(draft, slot))
+            check_fit(slot, loaded, after, saved)
+            if slot == "train" and saved and after.whole is not None:
+                draft = replace(draft, held_out=_held_out_from(saved, after, before, draft.held_out))
+            loaded = after
+        except TirpError as error:
+            errors[slot] = error.with_traceback(None)
+    if draft.held_out != loaded.study.held_out and errors.keys().isdisjoint({"train", "test"}):
+        loaded = loaded.holding_out(draft.held_out)
+    return Read(loaded, errors)
+
+
+def _held_out_from(model: EventPredictor, loaded: Loaded, before: Loaded, otherwise: int) -> int:
+    """Given a saved model's own training file, the percentage that was held out from the model."""
+    assert loaded.whole is not None
+    known = None
+    with suppress(TirpError):
+        known = model.trained_on(loaded.whole).mean()
+    if known is not None and known >= 0.5:
+        return 5 * round(20 * (1 - known))
+    if known is not None and before.whole is None and not loaded.study.train.confirmed:
+        raise UnseenEntitiesError(
+            f"The open model was not trained on the entities in {loaded.study.train.tables[0].name}. "
+            "Are they for it to forecast?"
+        )
+    return otherwise
+
+
+def use(workspace: Workspace, loaded: Loaded) -> None:
+    """Put what was read in place. The model stays unless the records or patterns that it is from changed."""
+    before = workspace.loaded
+    with workspace.undoable():
+        workspace.loaded = loaded
+        if loaded.patterns != before.patterns:
+            workspace.set_patterns(loaded.patterns)
+        if loaded.new is not before.new:
+            workspace.set_inputs(new=loaded.new)
+        if workspace.is_demo and loaded.train is None and loaded.test is None:
+            return
+        if workspace.is_demo or not same_records(loaded.train, before.train):
+            _keep_valid_settings(workspace, before, loaded)
+            workspace.set_data(loaded.train, loaded.test)
+        elif loaded.train is not before.train or loaded.test is not before.test:
+            workspace.set_inputs(train=loaded.train, test=loaded.test)
+        if workspace.model is not None and loaded.study.names != before.study.names:
+            workspace.set_model(_renamed(workspace.model, before, loaded))
+
+
+def _renamed(model: EventPredictor, before: Loaded, loaded: Loaded) -> EventPredictor:
+    renamed = copy.copy(model)
+    for old, new in ((before.new, loaded.new), (before.test, loaded.test), (before.train, loaded.train)):
+        if old is not None and new is not None:
+            changed = [symbol for symbol in model.names_ if new.name(symbol) != old.name(symbol)]
+            renamed.names_ = renamed.names_ | {symbol: new.name(symbol) for symbol in changed}
+    return renamed
+
+
+def _keep_valid_settings(workspace: Workspace, before: Loaded, loaded: Loaded) -> None:
+    settings, whole = workspace.settings, loaded.whole
+    settings.clear_views()
+    if workspace.is_demo:
+        settings.clear()
+    elif before.whole is not None:
+        kinds = ["words.", "mapping ", "study."]
+        # Typed durations mean something else in another unit, and states are chosen for certain tables.
+        if whole is not None and whole.axis == before.whole.axis:
+            kinds.append("train.")
+            if set(loaded.study.train.tables) & set(before.study.train.tables):
+                kinds.append("prepare.")
+        settings.shared = {key: one for key, one in settings.shared.items() if key.startswith(tuple(kinds))}
+        if whole is not None:
+            _drop_absent_variables(settings.shared, whole)
+
+
+def _drop_absent_variables(settings: dict[str, Any], cohort: Cohort) -> None:
+    variables = cohort.measurements["variable"].cat.categories
+    for key in settings.keys() & {"prepare.cut_points", "prepare.stale_after"}:
+        settings[key] = {name: value for name, value in settings[key].items() if name in variables}

@@ -1,0 +1,43 @@
+"""The control, and its page, for each of the library's settings."""
+
+from collections.abc import Iterable
+
+CONTROLS = {
+    "horizon": ("Horizon", "Train"),
+    "step": ("Step", "Train"),
+    "top": ("Patterns to keep", "Train"),
+    "min_support": ("Minimum support", "Train"),
+    "max_size": ("Most intervals in a pattern", "Train"),
+    "max_gap": ("Maximum gap", "Train"),
+    "event": ("Symbol or activity that is the event", "Data"),
+    "events": ("Training outcomes", "Data"),
+    "names": ("Names", "Data"),
+    "patterns": ("Patterns", "Data"),
+    "mapping": ("Tables", "Prepare"),
+    "time_unit": ("Tables", "Prepare"),
+    "all_fail": ("Tables", "Prepare"),
+    "allow": ("States", "Prepare"),
+    "method": ("Method", "Prepare"),
+    "states": ("States a variable", "Prepare"),
+    "budget": ("Intervals an entity", "Prepare"),
+    "cut_points": ("Cut points", "Prepare"),
+    "stale_after": ("A value holds for", "Prepare"),
+    "silence": ("Silence after an alarm", "Evaluate"),
+}
+"""A setting that is not here, such as `day_first`, is asked for beside its message."""
+
+
+def where_to_set(settings: Iterable[str], open_page: str | None) -> str:
+    """A sentence in Markdown that leads to these settings' controls.
+
+    >>> where_to_set(["max_gap", "top", "day_first"], "Data")
+    'See **Maximum gap** or **Patterns to keep** on the Train page.'
+    """
+    by_page: dict[str, list[str]] = {}
+    for label, page in dict.fromkeys(CONTROLS[name] for name in settings if name in CONTROLS):
+        by_page.setdefault(page, []).append(f"**{label}**")
+    places = [
+        " or ".join(labels) + ("" if page == open_page else f" on the {page} page")
+        for page, labels in by_page.items()
+    ]
+    return f"See {', or '.join(places)}." if places else ""
