@@ -8,7 +8,6 @@ import streamlit as st
 from tirp_app.runtime import internals
 from tirp_app.state.results import Split
 from tirp_app.state.workspace import current
-from tirp_core.patterns import Pattern
 
 _PACKAGE = Path(__file__).parents[1]
 ASSETS = _PACKAGE / "assets"
@@ -31,12 +30,6 @@ class TimelineRequest(NamedTuple):
     tc: float | None
     split: Split
     play: bool = False
-    pattern: Pattern | None = None
-    """One to mark on the lanes."""
-    threshold: float | None = None
-    """An alarm threshold to use in place of the model's."""
-    back: str | None = None
-    """The page to offer a way back to."""
 
 
 def page(name: str) -> st.Page:
