@@ -2,15 +2,17 @@
 
 import streamlit as st
 
-from tirp_app.screens.data import slots
+from tirp_app.screens.data import loading, slots
 from tirp_app.screens.data.misfit import ask_about_misfit
 from tirp_app.screens.data.questions import show_reading
 from tirp_app.state.demo import demo_button
 from tirp_app.state.fit import repeated_entities
 from tirp_app.state.workspace import current
+from tirp_app.ui.job_display import show_job
 from tirp_app.ui.messages import bullets, escape, say
 from tirp_app.ui.navigation import go, link
-from tirp_app.ui.widgets import pressed
+from tirp_app.ui.project_controls import OPENING, start_opening
+from tirp_app.ui.widgets import heading, pressed
 from tirp_core.cohort import Cohort, TimeGrid, fit_grid
 from tirp_core.files import describe_study
 
@@ -76,8 +78,11 @@ def next_steps() -> None:
         st.button("Clear", on_click=workspace.clear)
 
 
-st.title("Data")
+with heading("Data", width="stretch"), st.popover("Open a project", icon=":material/folder_open:"):
+    hint = "A file from Save the project. It takes the place of what is loaded, which Undo brings back."
+    loading.uploader("Saved project", start_opening, help=hint)
 with st.container():
+    show_job(OPENING)
     if workspace.model is not None or workspace.new is not None:
         slots.new_slot()
 slots.main_slots()

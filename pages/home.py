@@ -12,7 +12,7 @@ ROLES = {
     ),
     "For researchers": (
         "Bring intervals or raw tables, train a model, and test it against the clock and other methods.",
-        {"data": "Upload your data", "evaluate": "Evaluate a model"},
+        {"data": "Upload data, or open a project", "evaluate": "Evaluate a model"},
     ),
     "For teachers": (
         "Work through intervals, patterns and forecasts on an example small enough to count by hand.",

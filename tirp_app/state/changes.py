@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tirp_app.state.fit import UnseenEntitiesError, check_fit, same_records
-from tirp_app.state.uploads import SLOTS, Loaded, Study
 from tirp_app.state.workspace import Workspace
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
+from tirp_core.files.project.uploads import SLOTS, Loaded, Uploads
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress
 
@@ -21,7 +21,7 @@ class Read(NamedTuple):
     """Of the others."""
 
 
-def read(before: Loaded, draft: Study, saved: EventPredictor | None, progress: Progress) -> Read:
+def read(before: Loaded, draft: Uploads, saved: EventPredictor | None, progress: Progress) -> Read:
     """The draft's changes, slot by slot. `saved` is the model if it came from a file."""
     loaded, errors = before, {}
     stale = draft.differences(before.study)

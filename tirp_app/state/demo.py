@@ -16,12 +16,12 @@ import tirp_core
 from tirp_app.runtime.jobs import Job
 from tirp_app.state.results import Results
 from tirp_app.state.undo import Snapshot
-from tirp_app.state.uploads import Study
 from tirp_app.state.workspace import ENTITY_WORD, Workspace, current
 from tirp_app.ui.job_display import show_job, start_job
 from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import hold_out
 from tirp_core.errors import TirpError
+from tirp_core.files.project.uploads import Uploads
 from tirp_core.model import EventPredictor, load_model
 from tirp_core.progress import Progress, part
 from tirp_core.synthetic.demo import DEMO_HORIZON, demo_cohort, demo_folder
@@ -65,7 +65,7 @@ def demo_button(label: str, **options: Any) -> bool:
     """A button that loads the demo, asking first if that would cost anything. True once it is loaded."""
     workspace = current()
     options = {"icon": ":material/science:", **options}
-    if workspace.model_uploaded or workspace.loaded.study != Study():
+    if workspace.model_uploaded or workspace.loaded.study != Uploads():
         with st.popover(label, **options):
             st.markdown("The demo takes the place of your data and your model.")
             pressed = st.button("Replace them with the demo")

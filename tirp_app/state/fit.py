@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from tirp_app.state.uploads import Loaded
 from tirp_core.cohort import Cohort
 from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.files import read_names
+from tirp_core.files.project.uploads import Loaded
 
 if TYPE_CHECKING:
     from tirp_core.model import EventPredictor

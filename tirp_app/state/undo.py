@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from tirp_app.state.results import Results
-from tirp_app.state.uploads import Loaded
+from tirp_core.files.project.uploads import Loaded
 from tirp_core.patterns import Pattern
 
 if TYPE_CHECKING:

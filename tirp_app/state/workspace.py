@@ -10,9 +10,9 @@ from tirp_app.runtime import visitors
 from tirp_app.runtime.jobs import Job, Work
 from tirp_app.state.results import INPUTS, SPLIT_NAMES, Results, Split, Value
 from tirp_app.state.undo import Snapshot
-from tirp_app.state.uploads import Loaded, Study
 from tirp_app.state.views import Settings
 from tirp_core.cohort import Cohort
+from tirp_core.files.project.uploads import Loaded, Uploads
 from tirp_core.patterns import Pattern
 from tirp_core.views.words import Words, event_words
 
@@ -30,7 +30,7 @@ class Workspace:
     def __init__(self) -> None:
         self.results = Results()
         self.loaded = Loaded()
-        self.draft: Study | None = None
+        self.draft: Uploads | None = None
         """Files that are being read, or that wait on a question."""
         self.asking: str | None = None
         """The draft's slot that the question is about."""
@@ -174,7 +174,8 @@ class Workspace:
 
     def restore(self, snapshot: Snapshot) -> None:
         self._change(snapshot.results)
-        self.drop_job(READING)
+        for name in (READING, TRAINING):
+            self.drop_job(name)
         self.loaded, self.patterns, self.draft = snapshot.loaded, snapshot.patterns, None
         self.pins, self.settings.shared = list(snapshot.pins), dict(snapshot.shared_settings)
         self.is_demo, self.model_uploaded = snapshot.is_demo, snapshot.model_uploaded

@@ -5,7 +5,8 @@ import streamlit as st
 from tirp_app.runtime.polling import poll
 from tirp_app.runtime.rehearsal import rehearse
 from tirp_app.state.workspace import TRAINING, Workspace, current
-from tirp_app.ui.messages import escape
+from tirp_app.ui.messages import escape, say
+from tirp_app.ui.project_controls import save_button
 from tirp_core.cohort import Cohort
 
 NOT_A_DEVICE = "For research and teaching.  \nNot a medical device."
@@ -14,6 +15,10 @@ NOT_A_DEVICE = "For research and teaching.  \nNot a medical device."
 def show() -> None:
     workspace = current()
     st.caption("  \n".join(_loaded(workspace)))
+    if workspace.splits or workspace.model is not None:
+        with st.container(gap=None):
+            save_button(key="save from the sidebar")
+            st.caption(say("It holds each entity's data."))
     unsettled = [name for name, job in workspace.jobs.items() if job.running or job.ready_to_apply]
     if unsettled:
         poll(lambda: _watch(unsettled), seconds=1)

@@ -10,10 +10,12 @@ import streamlit as st
 from tirp_app.runtime import internals
 from tirp_app.runtime.jobs import Job
 from tirp_app.state import changes
-from tirp_app.state.uploads import HELD_OUT_PERCENT, Reading, Study, Upload
 from tirp_app.state.workspace import READING, TRAINING, Workspace, current
 from tirp_app.ui.job_display import QUICK_SECONDS
+from tirp_app.ui.project_controls import start_opening
 from tirp_core.errors import LimitError, TirpError
+from tirp_core.files.project.project_file import is_project
+from tirp_core.files.project.uploads import HELD_OUT_PERCENT, Slot, Upload, Uploads
 
 
 def uploader(
@@ -33,13 +35,13 @@ def uploader(
     st.rerun()
 
 
-def latest() -> Study:
+def latest() -> Uploads:
     """The draft if there is one, and otherwise the study in use."""
     workspace = current()
     return workspace.draft or workspace.loaded.study
 
 
-def propose(study: Study) -> None:
+def propose(study: Uploads) -> None:
     """Read this study. Each slot that can be read is used, and the others stay in the draft."""
     workspace = current()
     saved = workspace.model if workspace.model_uploaded else None
@@ -80,11 +82,14 @@ def answer(**answers: Any) -> None:
 
 def give(slot: str, files: tuple[Upload, ...]) -> None:
     """Put files in a slot, in place of what was there. No files empties it."""
+    if len(files) == 1 and is_project(files[0].open()):
+        start_opening(files)
+        return
     workspace = current()
     study = _base(workspace, slot)
-    old: Reading = getattr(study, slot)
+    old: Slot = getattr(study, slot)
     # Outcomes belong to the tables that they came with, unless they came first.
-    new = Reading(files, None if old.tables else old.events)
+    new = Slot(files, None if old.tables else old.events)
     if slot in ("test", "new") and files:
         new = _read_like_training(new, workspace, study)
     if slot == "test" and workspace.model is None and TRAINING not in workspace.jobs:
@@ -107,7 +112,7 @@ def forecast_instead() -> None:
     give("new", files)
 
 
-def change_both(study: Study, **answers: Any) -> None:
+def change_both(study: Uploads, **answers: Any) -> None:
     """Read the training and the test files in one new way."""
     for slot in ("train", "test"):
         if getattr(study, slot).tables:
@@ -120,20 +125,20 @@ def _error(workspace: Workspace) -> TirpError | None:
     return job.error if job and workspace.asking else None
 
 
-def _without_asked(workspace: Workspace) -> Study:
+def _without_asked(workspace: Workspace) -> Uploads:
     in_use, slot = workspace.loaded.study, workspace.asking
     assert slot is not None
     study = replace(latest(), **{slot: getattr(in_use, slot)})
     return replace(study, held_out=in_use.held_out) if slot in ("train", "test") else study
 
 
-def _base(workspace: Workspace, slot: str) -> Study:
+def _base(workspace: Workspace, slot: str) -> Uploads:
     """What a new file adds to. Files that wait on a question stay; those that were refused go."""
     is_refused = type(_error(workspace)) in (TirpError, LimitError)
     return _without_asked(workspace) if is_refused and workspace.asking != slot else latest()
 
 
-def _read_like_training(files: Reading, workspace: Workspace, study: Study) -> Reading:
+def _read_like_training(files: Slot, workspace: Workspace, study: Uploads) -> Slot:
     if study.train.tables:
         return replace(
             study.train, tables=files.tables, events=files.events, drop_bad_rows=False, confirmed=False

@@ -9,11 +9,11 @@ import streamlit as st
 
 from tirp_app.runtime import internals
 from tirp_app.screens.data import loading
-from tirp_app.state.uploads import Upload
 from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD, current
 from tirp_app.ui.messages import escape, say
 from tirp_app.ui.widgets import remember
 from tirp_core.cohort import EVENT_SYMBOL
+from tirp_core.files.project.uploads import Upload
 
 Give = Callable[[tuple[Upload, ...]], None]
 

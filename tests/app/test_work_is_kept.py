@@ -1,0 +1,216 @@
+"""Nothing goes unless it depends on what changed; then the app says so, and Undo brings it back."""
+
+import pandas as pd
+import pytest
+
+from tests.app.driver import FILES, Visitor, trained_visitor
+from tests.small_study import HEADER, PATTERNS, intervals
+from tirp_app.runtime import internals
+from tirp_app.state.workspace import TRAINING
+from tirp_core import EventPredictor
+from tirp_core.evaluation.tuner import Trial
+
+EVENT = "Symbol or activity that is the event"
+NAMES = "SymbolID,Variable,State\n1,Pulse,high\n2,Lactate,high\n999,Shock,\n"
+AMBIGUOUS = HEADER + "1,1,1,01/02/2024,03/04/2024\n"
+
+
+@pytest.fixture
+def visitor():
+    visitor = trained_visitor()
+    visitor.workspace.pins.append(Trial(tau=4))
+    visitor.open("data")
+    return visitor
+
+
+def remove(visitor, slot):
+    visitor.app.button(key=f"remove {slot}").click()
+    visitor.settle()
+
+
+def test_names_rename_the_model_and_change_no_forecast(visitor):
+    workspace = visitor.workspace
+    before = workspace.results.forecast()
+    visitor.upload("Names", names=NAMES)
+    pd.testing.assert_frame_equal(workspace.results.forecast(), before)
+    assert workspace.pins and workspace.words.event == "Shock" and "Set aside" not in visitor.text()
+    assert workspace.results.prepared().name("1").label == "Pulse high"
+    visitor.upload("Names", other=NAMES.replace("Pulse", "Heart rate"))
+    assert workspace.results.prepared().name("1").label == "Heart rate high"
+
+
+def test_the_same_records_again_keep_the_model(visitor):
+    model = visitor.workspace.model
+    visitor.upload("Training data", copy=FILES["train"])
+    assert visitor.workspace.model is model
+
+
+def test_test_data_keeps_the_pins_and_what_follows_from_training_alone(visitor):
+    workspace = visitor.workspace
+    workspace.cached("of training", lambda: "kept", on=["train", "model"])
+    workspace.cached("of the test", lambda: "stale", on=["test"])
+    visitor.upload("Test data", test=intervals(10, seed=1))
+    assert workspace.pins == [Trial(tau=4)] and not workspace.losses
+    assert [workspace.cached(key, lambda: "fresh") for key in ("of training", "of the test")] == [
+        "kept",
+        "fresh",
+    ]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda visitor: remove(visitor, "Training data"),
+        lambda visitor: remove(visitor, "Patterns"),
+        lambda visitor: visitor.upload("Training data", other=intervals(30, seed=2)),
+        lambda visitor: visitor.upload("Patterns", other=PATTERNS.replace("[2, 999]", "[4, 999]")),
+        lambda visitor: visitor.choose("text_input", EVENT, "2"),
+        lambda visitor: visitor.choose("slider", "Share of the training file held out", 10),
+    ],
+)
+def test_a_change_that_costs_the_model_says_so_and_can_be_undone(visitor, change):
+    workspace = visitor.workspace
+    before = workspace.snapshot()
+    change(visitor)
+    assert workspace.model is None and "the model and its pin" in visitor.text()
+    visitor.open("cohort")
+    visitor.click("Undo")
+    assert workspace.snapshot() == before and "Set aside" not in visitor.text()
+    visitor.open("data")
+    assert workspace.snapshot() == before
+
+
+def test_a_second_mistake_does_not_push_the_model_out_of_undo(visitor):
+    model = visitor.workspace.model
+    remove(visitor, "Patterns")
+    remove(visitor, "Training data")
+    visitor.click("Undo")
+    assert visitor.workspace.model is model
+
+
+def test_undoing_a_training_can_be_undone_too(visitor):
+    workspace = visitor.workspace
+    first = workspace.model
+    visitor.open("train")
+    visitor.click("Train the model")
+    second = workspace.model
+    assert "the earlier model and its pin" in visitor.text()
+    visitor.click("Undo")
+    assert workspace.model is first and workspace.pins
+    visitor.click("Undo")
+    assert workspace.model is second
+
+
+def test_a_model_of_mined_patterns_does_not_depend_on_the_patterns_file(visitor):
+    model = visitor.workspace.model
+    model.patterns = None
+    remove(visitor, "Patterns")
+    assert visitor.workspace.model is model
+
+
+@pytest.mark.parametrize(
+    ("slot", "content", "told"),
+    [
+        (
+            "Patterns",
+            "STIs,TempRels\n\"[71, 72, 999]\",\"['b','b','b']\"\n",
+            "not in the training data: 71, 72",
+        ),
+        ("Patterns", "STIs,TempRels\n\"[1, 2]\",['b']\n", "ends in this data's event"),
+        ("Names", "SymbolID,Variable,State\n71,Pulse,high\n", "names none"),
+        ("Test data", HEADER + "1,71,71,0,5\n", "none of the variables"),
+        ("New entities", HEADER + "1,71,71,0,5\n", "none of the variables"),
+    ],
+)
+def test_a_file_that_fits_nothing_is_questioned_first(visitor, slot, content, told):
+    before = visitor.workspace.snapshot()
+    visitor.upload(slot, other=content)
+    assert told in visitor.text() and visitor.workspace.snapshot() == before
+    visitor.click("Use it anyway")
+    assert "From other.csv" in visitor.text()
+
+
+def test_a_mistyped_event_is_questioned_first(visitor):
+    before = visitor.workspace.snapshot()
+    visitor.choose("text_input", EVENT, "99")
+    assert "No entity has '99'" in visitor.text()
+    visitor.click("Discard the change")
+    assert visitor.workspace.snapshot() == before and visitor.widget("text_input", EVENT).value == "999"
+
+
+def test_the_class_file_of_other_entities_is_questioned():
+    def classes(first):
+        return "SeriesID,Class\n" + "".join(f"{first + n},{n % 2}\n" for n in range(10))
+
+    visitor = Visitor()
+    visitor.open("data")
+    visitor.upload("Training data", train=HEADER + "".join(f"{n},1,1,0,5\n" for n in range(10)))
+    visitor.upload("Training outcomes", ours=classes(0))
+    train = visitor.workspace.train
+    visitor.upload("Training outcomes", theirs=classes(50))
+    assert "theirs.csv" in visitor.text() and visitor.workspace.train is train
+
+
+def test_files_that_wait_on_a_question_stay_when_another_slot_is_filled():
+    visitor = Visitor()
+    visitor.open("data")
+    visitor.upload("Training data", train=AMBIGUOUS)
+    visitor.upload("Patterns", patterns=PATTERNS)
+    visitor.upload("Test data", test=AMBIGUOUS.replace("\n1,", "\n2,"))
+    assert len(visitor.workspace.patterns) == 4
+    visitor.click("Day first")
+    workspace = visitor.workspace
+    assert (workspace.train.ids[0], workspace.test.ids[0], workspace.draft) == ("1", "2", None)
+
+
+def test_test_data_that_is_the_training_data_is_pointed_out():
+    visitor = Visitor()
+    visitor.open("data")
+    visitor.upload("Training data", train=intervals())
+    visitor.upload("Test data", test=intervals())
+    assert "The test data is training data" in visitor.text()
+    visitor.upload("Test data", test=intervals(3) + intervals(5, seed=1).removeprefix(HEADER))
+    assert "also holds 3 entities" in visitor.text()
+    visitor.upload("Test data", test=HEADER + "1,1,1,0,5\n2,1,1,0,7\n")
+    assert not visitor.app.warning
+
+
+@pytest.mark.parametrize("slot", ["New entities", "Training data"])
+def test_new_entities_for_a_saved_model_are_all_forecast(slot):
+    visitor = Visitor()
+    visitor.workspace.set_model(trained_visitor().workspace.model, uploaded=True)
+    visitor.open("data")
+    visitor.upload(slot, today=intervals(12, seed=3))
+    if slot == "Training data":
+        visitor.click("Yes, forecast them")
+    assert visitor.workspace.splits == ["new"]
+    assert len(visitor.open("cohort").dataframe[0].value) == 12
+
+
+def test_an_error_goes_when_its_cause_does(visitor):
+    visitor.workspace.start(
+        TRAINING, lambda _: EventPredictor(horizon="soon").fit(visitor.workspace.train), print
+    )
+    assert visitor.open("train").error
+    assert not visitor.choose("text_input", "Horizon", "6").error
+
+
+def test_each_tab_keeps_its_own_view_and_a_refresh_carries_on_from_it(visitor, monkeypatch):
+    open_tabs = {"first", "second"}
+    monkeypatch.setattr(internals, "is_connected", open_tabs.__contains__)
+
+    def search_in(tab, text=None):
+        monkeypatch.setattr(internals, "session_id", lambda: tab)
+        visitor.refresh()
+        visitor.open("patterns")
+        if text:
+            visitor.choose("text_input", "Search", text)
+        return visitor.widget("text_input", "Search").value
+
+    search_in("first", "symbol 1")
+    assert search_in("second") == ""
+    search_in("second", "symbol 2")
+    assert search_in("first") == "symbol 1"
+    search_in("second")
+    open_tabs.remove("first")
+    assert search_in("first, refreshed") == "symbol 1"
