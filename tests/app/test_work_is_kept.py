@@ -138,7 +138,7 @@ def test_a_mistyped_event_is_questioned_first(visitor):
     assert visitor.workspace.snapshot() == before and visitor.widget("text_input", EVENT).value == "999"
 
 
-def test_the_class_file_of_other_entities_is_questioned():
+def test_the_class_file_of_other_entities_replaces_nothing():
     def classes(first):
         return "SeriesID,Class\n" + "".join(f"{first + n},{n % 2}\n" for n in range(10))
 
@@ -148,7 +148,7 @@ def test_the_class_file_of_other_entities_is_questioned():
     visitor.upload("Training outcomes", ours=classes(0))
     train = visitor.workspace.train
     visitor.upload("Training outcomes", theirs=classes(50))
-    assert "theirs.csv" in visitor.text() and visitor.workspace.train is train
+    assert "such as 50" in visitor.text() and visitor.workspace.train is train
 
 
 def test_files_that_wait_on_a_question_stay_when_another_slot_is_filled():

@@ -8,6 +8,7 @@ import streamlit as st
 from tirp_app.runtime import internals
 from tirp_app.state.results import Split
 from tirp_app.state.workspace import current
+from tirp_core.patterns import Pattern
 
 _PACKAGE = Path(__file__).parents[1]
 ASSETS = _PACKAGE / "assets"
@@ -30,6 +31,12 @@ class TimelineRequest(NamedTuple):
     tc: float | None
     split: Split
     play: bool = False
+    pattern: Pattern | None = None
+    """One to mark on the lanes."""
+    threshold: float | None = None
+    """An alarm threshold to use in place of the model's."""
+    back: str | None = None
+    """The page to offer a way back to."""
 
 
 def page(name: str) -> st.Page:

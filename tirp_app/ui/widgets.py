@@ -152,10 +152,8 @@ def _with_percentages(frame: pd.DataFrame, config: Mapping[str, Any]) -> pd.Data
         kind = config[name].get("type_config") if isinstance(config[name], dict) else None
         if kind and kind.get("format") == _PERCENT:
             percent = 100 * frame[name].astype(float)
-            tenths = percent.round(1).mask(
-                percent.between(0, 100, "neither"), percent.round(1).clip(0.1, 99.9)
-            )
-            rounded[name] = percent.round().where(percent.between(0.95, 99.5, "left"), tenths)
+            near = percent.round().where(percent >= 0.95, percent.round(1)).clip(0.1, 99)
+            rounded[name] = percent.where(percent.isin([0, 100]), near)
     return frame.assign(**rounded)
 
 

@@ -8,7 +8,7 @@ from typer import Option
 
 from tirp_core.cli.console import progress_bar, tell
 from tirp_core.cli.groups import given
-from tirp_core.cli.inputs import Data, Reading, read_cohort
+from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
@@ -31,7 +31,7 @@ MaxGap = Annotated[
 def mine(
     data: Data,
     out: Annotated[Path, Option(help="The patterns file to write.")],
-    reading: Reading,
+    reading: ReadingOptions,
     min_support: MinSupport = None,
     max_size: MaxSize = None,
     max_gap: MaxGap = None,
@@ -56,7 +56,7 @@ def support(
     data: Data,
     patterns: Patterns,
     out: Annotated[Path, Option(help="The table to write: STIs,TempRels,entities,instances.")],
-    reading: Reading,
+    reading: ReadingOptions,
     max_gap: MaxGap = None,
 ) -> None:
     """Count each pattern's entities and instances."""
@@ -75,7 +75,7 @@ def detect(
     patterns: Patterns,
     entity: Annotated[str, Option(help="The entity's SeriesID.")],
     tc: Annotated[str, Option(help="The current time. Only what came before it is seen.")],
-    reading: Reading,
+    reading: ReadingOptions,
     max_gap: MaxGap = None,
 ) -> None:
     """Print one entity's live pattern instances at one time, as CSV."""
@@ -100,7 +100,7 @@ def _tell_unmatched(problem: str, cohort: Cohort) -> None:
     tell([f"{problem}. The data has symbols such as {', '.join(cohort.symbols[:5])}."])
 
 
-def _read_intervals(data: Data, reading: Reading) -> Cohort:
+def _read_intervals(data: Data, reading: ReadingOptions) -> Cohort:
     cohort = read_cohort(data, reading)
     if cohort.is_raw:
         raise TirpError("This command takes intervals. Make them from measurements with `tirp abstract`.")

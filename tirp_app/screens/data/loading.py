@@ -1,5 +1,6 @@
 """Bringing files in. A change is a draft until it has been read, so a bad file replaces nothing."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -91,7 +92,7 @@ def give(slot: str, files: tuple[Upload, ...]) -> None:
     # Outcomes belong to the tables that they came with, unless they came first.
     new = Slot(files, None if old.tables else old.events)
     if slot in ("test", "new") and files:
-        new = _read_like_training(new, workspace, study)
+        new = _read_like_training(slot, new, workspace, study)
     if slot == "test" and workspace.model is None and TRAINING not in workspace.jobs:
         study = replace(study, held_out=0 if files else HELD_OUT_PERCENT)
     elif slot == "train" and files:
@@ -138,11 +139,14 @@ def _base(workspace: Workspace, slot: str) -> Uploads:
     return _without_asked(workspace) if is_refused and workspace.asking != slot else latest()
 
 
-def _read_like_training(files: Slot, workspace: Workspace, study: Uploads) -> Slot:
-    if study.train.tables:
+def _read_like_training(slot: str, files: Slot, workspace: Workspace, study: Uploads) -> Slot:
+    """New records may lack outcomes or still be running, which the remembered study allows for."""
+    model, training = workspace.model, study.train
+    if training.tables and (slot == "test" or model is None):
         return replace(
-            study.train, tables=files.tables, events=files.events, drop_bad_rows=False, confirmed=False
+            training, tables=files.tables, events=files.events, drop_bad_rows=False, confirmed=False
         )
-    return replace(
-        files, event=workspace.model.event_symbol_ if workspace.model_uploaded and workspace.model else None
-    )
+    if model is None or (workspace.is_demo and slot == "test"):
+        return files
+    remembered = getattr(model, "study_", None) or (workspace.train and workspace.train.study)
+    return replace(files, event=model.event_symbol_, study=json.dumps(remembered) if remembered else None)

@@ -1,6 +1,7 @@
 """The files that a user has given, how to read them, and the cohorts that they make."""
 
 import io
+import json
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -39,6 +40,8 @@ class Slot:
     tables: tuple[Upload, ...] = ()
     events: Upload | None = None
     mapping: StudyMapping | None = None
+    study: str | None = None
+    """A model's remembered study, as JSON, for files that it is to forecast."""
     event: str | None = None
     day_first: bool | None = None
     timezone: str | None = None
@@ -59,6 +62,7 @@ class Slot:
             [file.open() for file in self.files],
             self.mapping,
             names=names and names.open(),
+            study=json.loads(self.study) if self.study else None,
             event=self.event,
             day_first=self.day_first,
             timezone=self.timezone,
