@@ -34,6 +34,7 @@ def events_table(cohort: Cohort) -> pd.DataFrame:
         "StartTime": (given["start"].notna().any(), shown(given["start"])),
         "EndTime": (given["end"].notna().any(), shown(given["end"])),
         "Censored": (given["censored"].any(), given["censored"].astype(int)),
+        "Competing": (given["competing"].any(), given["competing"].astype(int)),
         "Group": ((given["group"] != "").any(), given["group"]),
     }
     used = {name: values for name, (is_used, values) in optional.items() if is_used}

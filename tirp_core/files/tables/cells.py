@@ -5,8 +5,15 @@ import pandas as pd
 import pyarrow as pa
 
 UNSURE_COMMA = "could have a decimal or a thousands comma; write it as 1.234 or 1234"
-_MISSING = ["", "na", "n/a", "nan", "nat", "null", "<na>", "\\n", "?", "inf", "-inf", "infinity"]
-_SPREADSHEET_ERROR = r"#(n/a|div/0!|value!|ref!|name\?|num!|null!)"
+_MISSING = ["", "na", "n/a", "nan", "nat", "null", "<na>", "\\n", "?", ".", "inf", "-inf", "infinity"]
+UNCALCULATED = "#UNCALCULATED"
+"""What stands for a workbook's formula that was saved without its value."""
+_SPREADSHEET_ERROR = r"#(n/a|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!)"
+# SAS and Stata write .a to .z, and de-identification leaves underscores.
+_MISSING_CODE = rf"{_SPREADSHEET_ERROR}|\.[a-z]|__+"
+_MARKS = r"hh?|ll?|high|low|crit(?:ical)?|\((?:hh?|ll?|[acn]|high|low)\)|[*!" + "\u2191\u2193]"
+_LAB_FLAG = "(?i)^([<>=\u2264\u2265 ]*-?[0-9.,]*[0-9]) *" + f"(?:{_MARKS})[ *!]*$"
+_BOOKED_NEGATIVE = r"^\(([0-9][0-9.,]*)\)$|^([0-9][0-9.,]*[.,][0-9]+)-$"
 _EXPONENT = r"([eE][-+]?[0-9]{1,3})?"
 _POINT = rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}(,[0-9]{{3}})+)(\.[0-9]*)?|\.[0-9]+){_EXPONENT}"
 _COMMA = rf"[-+]?(([0-9]+|[1-9][0-9]{{0,2}}(\.[0-9]{{3}})+)(,[0-9]+)?|,[0-9]+){_EXPONENT}"
@@ -30,7 +37,20 @@ def rearmed(texts: pd.Series) -> pd.Series:
 
 def is_missing(texts: pd.Series) -> np.ndarray:
     lower = texts.str.lower()
-    return (lower.isin(_MISSING) | lower.str.fullmatch(_SPREADSHEET_ERROR)).to_numpy()
+    return (lower.isin(_MISSING) | lower.str.fullmatch(_MISSING_CODE)).to_numpy()
+
+
+def is_broken(texts: pd.Series) -> np.ndarray:
+    """Which cells are formulas that failed. `#N/A` is not: it is how a lookup says that there is nothing."""
+    lower = texts.str.lower()
+    return (
+        (lower.str.fullmatch(_SPREADSHEET_ERROR) & (lower != "#n/a")) | (texts == UNCALCULATED)
+    ).to_numpy()
+
+
+def is_blank(texts: pd.Series) -> np.ndarray:
+    """Which cells are truly missing, and not for a formula's failure."""
+    return is_missing(texts) & ~is_broken(texts)
 
 
 def labels_of(texts: pd.Series) -> pd.Series:
@@ -44,8 +64,10 @@ def labels_of(texts: pd.Series) -> pd.Series:
 def decimal_mark(texts: pd.Series) -> str:
     """The decimal mark that these numbers show, or "" if they show none or both."""
     point, comma = texts.str.fullmatch(_POINT), texts.str.fullmatch(_COMMA)
-    marks = "." * bool((point & ~comma).any()) + "," * bool((comma & ~point).any())
-    return marks if len(marks) == 1 else ""
+    shows_point, shows_comma = (point & ~comma).any(), (comma & ~point).any()
+    if shows_point == shows_comma:
+        return ""
+    return "." if shows_point else ","
 
 
 def unsure_point(texts: pd.Series) -> str | None:
@@ -64,6 +86,8 @@ def numbers_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, np.nd
         return _parsed(texts.where(texts != "")), np.zeros(len(texts), bool)
     if not texts.str.isascii().all():
         texts = texts.str.normalize("NFKC").str.replace("\u2212", "-").str.replace("\u2019", "'")
+    if (booked := texts.str.match(r"\(.*\)$|.+-$")).any():
+        texts = texts.mask(booked, texts[booked].str.replace(_BOOKED_NEGATIVE, r"-\1\2", regex=True))
     if (spaced := texts.str.fullmatch(_SPACED)).any():
         texts = texts.mask(spaced, texts.str.replace("[ ']", "", regex=True))
     point, comma = texts.str.fullmatch(_POINT), texts.str.fullmatch(_COMMA)
@@ -78,6 +102,7 @@ def numbers_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, np.nd
 
 def values_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, pd.Series, np.ndarray]:
     """Each cell as a number or else as a word, a missing one as neither; and which are unsure numbers."""
+    texts = texts.str.replace(_LAB_FLAG, r"\1", regex=True)
     numbers, unsure = numbers_of(texts, file_mark)
     words = texts.mask(texts.str.fullmatch("(?i)true|false"), texts.str.lower())
     if (bounded := texts.str.match(_BOUND)).any():

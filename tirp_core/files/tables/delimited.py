@@ -3,92 +3,158 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from tirp_core.cohort import counted
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.files.tables import cells
-from tirp_core.files.tables.headers import ROWS_SEARCHED, column_names, find_header, known_names, usual_width
-from tirp_core.files.tables.sources import check_unpacked, decoding
+from tirp_core.files.tables.headers import ROWS_SEARCHED, find_header, key, known_names, usual_width
+from tirp_core.files.tables.sheets import filler_rows, sheet_columns, sheet_table
+from tirp_core.files.tables.sources import File, check_unpacked, decoded, decoding, open_large
 from tirp_core.files.tables.table import Problem, Table
 
 _MOST_COLUMNS = 20_000
 _SAMPLE = 1024**2
 _MOST_RAGGED = 10_000
-_TOTAL = re.compile(r"\s*((grand )?totals?|sum)\W*", re.IGNORECASE)
 _CELL = pa.dictionary(pa.int32(), pa.string())
+
+
+@dataclass
+class _Shape:
+    """What the first rows of a text show."""
+
+    delimiter: str
+    first: int
+    """The number of rows before the data."""
+    offset: int
+    """The number of characters before the data."""
+    names: list[str]
+    rows: list[list[str]]
+
+    @classmethod
+    def of(cls, name: str, text: str, delimiter: str, header: bool | None) -> "_Shape":
+        lines = io.StringIO(text[:_SAMPLE], newline="")
+        reader = csv.reader(lines, delimiter=delimiter)
+        top = [([cell.strip() for cell in row], lines.tell()) for row in islice(reader, ROWS_SEARCHED)]
+        rows = [row for row, _ in top]
+        first, names = find_header(name, rows, header)
+        return cls(delimiter, first, top[first - 1][1] if first else 0, names, rows)
+
+    @property
+    def width(self) -> int:
+        """The header's width, unless only the header, or only the data, has separators at its end."""
+        rows, header = self.rows[self.first :], self.names
+        named = max((at + 1 for at, name in enumerate(header) if name), default=0)
+        usual = usual_width(rows)
+        padded = all(not any(row[len(header) :]) for row in rows if len(row) == usual)
+        return usual if not header or (usual >= named and padded) else len(header)
+
+
+@dataclass
+class _Ragged:
+    """Notes the rows that the parser skips for having too few or too many cells."""
+
+    delimiter: str
+    uncounted: int
+    """The number of rows above those that the parser is given."""
+    skipped: list[int] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def note(self, row: pyarrow.csv.InvalidRow) -> str:
+        number = self.uncounted + (row.number or 0)
+        self.skipped.append(number)
+        if not re.fullmatch(r"[\s,;|\x1a]*", row.text):
+            found = "1 cell" if row.actual_columns == 1 else f"{row.actual_columns} cells"
+            self.problems.append((number, "", row.text, f"has {found} instead of {row.expected_columns}"))
+        return "skip" if len(self.skipped) <= _MOST_RAGGED else "error"
+
+    @property
+    def options(self) -> pyarrow.csv.ParseOptions:
+        return pyarrow.csv.ParseOptions(
+            delimiter=self.delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=self.note,
+        )
+
+    def row_numbers(self, after: int, count: int) -> pd.Index:
+        """The numbers of the next `count` rows that were not skipped."""
+        numbers = pd.RangeIndex(after + 1, after + 1 + count + len(self.skipped))
+        return numbers.difference(self.skipped)[:count] if self.skipped else numbers
 
 
 def read_delimited(name: str, text: str, header: bool | None) -> Table:
     """Every cell as text, each distinct one stored once. Blank rows go, but count towards row numbers."""
     with decoding(name, "a table"):
         delimiter = _delimiter(text[:_SAMPLE])
-        if delimiter == " " or f'{delimiter} "' in text[:_SAMPLE]:
+        if _is_padded(text, delimiter):
             text = _without_padding(text, delimiter)
-        lines = io.StringIO(text[:_SAMPLE], newline="")
-        reader = csv.reader(lines, delimiter=delimiter)
-        top = [([cell.strip() for cell in row], lines.tell()) for row in islice(reader, ROWS_SEARCHED)]
-        rows = [row for row, _ in top]
-        first, names = find_header(name, rows, header)
-        width = _width(rows[first:], names)
-        if width > _MOST_COLUMNS:
+        shape = _Shape.of(name, text, delimiter, header)
+        if shape.width > _MOST_COLUMNS:
             raise LimitError(f"{name} has more than {_MOST_COLUMNS:,} columns. Use the long layout.")
-        check_unpacked(name, max(text.count("\n"), text.count("\r")) * width * 32, len(text))
-        before = len(text[: top[first - 1][1]].encode()) if first else 0
-        frame, ragged = _parse(name, pa.py_buffer(text.encode())[before:], delimiter, width, first)
-    if text.count('"') % 2 and len(frame) and "\n" in str(frame.iloc[-1, -1]).strip():
+        lines = max(text.count(end) for end in "\r\n" if end in text or end == "\n")
+        check_unpacked(name, lines * shape.width * 32, len(text))
+        body = pa.py_buffer(text.encode())[len(text[: shape.offset].encode()) :]
+        frame, ragged = _parse(name, body, shape)
+    if len(frame) and "\n" in str(frame.iloc[-1, -1]).strip() and text.count('"') % 2:
         raise TirpError(f"{name}, row {frame.index[-1]}: a quotation mark is opened and never closed.")
-    table = text_table(name, frame, names, rows[: max(first - 1, 0) if names else first], ragged)
-    table.decimal_mark = cells.decimal_mark(pd.Series([c for row in rows[first:] for c in row], dtype="str"))
-    table.decimal_mark = table.decimal_mark or ";" * (delimiter == ";")
+    titles = shape.rows[: shape.first - 1 if shape.names else shape.first]
+    table = sheet_table(name, frame, shape.names, titles, ragged)
+    sample = pd.Series([cell for row in shape.rows[shape.first :] for cell in row], dtype="str")
+    table.decimal_mark = cells.decimal_mark(sample) or (";" if delimiter == ";" else "")
     return table
 
 
-def text_table(
-    name: str,
-    frame: pd.DataFrame,
-    header: Sequence[str],
-    titles: Sequence[Sequence[str]],
-    problems: list[Problem],
-) -> Table:
-    """A sheet's categorical cells as a table, without blank rows, blank columns and repeated headers."""
-    names = column_names(
-        cells.rearmed(cells.cleaned(pd.Series(header, dtype="str"))).tolist(), frame.shape[1]
-    )
-    frame = frame.set_axis(names, axis="columns")
-    blank, repeated = np.ones(len(frame), bool), np.full(len(frame), bool(header))
-    for at, column in enumerate(names):
-        texts, codes = frame[column].cat.categories.astype("str").str.strip(), frame[column].cat.codes
-        title = header[at] if at < len(header) else ""
-        if not title and (texts == "").all():
-            frame = frame.drop(columns=column)
-        blank &= np.asarray(texts == "")[codes]
-        repeated &= np.asarray(texts == title)[codes]
-    if (blank | repeated).any():
-        frame = frame[~(blank | repeated)].apply(_without_unused)
-    notices = counted("titles", sum(map(any, titles)), f"Rows above the table, skipped: {{}} in {name}.")
-    table = Table(name, frame, bool(header), problems=problems, notices=notices, is_sheet=True)
-    for column in names[len(header) :] if header else ():
-        if column in frame:
-            table.flag((frame[column].str.strip() != "").to_numpy(), column, "is beyond the last column")
-    if len(frame) > 1 and _TOTAL.fullmatch(last := str(frame.iloc[-1, 0])):
-        only_last = (frame.iloc[:, 0] == last).to_numpy()
-        table.flag(only_last & (only_last.sum() == 1), table.columns[0], "begins a row of totals, not data")
+def read_large_delimited(file: File, header: bool | None, stated: str | None) -> Table | None:
+    """A large file's first rows, and the means to scan it all. None if it has to be read whole."""
+    text, encoding = decoded(file, stated)
+    if stated and text.isascii():
+        encoding = stated
+    delimiter = _delimiter(text)
+    if _is_padded(text, delimiter):
+        return None
+    shape = _Shape.of(file.name, text, delimiter, header)
+    names = sheet_columns(shape.names, shape.width)
+    # The file is cut at a line's end, which may lie within quotation marks.
+    table = read_delimited(file.name, text + '"' if text.count('"') % 2 else text, header)
+
+    def scan(columns: Collection[str]) -> Iterator[Table]:
+        assert file.large
+        keys, ragged = set(map(key, columns)), _Ragged(delimiter, 0)
+        wanted = [name for name in names if key(name) in keys]
+        titles = [title for name, title in zip(names, shape.names, strict=False) if name in wanted]
+        reading = pyarrow.csv.ReadOptions(
+            use_threads=False,
+            block_size=8 * _SAMPLE,
+            skip_rows=shape.first,
+            column_names=names,
+            encoding=encoding,
+        )
+        types = pyarrow.csv.ConvertOptions(
+            include_columns=wanted, column_types=dict.fromkeys(names, pa.large_string())
+        )
+        last = shape.first
+        with decoding(file.name, f"a table in {encoding}"), open_large(file.large) as stream:
+            for batch in pyarrow.csv.open_csv(stream, reading, ragged.options, types):
+                frame = batch.to_pandas().set_axis(ragged.row_numbers(last, len(batch)))
+                last = max([last, *frame.index[-1:]])
+                filler = filler_rows(frame, titles)
+                problems, ragged.problems = ragged.problems, []
+                yield Table(
+                    file.name, frame[~filler] if filler.any() else frame, problems=problems, is_sheet=True
+                )
+
+    table.scan = scan
     return table
 
 
-def _without_unused(column: pd.Series) -> pd.Series:
-    # `remove_unused_categories` sorts every row to find them.
-    is_used = (
-        np.bincount(column.cat.codes.astype(np.int64) + 1, minlength=len(column.cat.categories) + 1)[1:] > 0
-    )
-    return column.cat.set_categories(column.cat.categories[is_used])
+def _is_padded(text: str, delimiter: str) -> bool:
+    return delimiter == " " or f'{delimiter} "' in text[:_SAMPLE]
 
 
 def _split(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -116,45 +182,24 @@ def _without_padding(text: str, delimiter: str) -> str:
     return tidy.getvalue()
 
 
-def _width(rows: Sequence[Sequence[str]], header: Sequence[str]) -> int:
-    """The header's width, unless only the header, or only the data, has separators at its end."""
-    named = max((at + 1 for at, name in enumerate(header) if name), default=0)
-    usual = usual_width(rows)
-    padded = all(not any(row[len(header) :]) for row in rows if len(row) == usual)
-    return usual if not header or (usual >= named and padded) else len(header)
-
-
-def _parse(name: str, body: pa.Buffer, delimiter: str, width: int, before: int) -> tuple[pd.DataFrame, list]:
-    skipped: list[int] = []
-    ragged: list[Problem] = []
-
-    def note(row: pyarrow.csv.InvalidRow) -> str:
-        skipped.append(row.number)
-        if not re.fullmatch(r"[\s,;|\x1a]*", row.text):
-            problem = f"has {row.actual_columns} cell{'s' * (row.actual_columns > 1)} instead of {width}"
-            ragged.append((before + row.number, "", row.text, problem))
-        return "skip" if len(skipped) <= _MOST_RAGGED else "error"
-
-    names = list(map(str, range(width)))
+def _parse(name: str, body: pa.Buffer, shape: _Shape, threads: bool = True) -> tuple[pd.DataFrame, list]:
+    names, ragged = list(map(str, range(shape.width))), _Ragged(shape.delimiter, shape.first)
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body if body.size else b"\n"),
-            # Threads would hide the numbers of ragged rows.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=8 * _SAMPLE),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=note,
-            ),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=8 * _SAMPLE),
+            ragged.options,
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, _CELL)),
         )
     except pa.ArrowInvalid:
-        if not ragged:
+        if not ragged.problems:
             raise
-        raise TirpError(
-            f"{name} is not one table: row {ragged[0][0]} {ragged[0][3]}, and thousands more differ too."
-        ) from None
-    frame = table.to_pandas()
-    numbers = pd.RangeIndex(1, len(frame) + len(skipped) + 1)
-    return frame.set_axis((numbers.difference(skipped) if skipped else numbers) + before), ragged
+        if not threads:
+            row, _, _, problem = ragged.problems[0]
+            raise TirpError(
+                f"{name} is not one table: row {row} {problem}, and thousands more differ too."
+            ) from None
+    if ragged.skipped and threads:
+        # Threads hide the numbers of ragged rows.
+        return _parse(name, body, shape, threads=False)
+    return table.to_pandas().set_axis(ragged.row_numbers(shape.first, len(table))), ragged.problems

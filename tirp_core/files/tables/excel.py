@@ -1,75 +1,80 @@
-"""Excel workbooks."""
+"""Workbooks: .xlsx, .xls and .ods."""
 
 import io
-import re
-import zipfile
-from collections import Counter
-from itertools import islice
+from collections.abc import Callable
 
 import pandas as pd
 
-from tirp_core.cohort import Notice
-from tirp_core.errors import LimitError, TirpError
-from tirp_core.files.tables.delimited import text_table
-from tirp_core.files.tables.headers import ROWS_SEARCHED, find_header, known_names
-from tirp_core.files.tables.sources import File, check_unpacked, decoding, read_member
+from tirp_core.cohort.notices import listed
+from tirp_core.errors import TirpError
+from tirp_core.files.tables.headers import ROWS_SEARCHED, find_header
+from tirp_core.files.tables.sheet_survey import Survey, survey_sheets
+from tirp_core.files.tables.sheets import sheet_table
+from tirp_core.files.tables.sources import File, decoding
 from tirp_core.files.tables.table import Table
 
-_MOST_CELLS = 20_000_000
-_COLUMN = re.compile(rb"""\br\s*=\s*["']([A-Za-z]+)\d""")
-_SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^<]*<(?:\w+:)?v>(\d+)""")
-_ROW = re.compile(rb"""\br\s*=\s*["'][A-Za-z]*(\d+)""")
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_OLD_KIND = "readable, being an old or password-protected Excel file"
 
 
-def read_excel(file: File, header: bool | None) -> Table:
-    """The sheet that has our column names, or else the first that has anything."""
-    from python_calamine import CalamineWorkbook
+def read_workbook(file: File, header_of: Callable[[str], bool | None]) -> list[Table]:
+    """A table for every sheet that shows anything. Among several, one is called "ward.xlsx [Vitals]"."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with decoding(file.name, "an Excel workbook (.xlsx)"):
-        _check_extent(file)
+    is_old = file.data.startswith(OLD_EXCEL)
+    sheets, hidden = {}, []
+    with decoding(file.name, _OLD_KIND if is_old else "a workbook (.xlsx or .ods)"):
+        surveys = {} if is_old else survey_sheets(file)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
-        sheets = {}
-        for title in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
-            if rows:
-                sheets[title] = rows
+        for about in workbook.sheets_metadata:
+            if about.visible != SheetVisibleEnum.Visible:
+                hidden.append(about.name)
+            elif about.typ == SheetTypeEnum.WorkSheet:
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=is_old)
+                survey = Survey(merged=sheet.merged_cell_ranges) if is_old else surveys[about.name]
+                rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                texts = _with_cells([list(map(_text, row)) for row in rows], survey.unread)
+                if any(map(any, texts)):
+                    sheets[about.name] = texts, survey
     if not sheets:
         raise TirpError(f"{file.name} is empty.")
-    tops = {
-        title: [list(map(_text, row)) for row in islice(rows, ROWS_SEARCHED)]
-        for title, rows in sheets.items()
-    }
-    title = max(tops, key=lambda title: max(map(known_names, tops[title])) >= 2)
-    first, names = find_header(file.name, tops[title], header)
-    rows = sheets[title]
+    tables = []
+    for title, (texts, survey) in sheets.items():
+        name = file.name if len(sheets) == 1 else f"{file.name} [{title}]"
+        tables.append(_table(name, texts, survey, header_of(name)))
+    tables[0].notices += listed("hidden_sheets", hidden, f"Hidden sheets of {file.name}, left out: {{}}.")
+    return tables
+
+
+def _table(name: str, rows: list[list[str]], survey: Survey, header: bool | None) -> Table:
+    start = next(at for at, row in enumerate(rows) if any(row))
+    first, names = find_header(name, rows[start : start + ROWS_SEARCHED], header)
+    first += start
+    for (top, left), (bottom, _) in survey.merged:
+        if first <= top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                # A merge alone does not make a row of data.
+                row[left] = rows[top][left] if any(row) else ""
     frame = pd.DataFrame(
-        {at: pd.Categorical([_text(row[at]) for row in rows[first:]]) for at in range(len(rows[0]))},
+        {at: pd.Categorical([row[at] for row in rows[first:]]) for at in range(len(rows[0]))},
         index=pd.RangeIndex(first + 1, len(rows) + 1),
     )
-    table = text_table(file.name, frame, names, tops[title][: first - bool(names)], [])
-    if len(sheets) > 1:
-        table.notices.append(Notice("sheets", f"Of the sheets in {file.name}, only '{title}' was read."))
-    return table
+    return sheet_table(name, frame, names, rows[: first - 1 if names else first], [])
+
+
+def _with_cells(rows: list[list[str]], cells: dict[tuple[int, int], str]) -> list[list[str]]:
+    """The rows with these cells filled in, and grown to hold them."""
+    if cells:
+        height = max(len(rows), *(row + 1 for row, _ in cells))
+        width = max(len(rows[0]) if rows else 0, *(column + 1 for _, column in cells))
+        rows = [row + [""] * (width - len(row)) for row in [*rows, *[[]] * (height - len(rows))]]
+        for (row, column), text in cells.items():
+            rows[row][column] = text
+    return rows
 
 
 def _text(cell: object) -> str:
-    # Excel keeps 15 digits of a number; the exponent lets a longer ID be recognised as damaged.
-    return f"{cell:.16e}" if isinstance(cell, int | float) and abs(cell) >= 1e15 else str(cell).strip()
-
-
-def _check_extent(file: File) -> None:
-    """A sheet is held as a full rectangle, so one far-off cell or one long text could fill the memory."""
-    cells, lengths, uses = 0, {}, Counter[bytes]()
-    with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-        archive.getinfo("xl/workbook.xml")
-        for member in archive.namelist():
-            xml = read_member(archive, member)
-            if member.lower().endswith("sharedstrings.xml"):
-                lengths = dict(enumerate(map(len, re.split(rb"<(?:\w+:)?si\b", xml)[1:])))
-            uses.update(_SHARED_TEXT.findall(xml))
-            last = max(set(_COLUMN.findall(xml)), key=lambda letters: (len(letters), letters), default=b"")
-            width = sum((letter - 64) * 26**at for at, letter in enumerate(last.upper()[::-1]))
-            cells += width * max(map(int, set(_ROW.findall(xml))), default=0)
-    check_unpacked(file.name, sum(lengths.get(int(at), 0) * n for at, n in uses.items()), len(file.data))
-    if cells > _MOST_CELLS:
-        raise LimitError(f"{file.name} spans more than {_MOST_CELLS:,} cells. Save it as CSV or Parquet.")
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
+        # Excel keeps 15 digits of a number; the exponent lets a longer ID be recognised as damaged.
+        return f"{cell:.16e}" if abs(cell) >= 1e15 else str(cell).removesuffix(".0")
+    return str(getattr(cell, "value", cell)).strip()

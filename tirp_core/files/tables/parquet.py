@@ -1,16 +1,23 @@
 """Parquet files, and data frames that are already in memory."""
 
+from collections.abc import Collection, Iterator
+
 import pandas as pd
 import pyarrow as pa
 
-from tirp_core.files.tables.headers import column_names
+from tirp_core.files.tables.headers import column_names, key
 from tirp_core.files.tables.sources import File, check_unpacked, decoding
 from tirp_core.files.tables.table import Table
+
+_FIRST_ROWS = 20_000
+_BLOCK_ROWS = 1_000_000
 
 
 def read_parquet(file: File) -> Table:
     from pyarrow import parquet
 
+    if file.large:
+        return _read_large(file)
     with decoding(file.name, "a Parquet file"):
         found = parquet.ParquetFile(pa.BufferReader(file.data))
         groups = [found.metadata.row_group(at) for at in range(found.num_row_groups)]
@@ -25,13 +32,42 @@ def read_parquet(file: File) -> Table:
         flat = [field.name for field in found.schema_arrow if not pa.types.is_nested(field.type)]
         # Text stays encoded, each distinct value once.
         table = parquet.ParquetFile(pa.BufferReader(file.data), read_dictionary=flat).read(flat)
-        table.validate(full=True)
-        # Nullable integers, since as floats long IDs would lose digits.
-        integers = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
-        frame = table.to_pandas(
-            ignore_metadata=True, types_mapper=integers.get, split_blocks=True, self_destruct=True
-        )
-    return frame_table(file.name, frame.drop(columns="__index_level_0__", errors="ignore"))
+        return _table(file.name, table)
+
+
+def _read_large(file: File) -> Table:
+    """The first rows, and the means to scan them all."""
+    from pyarrow import parquet
+
+    def scan(columns: Collection[str] | None, rows: int = _BLOCK_ROWS) -> Iterator[Table]:
+        with (
+            decoding(file.name, "a Parquet file"),
+            parquet.ParquetFile(file.large, pre_buffer=False) as found,
+        ):
+            wanted = [field.name for field in found.schema_arrow if not pa.types.is_nested(field.type)]
+            if columns is not None:
+                keys = set(map(key, columns))
+                wanted = [name for name in wanted if key(name) in keys]
+            before = 0
+            for batch in found.iter_batches(rows, columns=wanted):
+                block = _table(file.name, pa.table(batch))
+                block.frame.index += before
+                before += len(batch)
+                yield block
+
+    table = next(scan(None, _FIRST_ROWS))
+    table.scan = scan
+    return table
+
+
+def _table(name: str, table: pa.Table) -> Table:
+    table.validate(full=True)
+    # Nullable integers, since as floats long IDs would lose digits.
+    integers = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    frame = table.to_pandas(
+        ignore_metadata=True, types_mapper=integers.get, split_blocks=True, self_destruct=True
+    )
+    return frame_table(name, frame.drop(columns="__index_level_0__", errors="ignore"))
 
 
 def frame_table(name: str, frame: pd.DataFrame) -> Table:

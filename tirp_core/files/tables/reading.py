@@ -1,43 +1,61 @@
-"""Any source as a table. The format is told from the content, not from the file's name."""
+"""Any sources as tables. The format is told from the content, not from the file's name."""
 
 import re
-from itertools import accumulate
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
+from tirp_core.cohort import Notice
+from tirp_core.cohort.notices import first_few, listed
 from tirp_core.errors import TirpError
-from tirp_core.files.formats import karmalego
-from tirp_core.files.tables.delimited import read_delimited
-from tirp_core.files.tables.excel import read_excel
+from tirp_core.files.formats import meds, registry
+from tirp_core.files.tables.delimited import read_delimited, read_large_delimited
+from tirp_core.files.tables.excel import OLD_EXCEL, read_workbook
+from tirp_core.files.tables.folders import joined_alike, read_alike, with_partitions
+from tirp_core.files.tables.headers import known_names
 from tirp_core.files.tables.parquet import frame_table, read_parquet
-from tirp_core.files.tables.sources import File, Source, decoded, name_of, read_files, text_of
+from tirp_core.files.tables.reshaping import loaded
+from tirp_core.files.tables.sources import File, Source, assumed_encoding, decoded, name_of, read_files
+from tirp_core.files.tables.statistical import read_statistical
 from tirp_core.files.tables.table import Table
-from tirp_core.files.tables.xes import read_xes
 
 TableSource: TypeAlias = Source | pd.DataFrame
-_STAY_HEADER = re.compile(rb"(?![^\n]*patient_id)[^\n]*ICULOS")
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel",
-    b"%PDF": "a PDF",
-    rb'\[?\s*{\s*"': "a JSON",
-}
+_OTHER_FORMATS = {b"%PDF": "a PDF", rb'\[?\s*{\s*"': "a JSON"}
 
 
-def read_table(source: TableSource, header: bool | None = None) -> Table:
-    """`header` says whether the first row holds names; None lets that row tell."""
-    if isinstance(source, pd.DataFrame):
-        return frame_table("the table", source)
-    files = read_files(source)
-    if files[0].name.lower().endswith(".psv") and _STAY_HEADER.match(files[0].data):
-        tables = [_stays(name_of(source), files)]
-    else:
-        tables = [_read_file(file, header) for file in files]
-    # Arrow would otherwise keep the parser's scratch memory, several times the table's size.
-    pa.default_memory_pool().release_unused()
-    return tables[0] if len(tables) == 1 else _joined(name_of(source), tables)
+def read_tables(
+    sources: Sequence[TableSource],
+    headers: Mapping[str, bool | None] | None = None,
+    encoding: str | None = None,
+    split: str | None = None,
+) -> list[Table]:
+    """Every table of every source, under distinct names. Those in other tools' formats come with roles.
+
+    `headers` says, by a table's name, whether its first row holds names; otherwise that row tells.
+    """
+    given = headers or {}
+    tables = [table for source in sources for table in _Reader(given.get, encoding).tables(source)]
+    return _named_apart(meds.of_split(registry.recognised(tables), split))
+
+
+def read_table(source: TableSource, header: bool | None = None, encoding: str | None = None) -> Table:
+    """A source that is to be one table, with all its rows. Of several, the one with our column names."""
+    tables = registry.recognised(_Reader(lambda _: header, encoding).tables(source))
+    ours = [table for table in tables if table.roles or known_names(table.columns) >= 2]
+    if len(tables) > 1 and len(ours) != 1:
+        raise TirpError(
+            f"{name_of(source)} holds different tables: {first_few([table.name for table in tables])}. "
+            "Give the one that is meant as a file of its own."
+        )
+    table = (ours or tables)[0]
+    others = [other.name for other in tables if other is not table]
+    table.notices += listed("sheets", others, f"Only {table.name} was read, and not {{}}.")
+    return loaded(table, table.columns)
 
 
 def preview(source: TableSource, header: bool | None = None, rows: int = 20) -> pd.DataFrame:
@@ -45,68 +63,76 @@ def preview(source: TableSource, header: bool | None = None, rows: int = 20) -> 
     return read_table(source, header).frame.head(rows).astype("str")
 
 
-def _read_file(file: File, header: bool | None) -> Table:
-    if file.data.startswith(b"PAR1"):
-        return read_parquet(file)
-    if file.data.startswith(b"PK\x03\x04"):
-        return read_excel(file, header)
-    for mark, kind in _OTHER_FORMATS.items():
-        if re.match(mark, file.data):
-            raise TirpError(f"{file.name} is {kind} file. Save the table as CSV, .xlsx or Parquet.")
-    text, notices = decoded(file)
-    if re.match(r"\s*<(\?xml|log\b|!)", text[:4000]):
-        # XML declares its own encoding.
-        return read_xes(file)
-    table = _read_text(file, text, header)
-    table.notices += notices
-    return table
+@dataclass(frozen=True)
+class _Reader:
+    header_of: Callable[[str], bool | None]
+    encoding: str | None
 
-
-def _read_text(file: File, text: str, header: bool | None) -> Table:
-    top = text[:4000]
-    if karmalego.INTERVALS_MARK.search(top):
-        return karmalego.read_karmalego_intervals(file.name, text)
-    if karmalego.PATTERN_LINE.search("\n".join(top.strip().splitlines()[:2])) and "[" in top:
-        return karmalego.read_miner_output(file.name, text)
-    return read_delimited(file.name, text, header)
-
-
-def _joined(name: str, tables: list[Table]) -> Table:
-    """The shards of one table."""
-    for table in tables:
-        if set(table.columns) != set(tables[0].columns):
-            raise TirpError(
-                f"{name} holds different tables, such as {tables[0].name} and {table.name}. "
-                "Give them as separate files."
+    def tables(self, source: TableSource) -> list[Table]:
+        if isinstance(source, pd.DataFrame):
+            return [frame_table("the table", source)]
+        if hasattr(source, "__arrow_c_stream__"):
+            return [frame_table("the table", pa.table(source).to_pandas())]
+        files, notices = read_files(source)
+        name = name_of(source)
+        if len(files) == 1:
+            tables = self._in_file(files[0], name)
+        else:
+            tables = joined_alike(
+                name, read_alike(files, lambda file: self._in_file(file, name), self.encoding)
             )
-    lengths = (max([0, *table.frame.index[-1:], *(row for row, *_ in table.problems)]) for table in tables)
-    shifted = list(zip(tables, accumulate(lengths, initial=0), strict=False))
-    return Table(
-        name,
-        pd.concat(table.frame.set_axis(table.frame.index + before) for table, before in shifted),
-        tables[0].has_header,
-        tables[0].decimal_mark,
-        [(row + before, *rest) for table, before in shifted for row, *rest in table.problems],  # type: ignore[misc]
-        notices=[notice for table in tables for notice in table.notices],
-        parts=[(table.name, before) for table, before in shifted],
-        is_sheet=tables[0].is_sheet,
-    )
+        # Arrow would otherwise keep the parser's scratch memory, several times the table's size.
+        pa.default_memory_pool().release_unused()
+        token = object()
+        return [replace(table, source=token) for table in _without_notes(tables, notices)]
+
+    def _in_file(self, file: File, source: str) -> list[Table]:
+        def header_of(name: str) -> bool | None:
+            said = map(self.header_of, (name, PurePosixPath(name).name, source))
+            return next((header for header in said if header is not None), None)
+
+        if file.data.startswith((b"PK\x03\x04", OLD_EXCEL)):
+            return read_workbook(file.whole(), header_of)
+        for mark, kind in _OTHER_FORMATS.items():
+            if re.match(mark, file.data):
+                raise TirpError(f"{file.name} is {kind} file. Save the table as CSV, .xlsx or Parquet.")
+        table = read_parquet(file) if file.data.startswith(b"PAR1") else read_statistical(file, self.encoding)
+        if table is None:
+            table = self._text_table(file, header_of(file.name))
+        return [with_partitions(table)]
+
+    def _text_table(self, file: File, header: bool | None) -> Table:
+        text, used = decoded(file, self.encoding)
+        table = registry.parsed(file, text)
+        if table is None and file.large:
+            table = read_large_delimited(file, header, self.encoding)
+            if table is None:
+                return self._text_table(file.whole(), header)
+        if table is None:
+            table = read_delimited(file.name, text, header)
+        table.notices += assumed_encoding(file.name, used, self.encoding)
+        return table
 
 
-def _stays(name: str, files: list[File]) -> Table:
-    """PhysioNet's one file a stay, parsed as one text: file by file would take minutes."""
-    blocks, parts, before, header = [], [], 0, None
-    for file in files:
-        lines = file.data.removeprefix(b"\xef\xbb\xbf").splitlines() or [b""]
-        header = header or lines[0]
-        if lines[0] != header:
-            raise TirpError(f"{file.name} does not begin with the same header as {files[0].name}.")
-        stay = PurePosixPath(file.name).stem.encode(errors="replace") + b"|"
-        blocks.append(
-            b"\n".join([b"patient_id|" + header, *(line.strip() and stay + line for line in lines[1:])])
-        )
-        parts.append((file.name, before))
-        before += len(lines)
-    table = read_delimited(name, text_of(File(name, b"\n".join(blocks))), True)
-    table.parts = parts
-    return table
+def _without_notes(tables: list[Table], notices: list[Notice]) -> list[Table]:
+    """Beside real tables, a single column of words is a sheet of notes."""
+    notes = [table for table in tables if len(table.columns) == 1 and table.has_header and _is_words(table)]
+    kept = [table for table in tables if table not in notes]
+    if not kept:
+        kept, notes = tables, []
+    names = [table.name for table in notes]
+    kept[0].notices += [*notices, *listed("sheets", names, "Left out as notes, not tables: {}.")]
+    return kept
+
+
+def _is_words(table: Table) -> bool:
+    return not table.frame.iloc[:20, 0].astype("str").str.fullmatch(r"[-0-9.,]+").any()
+
+
+def _named_apart(tables: list[Table]) -> list[Table]:
+    seen: Counter[str] = Counter()
+    for table in tables:
+        seen[table.name] += 1
+        if seen[table.name] > 1:
+            table.name = f"{table.name} ({seen[table.name]})"
+    return tables

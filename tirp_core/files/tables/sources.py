@@ -1,18 +1,21 @@
-"""The bytes of a path, an upload or an archive, within the size limits."""
+"""The bytes and text of a path, an upload or an archive, within the size limits."""
 
+import codecs
 import gzip
 import io
 import os
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
-import charset_normalizer
+import pyarrow as pa
 
 from tirp_core import limits
 from tirp_core.cohort import Notice
+from tirp_core.cohort.notices import listed
 from tirp_core.errors import LimitError, TirpError
 
 Source = str | os.PathLike[str] | IO[bytes]
@@ -22,14 +25,24 @@ _MOST_PACKED = 200
 _ALWAYS_UNPACKED = 64 * 1024**2
 _CHUNK = 1024**2
 _MOST_MEMBERS = 200_000
-_TABLE_SUFFIXES = (".psv", ".parquet", ".csv", ".tsv", ".xes", ".txt")
-# With more code pages to choose from, the few accents of a table of numbers are often misread.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_GZIP = b"\x1f\x8b"
+_TABLE = re.compile(r".*\.(csv|tsv|psv|tab|txt|parquet|xes|xls[xm]?|ods|dta|z?sav|sas7bdat|xpt)(\.gz)?", re.I)
+_PROSE = re.compile(r"(readme|licen[cs]e|changelog|sha256sums)\b.*", re.I)
+_SYSTEM = re.compile(r"\..*|~\$.*|__MACOSX|_SUCCESS|_(common_)?metadata|Thumbs\.db")
+_WESTERN = "windows-1252"
+LARGE_BYTES = 256 * 1024**2
+"""From this size on a file is read in blocks; from an eighth of it, if the file is packed."""
 
 
 class File(NamedTuple):
     name: str
     data: bytes
+    large: Path | None = None
+    """Where the file is, if it is so large that `data` holds only its first lines."""
+
+    def whole(self) -> "File":
+        return File(self.name, read_bytes(self.large)) if self.large else self
 
 
 def name_of(source: object) -> str:
@@ -57,25 +70,52 @@ def check_unpacked(name: str, unpacked: int, packed: int | None = None) -> None:
         )
 
 
-def read_files(source: Source) -> list[File]:
-    """A source's file, or the tables in its folder or zip, unpacked."""
+def read_files(source: Source) -> tuple[list[File], list[Notice]]:
+    """A source's file, or the tables in its folder or zip, unpacked; and a notice of its other members."""
     name = name_of(source)
     if isinstance(source, str | os.PathLike) and os.path.isdir(source):
-        found = {path.relative_to(source).as_posix(): path for path in Path(source).rglob("*")}
+        found = {
+            path.relative_to(source).as_posix(): path for path in Path(source).rglob("*") if not path.is_dir()
+        }
+        members, notices = _tables_among(name, list(found))
         files, size = [], 0
-        for member in _tables_among(name, list(found)):
-            files.append(File(member, read_bytes(found[member])))
+        for member in members:
+            files.append(_opened(member, found[member]))
             check_unpacked(name, size := size + len(files[-1].data))
-        return files
-    data = read_bytes(source)
-    if not data.startswith(b"PK"):
-        return [File(name, data)]
-    with decoding(name, "a zip or Excel file"), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_unpacked(name, sum(member.file_size for member in archive.infolist()), len(data))
-        members = archive.namelist()
+        return files, notices
+    file = _opened(name, source)
+    if not file.data.startswith(_ZIP):
+        return [file], []
+    with decoding(name, "a zip or Excel file"), zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+        check_unpacked(name, sum(member.file_size for member in archive.infolist()), len(file.data))
+        members = [member.filename for member in archive.infolist() if not member.is_dir()]
         if "[Content_Types].xml" in members or "mimetype" in members:
-            return [File(name, data)]
-        return [File(member, read_member(archive, member)) for member in _tables_among(name, members)]
+            return [file], []
+        members, notices = _tables_among(name, members)
+        files, size = [], 0
+        for member in members:
+            files.append(File(member, _gunzipped(member, read_member(archive, member))))
+            check_unpacked(name, size := size + len(files[-1].data), len(file.data))
+        return files, notices
+
+
+def open_large(path: Path) -> pa.NativeFile:
+    with open(path, "rb") as file:
+        return pa.input_stream(path, compression="gzip" if file.read(2) == _GZIP else None)
+
+
+def _opened(name: str, source: Source) -> File:
+    if isinstance(source, str | os.PathLike) and os.path.isfile(source):
+        path, size = Path(source), os.path.getsize(source)
+        if size > LARGE_BYTES / 8:
+            with decoding(name, "a table"), open_large(path) as stream:
+                head, is_packed = stream.read(_CHUNK), isinstance(stream, pa.CompressedInputStream)
+            if head.startswith(b"PAR1") and not is_packed:
+                return File(name, head, path)
+            lines = head[: head.rfind(b"\n") + 1]
+            if (is_packed or size > LARGE_BYTES) and lines and b"\0" not in lines:
+                return File(name, lines, path)
+    return File(name, read_bytes(source))
 
 
 def read_bytes(source: Source) -> bytes:
@@ -93,7 +133,11 @@ def read_bytes(source: Source) -> bytes:
     except OSError as error:
         raise TirpError(f"Cannot open {error.filename or name}: {error.strerror}.") from None
     _check_size(name, len(data))
-    if not data.startswith(b"\x1f\x8b"):
+    return _gunzipped(name, data)
+
+
+def _gunzipped(name: str, data: bytes) -> bytes:
+    if not data.startswith(_GZIP):
         return data
     packed, unpacked = io.BytesIO(data), io.BytesIO()
     with decoding(name, "a gzip file"), gzip.GzipFile(fileobj=packed) as stream:
@@ -106,16 +150,43 @@ def text_of(file: File) -> str:
     return decoded(file)[0]
 
 
-def decoded(file: File) -> tuple[str, list[Notice]]:
-    """The text, and a notice if its encoding had to be assumed."""
-    match = charset_normalizer.from_bytes(file.data, cp_isolation=_ENCODINGS, threshold=10).best()
-    if match is None or "\0\0\0" in str(match)[:100]:
+def decoded(file: File, encoding: str | None = None) -> tuple[str, str]:
+    """The text and its encoding: what a byte-order mark says, else UTF-8 if it is valid, else `encoding`."""
+    from bs4 import UnicodeDammit
+
+    if file.data in (b"", codecs.BOM_UTF8):
+        raise TirpError(f"{file.name} is empty.")
+    found = UnicodeDammit(file.data, user_encodings=["utf-8", _checked(encoding or _WESTERN)])
+    text = found.unicode_markup
+    if text is None or "\0\0\0" in text[:100] or text[:100].count("\0") > 10:
         raise TirpError(f"{file.name} is not text, Excel or Parquet. Save it as CSV in UTF-8.")
-    assumed = (
-        f"{file.name} is not Unicode, so it was read as Windows-1252 (Western European). "
-        "If names look wrong, save it as CSV in UTF-8."
+    if found.contains_replacement_characters:
+        raise TirpError(
+            f"{file.name} is not text in UTF-8 or {encoding or 'Windows-1252'}. "
+            "Name its encoding, such as cp1251 or shift_jis, or save it as CSV in UTF-8.",
+            "encoding",
+        )
+    return text, str(found.original_encoding)
+
+
+def assumed_encoding(name: str, used: str, stated: str | None) -> list[Notice]:
+    if used != _WESTERN or stated:
+        return []
+    message = (
+        f"{name} is not Unicode, so it was read as Windows-1252 (Western European). "
+        "If names look wrong, name its encoding, such as cp1251."
     )
-    return str(match), [Notice("encoding", assumed)] if match.encoding == "cp1252" else []
+    return [Notice("encoding", message, settings=("encoding",))]
+
+
+def _checked(encoding: str) -> str:
+    try:
+        codecs.lookup(encoding)
+    except (LookupError, ValueError):
+        raise TirpError(
+            f"'{encoding}' is not an encoding, as cp1251 and shift_jis are.", "encoding"
+        ) from None
+    return encoding
 
 
 def _room(packed: int | None) -> int:
@@ -145,21 +216,21 @@ def _check_size(name: str, size: int) -> None:
         )
 
 
-def _tables_among(name: str, members: list[str]) -> list[str]:
-    """The files of the first table format found, without hidden files and a MEDS data set's metadata."""
+def _tables_among(name: str, members: list[str]) -> tuple[list[str], list[Notice]]:
+    """The members that are tables. Of the others, only those that a system leaves behind go unmentioned."""
     if len(members) > _MOST_MEMBERS:
         raise LimitError(f"{name} holds more than {_MOST_MEMBERS:,} files. Join them into one table.")
-    visible = [
-        member
-        for member in sorted(members)
-        if not any(part.startswith(".") or part == "metadata" for part in PurePosixPath(member).parts)
-    ]
-    for suffix in _TABLE_SUFFIXES:
-        if tables := [member for member in visible if member.lower().endswith((suffix, f"{suffix}.gz"))]:
-            return tables
-    is_model = any(member.endswith(".json") for member in visible)
-    raise TirpError(
-        f"{name} looks like a model file, not a table. Open it as a model."
-        if is_model
-        else f"{name} holds no table ({', '.join(_TABLE_SUFFIXES)})."
-    )
+    tables: list[str] = []
+    others: list[str] = []
+    for member in sorted(members):
+        path = PurePosixPath(member)
+        if not any(map(_SYSTEM.fullmatch, path.parts)):
+            is_table = _TABLE.fullmatch(path.name) and not _PROSE.fullmatch(path.name)
+            (tables if is_table else others).append(member)
+    if not tables:
+        raise TirpError(
+            f"{name} looks like a model file, not a table. Open it as a model."
+            if any(member.endswith(".json") for member in others)
+            else f"{name} holds no table, such as a .csv, .parquet or .xlsx file."
+        )
+    return tables, listed("other_files", others, f"Files in {name} that are not tables, left out: {{}}.")

@@ -1,8 +1,9 @@
 """A table as it stood in its file, and the problems found in its rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from tirp_core.files.tables import cells
 from tirp_core.files.tables.headers import key
 
 _PROBLEMS_KEPT = 10_000
+_BROKEN = "is a formula that gave no value; correct it, or open and save the workbook"
 Problem = tuple[int, str, str, str]
 """The row's number, the column, the cell and what is wrong with it."""
 
@@ -36,10 +38,29 @@ class Table:
 
     is_sheet: bool = False
     """Whether it is text or Excel, where cells may have been escaped for a spreadsheet."""
+    scan: "Callable[[Collection[str]], Iterator[Table]] | None" = None
+    """For a large file, of which `frame` has only the first rows: all rows of some columns, in blocks."""
+
+    source: object = None
+    """The same for all the tables of one workbook, folder or zip."""
+
+    kind: str | None = None
+    """What a table in another tool's format is: raw data, intervals, events, event log, names, dictionary."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """Every column's role, if the format is known."""
+    implies: dict[str, Any] = field(default_factory=dict)
+    """The settings of a study that follow from the format."""
+    outcomes: tuple[str, ...] = ()
+    """The symbols in it that the format knows to be outcomes."""
+
+    bad: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    """Which rows have a problem."""
 
     def __post_init__(self) -> None:
-        self.bad = np.zeros(len(self), bool)
-        self._ragged = [text for _, _, text, _ in self.problems]
+        # Copies, so that a table made from another notes its problems for itself.
+        self.problems, self.notices = list(self.problems), list(self.notices)
+        self.bad = self.bad.copy() if self.bad.any() else np.zeros(len(self), bool)
+        self._ragged = [text for _, column, text, _ in self.problems if not column]
         self._bad_cells: dict[str, np.ndarray] = {}
         self._mark_is_borrowed = False
 
@@ -59,6 +80,12 @@ class Table:
         if name in self.frame:
             return name
         return next((column for column in self.columns if key(column) == key(name) != ""), None)
+
+    def column_with(self, role: str) -> str | None:
+        return next((column for column, held in self.roles.items() if held == role), None)
+
+    def has(self, *names: str) -> bool:
+        return all(map(self.find, names))
 
     def require(self, *names: str) -> list[str]:
         if missing := [name for name in names if not self.find(name)]:
@@ -108,6 +135,7 @@ class Table:
         codes, texts = self.distinct(column)
         labels = cells.labels_of(texts)
         self.flag(labels.isna().to_numpy()[codes], column, "is an ID that lost digits; export it as text")
+        self.flag(cells.is_broken(texts)[codes], column, _BROKEN)
         if required:
             self.flag((labels == "").to_numpy()[codes], column, "gives no ID or name")
         ordered = pd.Index(sorted(set(labels.dropna().tolist()) - {""}, key=id_order), dtype="str")
@@ -126,6 +154,7 @@ class Table:
         codes, texts = self.distinct(column)
         numbers, words, unsure = cells.values_of(texts, self.decimal_mark)
         self.flag(unsure[codes], column, cells.UNSURE_COMMA)
+        self.flag((texts == cells.UNCALCULATED).to_numpy()[codes], column, _BROKEN)
         self.note_unsure_point(column, texts)
         return numbers[codes], pd.Categorical(words).take(codes)
 
@@ -154,7 +183,7 @@ class Table:
         """1, 0, or NaN where missing."""
         codes, texts = self.distinct(column)
         flags = cells.flags_of(texts)
-        self.flag((np.isnan(flags) & ~cells.is_missing(texts))[codes], column, "is neither 0 nor 1")
+        self.flag((np.isnan(flags) & ~cells.is_blank(texts))[codes], column, "is neither 0 nor 1")
         return flags[codes]
 
     def is_numeric(self, column: str) -> bool:

@@ -1,33 +1,22 @@
-"""Columns of times: plain numbers, or date-times however they are spelled."""
+"""Columns of times: plain numbers, elapsed times, or date-times however they are spelled."""
 
-import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype
+from pandas.api.types import is_datetime64_any_dtype, is_timedelta64_dtype
 
-from tirp_core.cohort import Notice, to_datetimes, to_seconds
+from tirp_core.cohort import Notice, TimeAxis, to_seconds
 from tirp_core.errors import TirpError
-from tirp_core.files.questions import AmbiguousDateError, AmbiguousZoneError
-from tirp_core.files.tables import cells
+from tirp_core.files.questions import AmbiguousZoneError
+from tirp_core.files.tables import cells, dates
 from tirp_core.files.tables.table import Table
 
 AS_WRITTEN = "ignore"
 """The `timezone` that takes clock times as they are written, whatever zone they name."""
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_YEAR_FIRST = r"^([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})"
-_YEAR_LAST = r"^([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{4}|[0-9]{2})\b,?"
-_NAMED_MONTH = (
-    rf"(?i)^(?:[a-z]+,? )?(?:[0-9]+[a-z. -]*{_MONTH}|{_MONTH}\.? [0-9]+[a-z]*[, ])[., -]*[0-9]{{2}}"
-)
-_COMPACT = r"(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])(T?[0-9]{6}Z?)?"
-_ZONE = r"(?::[0-9.]+ ?(?:[AaPp][Mm] ?)?)(?:Z|UTC|GMT|(?:UTC|GMT)?[-+][0-9]{1,2}(?::?[0-9]{2})?)$"
-_UTC = r"(?:Z|UTC|GMT|[-+]00(?::?00)?)$"
 _NO_TIME = ["none", "-"]
 _SERIAL_DAYS = (30_000, 55_000)
 _LARGEST = 2**53
@@ -39,10 +28,15 @@ class TimeReader:
 
     day_first: bool | None = None
     timezone: str | None = None
+    time_format: str | None = None
+    """A `strptime` format, tried before the usual ones."""
+    unit: str = ""
+    """The unit of plain-number times. Elapsed times such as 26:30 are put in it, or else make it hours."""
     examples: dict[str, str] = field(default_factory=dict)
-    """Where each kind of time was first met: number, local, utc or offset."""
+    """Where each kind of time was first met: number, elapsed, local, utc or offset."""
 
     def __post_init__(self) -> None:
+        self._unit_is_stated = bool(self.unit)
         try:
             self._zone = None if self.timezone in (None, "", AS_WRITTEN) else ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
@@ -50,7 +44,7 @@ class TimeReader:
 
     @property
     def dated(self) -> bool:
-        return bool(self.examples.keys() - {"number"})
+        return bool(self.examples.keys() - {"number", "elapsed"})
 
     @property
     def converted(self) -> bool:
@@ -60,9 +54,12 @@ class TimeReader:
 
     def read(self, table: Table, columns: Sequence[str]) -> dict[str, np.ndarray]:
         """Each column's times, NaN where missing. One table's columns share a date order."""
-        typed = [c for c in columns if table.is_numeric(c) or is_datetime64_any_dtype(table.frame[c])]
+        typed = [column for column in columns if self._is_typed(table, column)]
         written = {column: table.distinct(column) for column in columns if column not in typed}
-        day_first = self._date_order(table, [texts for _, texts in written.values()])
+        every = pd.concat(
+            [pd.Series(dtype="str"), *(texts for _, texts in written.values())], ignore_index=True
+        )
+        day_first = dates.is_day_first(table.name, every, self.day_first, self.time_format)
         times = {column: self._typed(table, column) for column in typed}
         times |= {c: self._written(table, c, *written[c], day_first) for c in written}
         for column, values in times.items():
@@ -81,13 +78,25 @@ class TimeReader:
     def settle(self) -> list[Notice]:
         """Refuse times that cannot be compared."""
         met = self.examples
-        if "number" in met and self.dated:
-            dated = next(where for kind, where in met.items() if kind != "number")
+        plain = next((kind for kind in ("number", "elapsed") if kind in met), None)
+        if plain and self.dated:
+            dated = next(where for kind, where in met.items() if kind not in ("number", "elapsed"))
+            spelled = "plain numbers" if plain == "number" else "elapsed times"
             raise TirpError(
-                f"Times are plain numbers in {met['number']}, but date-times in {dated}. Use one kind in all."
+                f"Times are {spelled} in {met[plain]}, but date-times in {dated}. Use one kind in all."
+            )
+        if met.keys() == {"number", "elapsed"} and not self._unit_is_stated:
+            raise TirpError(
+                f"Times are elapsed times in {met['elapsed']}, but plain numbers in {met['number']}. "
+                "Say what unit the numbers are in.",
+                "time_unit",
             )
         if "local" not in met or self.timezone:
-            return [Notice("converted", "Times were converted to UTC, and are shown in it.")] * self.converted
+            return (
+                [Notice("converted", "Times were converted to UTC, and are shown in it.")]
+                if self.converted
+                else []
+            )
         if "offset" in met:
             raise AmbiguousZoneError(
                 f"Times have a time zone in {met['offset']}, but none in {met['local']}. "
@@ -101,11 +110,25 @@ class TimeReader:
         if np.any(np.asarray(found)):
             self.examples.setdefault(kind, f"column {column} of {table.name}")
 
+    def _is_typed(self, table: Table, column: str) -> bool:
+        """Whether the file stores the times as such. Numbers such as 202403011430 are not what they seem."""
+        values = table.frame[column]
+        if table.is_numeric(column):
+            return not (self.time_format or _are_compact(values.head(1000).dropna().astype("str")))
+        return is_datetime64_any_dtype(values) or is_timedelta64_dtype(values)
+
+    def _in_unit(self, seconds: np.ndarray, table: Table, column: str) -> np.ndarray:
+        self._met("elapsed", np.isfinite(seconds), table, column)
+        self.unit = self.unit or "hour"
+        return seconds / TimeAxis(dated=True).duration(f"1{self.unit}")
+
     def _typed(self, table: Table, column: str) -> np.ndarray:
         values = table.frame[column]
         if table.is_numeric(column):
             self._met("number", values.notna(), table, column)
             return table.numbers(column)
+        if is_timedelta64_dtype(values):
+            return self._in_unit(values.dt.total_seconds().to_numpy(), table, column)
         if self.timezone == AS_WRITTEN:
             values = values.dt.tz_localize(None)
         zone = values.dt.tz
@@ -123,73 +146,52 @@ class TimeReader:
     def _written(
         self, table: Table, column: str, codes: np.ndarray, texts: pd.Series, day_first: bool
     ) -> np.ndarray:
-        missing = cells.is_missing(texts) | texts.str.lower().isin(_NO_TIME).to_numpy()
-        missing &= ~texts.str.startswith("#").to_numpy() | (texts == "#N/A").to_numpy()
-        numbers, unsure = cells.numbers_of(texts, table.decimal_mark)
-        if texts[~missing].str.fullmatch(_COMPACT).all():
-            numbers[:] = np.nan
-        moments = np.full(len(texts), np.nan)
-        rest = np.isnan(numbers) & ~missing
-        if rest.any():
-            moments[rest] = self._moments(texts[rest], day_first)
-        dated = np.isfinite(moments)[codes].sum() > np.isfinite(numbers)[codes].sum()
-        times = moments if dated else numbers
-        if dated:
-            zoned, utc = (texts[np.isfinite(times)].str.contains(pattern) for pattern in (_ZONE, _UTC))
-            for kind, found in {"local": ~zoned, "utc": zoned & utc, "offset": zoned & ~utc}.items():
-                self._met(kind, found, table, column)
+        missing = cells.is_blank(texts) | texts.str.lower().isin(_NO_TIME).to_numpy()
+        numbers, unsure = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
+        if not texts[~missing].str.contains(":", regex=False).all():
+            numbers, unsure = cells.numbers_of(texts, table.decimal_mark)
+        if _are_compact(texts[~missing]):
+            texts, numbers = texts.str.removesuffix(".0"), np.full(len(texts), np.nan)
+        moments, offsets, elapsed = np.full((3, len(texts)), np.nan)
+        if (rest := ~missing & (np.isnan(numbers) | bool(self.time_format))).any():
+            found = dates.moments_of(texts[rest], day_first, self.time_format)
+            moments[rest], offsets[rest] = self._seconds(found), found.offset
+        if (rest := ~missing & np.isnan(numbers) & np.isnan(moments)).any():
+            elapsed[rest] = dates.elapsed_seconds(texts[rest])
+
+        # The column is of the kind that most of its rows are, and the others are bad.
+        rows = np.bincount(codes[codes >= 0], minlength=len(texts))
+        times = max(moments, numbers, elapsed, key=lambda kind: rows[np.isfinite(kind)].sum())
+        if not np.isfinite(times).any():
+            problem = "is not a number or a date-time"
+        elif times is moments:
+            offsets = offsets[np.isfinite(times)]
+            for kind, met in {
+                "local": np.isnan(offsets),
+                "utc": offsets == 0,
+                "offset": abs(offsets) > 0,
+            }.items():
+                self._met(kind, met, table, column)
             problem = "is not a date-time such as 2024-03-01 14:30"
+        elif times is elapsed:
+            times, problem = self._in_unit(elapsed, table, column), "is not an elapsed time such as 26:30"
         else:
-            self._met("number", np.isfinite(times), table, column)
-            problem = "is not a number" + " or a date-time" * (not np.isfinite(times).any())
+            self._met("number", True, table, column)
+            problem = "is not a number"
         table.flag(unsure[codes], column, cells.UNSURE_COMMA)
         table.note_unsure_point(column, texts)
         table.flag((np.isnan(times) & ~missing & ~unsure)[codes], column, problem)
         return times[codes]
 
-    def _moments(self, texts: pd.Series, day_first: bool) -> np.ndarray:
-        if (year_last := texts.str.contains(_YEAR_LAST.replace("([", "(?:["))).any():
-            iso = texts[year_last].str.replace(
-                _YEAR_LAST, r"\3-\2-\1" if day_first else r"\3-\1-\2", regex=True
-            )
-            iso = iso.str.replace(r"^([0-6][0-9]-)", r"20\1", regex=True)
-            texts = texts.mask(year_last, iso.str.replace(r"^([7-9][0-9]-)", r"19\1", regex=True))
-        texts = texts.str.replace(_YEAR_FIRST, r"\1-\2-\3", regex=True)
-        texts = texts.str.replace(r"(:[0-9]{2}),([0-9])", r"\1.\2", regex=True)
+    def _seconds(self, moments: dates.Moments) -> np.ndarray:
         if self.timezone == AS_WRITTEN:
-            texts = texts.str.replace(_ZONE.replace("(?:", "(", 1), r"\1", regex=True)
-        texts = texts.str.replace(r"([A-Za-z][0-9]{4}):", r"\1 ", regex=True)
-        # dateutil would read GMT+1 as one hour behind.
-        texts = texts.str.replace(r" ?(?:UTC|GMT)([-+])", r"\1", regex=True)
-        # Only whole dates: the parser would fill a missing part in from today's.
-        whole = texts.str.match(rf"[0-9]{{4}}-(0?[1-9]|1[0-2])-[0-9]|{_COMPACT}$") | texts.str.match(
-            _NAMED_MONTH
+            return to_seconds(moments.local)
+        in_utc = moments.local - pd.to_timedelta(np.nan_to_num(moments.offset).astype(np.int64), unit="s")
+        return np.where(
+            np.isnan(moments.offset), to_seconds(self._localized(moments.local)), to_seconds(in_utc)
         )
-        whole &= texts.str.len() < 60
-        moments = pd.to_datetime(texts.where(whole), format="ISO8601", utc=True, errors="coerce")
-        seconds = to_seconds(moments)
-        if (others := (whole & moments.isna()).to_numpy()).any():
-            with warnings.catch_warnings(action="ignore"):
-                spelled = pd.to_datetime(texts[others], format="mixed", utc=True, errors="coerce")
-            seconds[others] = to_seconds(spelled)
-        if self._zone:
-            local = ~texts.str.contains(_ZONE).to_numpy()
-            seconds[local] = to_seconds(self._localized(pd.Series(to_datetimes(seconds[local]))))
-        return seconds
 
-    def _date_order(self, table: Table, columns: list[pd.Series]) -> bool:
-        """Whether the day is first in dates like 01/02/2024. The table's own evidence comes first."""
-        dates = {
-            match[0]: (int(match[1]), int(match[2]))
-            for texts in columns
-            for text in texts[texts.str.match(_YEAR_LAST)].str[:12].unique()
-            if (match := re.match(_YEAR_LAST, text))
-        }
-        day_first = any(second <= 12 < first <= 31 for first, second in dates.values())
-        month_first = any(first <= 12 < second <= 31 for first, second in dates.values())
-        if day_first != month_first:
-            return day_first
-        unsure = [text for text, (first, second) in dates.items() if first != second]
-        if unsure and self.day_first is None:
-            raise AmbiguousDateError(table.name, unsure[0])
-        return bool(self.day_first)
+
+def _are_compact(texts: pd.Series) -> bool:
+    """Whether these numbers are date-times. A few that are not must not turn the rest into plain numbers."""
+    return len(texts) > 0 and texts.str.fullmatch(rf"{dates.COMPACT}(\.0)?").mean() > 0.6

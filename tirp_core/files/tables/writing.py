@@ -5,6 +5,8 @@ import io
 import os
 import secrets
 import shutil
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,17 +32,39 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         target = Path(os.path.realpath(path))
         draft = target.with_name(f".{secrets.token_hex(8)}.part")
         try:
-            with open(draft, "xb") as file:
+            with _removed_if_ended(draft), open(draft, "xb") as file:
                 if target.exists():
                     shutil.copymode(target, draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+                file.close()
+                draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise TirpError(f"Cannot write {os.fspath(path)}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _removed_if_ended(draft: Path) -> Iterator[None]:
+    """SIGTERM and a closed terminal end Python without running `finally`, which would leave the draft."""
+
+    def end(number: int, _: object) -> None:
+        draft.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    endings = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    may_handle = threading.current_thread() is threading.main_thread()
+    unhandled = [number for number in endings if may_handle and signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:

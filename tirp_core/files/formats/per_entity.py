@@ -1,0 +1,80 @@
+"""One file an entity, named by the file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import PurePosixPath
+
+import pandas as pd
+
+from tirp_core.files.tables.headers import key
+from tirp_core.files.tables.reshaping import changed, file_of_rows, recoded, with_roles
+from tirp_core.files.tables.table import Table
+
+FILE_COLUMN = "File"
+_CLOCKS = {"TimeStamp": "", "Hours": "hour"}
+_ID_LIKE = re.compile(r".*(id|patient|subject|person|entity|stay|case|unit|mrn)(no|nr|number)?")
+
+
+def recognise(tables: list[Table]) -> list[Table]:
+    return [_by_file(table, tables) if _may_lack_ids(table) else table for table in tables]
+
+
+def with_file_column(table: Table, column: str, names: Sequence[str] | None = None) -> Table:
+    """The table with a first column that names each row's file."""
+    names = names or _spellings(table)[0]
+
+    def add(rows: Table) -> Table:
+        frame = rows.frame.copy(deep=False)
+        frame.insert(0, column, recoded(file_of_rows(replace(rows, parts=table.parts))[0], names))
+        return replace(rows, frame=frame)
+
+    return changed(table, add)
+
+
+def _may_lack_ids(table: Table) -> bool:
+    return len(table.parts) > 1 and not (table.kind or table.find("SeriesID") or table.find(FILE_COLUMN))
+
+
+def _by_file(table: Table, study: list[Table]) -> Table:
+    """The files' names become a column. It is the ID only where nothing else could be."""
+    elsewhere = {
+        label
+        for other in study
+        if other is not table
+        for column in other.columns[:3]
+        for label in other.distinct(column)[1].str.removesuffix(".0")
+    }
+    names = max(_spellings(table), key=lambda names: len(elsewhere.intersection(names)))
+    named = with_file_column(table, FILE_COLUMN, names)
+    clock = next((name for name in _CLOCKS if table.find(name)), None)
+    if clock is None or any(_ID_LIKE.fullmatch(key(column)) for column in table.columns):
+        return named
+    if pd.DataFrame(named.frame[[FILE_COLUMN, table.find(clock)]]).duplicated().mean() > 0.1:
+        return named
+    unit = {"time_unit": _CLOCKS[clock]} if _CLOCKS[clock] else {}
+    return with_roles(named, "raw data", {FILE_COLUMN: "id", clock: "time"}, "measurement", **unit)
+
+
+def _spellings(table: Table) -> list[list[str]]:
+    """The ways in which other tables may name the files: 7_vitals, 7_vitals.csv or 7."""
+    paths = [PurePosixPath(name) for name in file_of_rows(table)[1]]
+    stems = [PurePosixPath(path.name.removesuffix(".gz")).stem for path in paths]
+    if len(set(stems)) < len(stems):
+        # A folder for each entity.
+        stems = [
+            str(path.parent) if len(set(stems)) == 1 else f"{path.parent}/{stem}"
+            for path, stem in zip(paths, stems, strict=True)
+        ]
+    # What all names share is cut only at a number's edge, so 101 and 102 stay whole.
+    end = _shared_start([stem[::-1] for stem in stems])
+    without_end = [stem[: len(stem) - end] for stem in stems]
+    start = _shared_start(without_end)
+    found = [stems, [path.name for path in paths], without_end, [stem[start:] for stem in without_end]]
+    return [names for names in found if names is stems or len(set(names) - {""}) == len(names)]
+
+
+def _shared_start(names: list[str]) -> int:
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return len("".join(letters[0] for letters in alike).rstrip("0123456789"))
