@@ -12,6 +12,7 @@ from tirp_app.ui.widgets import (
     clickable_table,
     dropdown,
     heading,
+    percent_column,
     remember,
     reveal_outcome,
     search_box,
@@ -24,6 +25,7 @@ LATEST, ELAPSED = "At its latest", "At an elapsed time"
 
 bar = heading("Cohort")
 workspace, model = current(), require_model()
+words = workspace.words
 with bar:
     split = dropdown(
         "Entities",
@@ -58,29 +60,23 @@ threshold = escape(sentences.headline(model, model.threshold_))
 ended = len(cohort) - len(everyone)
 left_out = f"Left out: {sentences.plural(ended, 'record')} that had ended by then. " if at and ended else ""
 st.caption(
-    f"**{len(rows):,}** of {len(everyone):,} entities, **{(rows['Alarm'] == ALARM).sum():,}** in alarm "
-    f"(above {threshold}). {escape(sentences.context(model).strip().capitalize())}. "
+    f"**{len(rows):,}** of {escape(words.count(len(everyone)))}, **{(rows['Alarm'] == ALARM).sum():,}** in "
+    f"alarm (above {threshold}). Ranked by the {escape(sentences.context(model, words))}. "
     f"{left_out}Click a row, or press → on it, to open its timeline."
 )
 unshown = {"tc": True, "Outcome": not revealed, "Trained on": not everyone["Trained on"].any()}
 highest = max(*everyone["Forecast"].head(1), model.threshold_, 0.01)
 shown = rows.drop(columns=[name for name, hidden in unshown.items() if hidden])
-order = list(shown.columns)
-if model.calibrated:
-    # The download keeps the exact risk; the screen rounds it as the timeline does.
-    shown["Risk (%)"] = shown["Forecast"].map(sentences.in_percent)
-    order[order.index("Forecast")] = "Risk (%)"
 columns = st.column_config
 cells = clickable_table(
     shown,
     "cohort",
-    column_order=order,
     column_config={
         "Rank": columns.NumberColumn("#", width=42),
-        "Forecast": columns.ProgressColumn("Score", format="%.3f", min_value=0, max_value=1, width=150),
-        "Risk (%)": columns.ProgressColumn(
-            "Risk", format="%g%%", step=0.1, min_value=0, max_value=100, width=150
-        ),
+        "Forecast": percent_column("Risk", bar=True, width=150)
+        if model.calibrated
+        else columns.ProgressColumn("Score", format="%.3f", min_value=0, max_value=1, width=150),
+        "Entity": columns.TextColumn(words.say("Entity")),
         "Trend": columns.LineChartColumn(
             help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=1.15 * highest, width=130
         ),

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tirp_app.screens.timeline import player
-from tirp_app.screens.timeline.choice import demo_menu, entity_picker, viewing
+from tirp_app.screens.timeline.choice import arrival_note, demo_menu, entity_picker, viewing
 from tirp_app.screens.timeline.explanation import explain
 from tirp_app.screens.timeline.what_if import editor
 from tirp_app.state.workspace import current
@@ -26,6 +26,7 @@ with bar:
     if current().is_demo:
         demo_menu()
 require_suitable(shown.split)
+arrival_note(shown)
 with bar:
     timeline = shown.edited(shown.edits if editing else ())
     page = Player(timeline, shown.place.step, note="synthetic demo" if current().is_demo else "")

@@ -16,8 +16,8 @@ def test_from_the_board_to_a_patients_reasons_and_outcome(tab):
     tab.main.get_by_text("At an elapsed time").click()
     tab.see("had ended by then")
     tab.main.get_by_text("Alarms only").click()
-    expect(tab.main.get_by_text("entities,")).to_contain_text(
-        re.compile(r"^(\d+) of \d+ entities, \1 in alarm")
+    expect(tab.main.get_by_text("patients,")).to_contain_text(
+        re.compile(r"^(\d+) of \d+ patients, \1 in alarm")
     )
     board = pd.read_csv(tab.download("CSV"))
     assert "Outcome" not in board and board["Alarm"].str.contains("Alarm").all()
@@ -30,7 +30,7 @@ def test_from_the_board_to_a_patients_reasons_and_outcome(tab):
     grid.click(position={"x": 300, "y": 50}, delay=100)
     screen = Screen(page)
     expect(tab.main.get_by_role("combobox", name="Entity", exact=True)).to_have_value(
-        f"Entity {top['Entity']}"
+        f"Patient {top['Entity']}"
     )
     expect(screen.clock).to_have_text(f"{top['Elapsed (hours)']:g}")
     expect(screen.risk).to_have_text(percent(top["Forecast"]))

@@ -45,9 +45,9 @@ def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
     tab.playing()
     outcome = screen.root.locator(".outcome")
     for name, text, alarms in [
-        ("A miss", "Event at", 0),
+        ("A miss", "Septic shock at", 0),
         ("A false alarm", "No event", 1),
-        ("An early catch", "Event at", 1),
+        ("An early catch", "Septic shock at", 1),
     ]:
         bookmark(tab, name)
         tab.settle()
@@ -74,6 +74,7 @@ def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
     tab.page.mouse.click(area["x"] + 4, area["y"] + 4)
     expect(screen.root.locator(".marked .name")).to_have_text("Heart rate")
     tab.click("Remove")
+    tab.see("Removed Heart rate")
     expect(screen.root.locator(".marked")).to_have_count(0)
     assert bars.bounding_box()["x"] > area["x"]
     last, edited = screen.clock.inner_text(), screen.risk.inner_text()

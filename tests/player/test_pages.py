@@ -4,8 +4,10 @@ import pytest
 
 from tests.app.driver import Visitor
 from tests.player.wards import ADMITTED, CASE, HOUR, ward, ward_model
+from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD
 from tirp_app.ui.navigation import TimelineRequest
 from tirp_core.model import EventPredictor
+from tirp_core.patterns import Pattern
 
 
 @pytest.fixture
@@ -142,3 +144,27 @@ def test_a_mistyped_time_is_named_and_edits_nothing(visitor):
     add_a_drip(visitor, "noon")
     assert "Start must be a date-time such as" in visitor.text()
     assert "before" not in mounted(visitor)["timeline"]
+
+
+def test_a_request_brings_its_threshold_its_pattern_and_the_way_back(visitor):
+    pattern = Pattern.of(["Drip", ward().event_symbol], "b")
+    tc = ward().entities["event_time"][0] - HOUR
+    request = TimelineRequest(CASE, tc, "train", pattern=pattern, threshold=0.0, back="patterns")
+    visitor.workspace.settings["open_timeline"] = request
+    visitor.open("timeline")
+    timeline = mounted(visitor)["timeline"]
+    assert all(timeline["forecast"]["alarm"]) and "the threshold that you typed" in visitor.text()
+    assert timeline["marked"]["bars"] == timeline["lanes"][1]["bars"]
+    assert [link.label for link in visitor.app.get("page_link")] == ["Back to Patterns"]
+
+    visitor.choose("selectbox", "Entity", "3")
+    assert mounted(visitor)["timeline"]["forecast"]["threshold"] == ward_model().threshold_
+
+
+def test_the_visitors_words_name_the_entity_and_the_event(visitor):
+    visitor.workspace.settings |= {ENTITY_WORD: "engine", EVENT_WORD: "failure"}
+    visitor.open("timeline")
+    assert visitor.widget("selectbox", "Entity").options[0].startswith("Engine 0")
+    assert mounted(visitor)["timeline"]["forecast"]["context"] == " risk of failure within 6 hours"
+    visitor.open("cohort")
+    assert "60 engines" in visitor.text() and "risk of failure" in visitor.text()

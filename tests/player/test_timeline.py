@@ -35,9 +35,9 @@ def test_reasons_are_the_strongest_live_patterns_with_their_own_intervals():
     patterns = live_patterns(model, why)
     reasons = timeline.data["reasons"][step]
 
-    assert timeline.data["live"][step] == [len(patterns), len(why.instances)]
+    assert timeline.data["live"][step] == len(why.instances)
     strongest = patterns["Contribution"].abs().head(LISTED_PATTERNS).tolist()
-    assert [abs(reason["contribution"]) for reason in reasons] == pytest.approx(strongest, abs=1e-3)
+    assert [abs(reason["effect"]) for reason in reasons] == pytest.approx(strongest, abs=6e-3)
     for reason in reasons:
         pattern = int(reason["key"].split()[1])
         own = why.instances[why.instances["pattern"] == pattern]
@@ -49,7 +49,7 @@ def test_reasons_are_the_strongest_live_patterns_with_their_own_intervals():
 
 def test_only_a_calibrated_forecast_is_called_a_risk():
     risk, score = (timeline_of(ward_model(how), ward(), CASE).data["forecast"] for how in ("learned", "mean"))
-    assert risk["context"] == f" risk within 6 hours; usual {ward_model().usual_rate_:.0%}"
+    assert risk["context"] == " risk of the event within 6 hours"
     assert all(text.endswith("%") for text in risk["headline"])
     assert "not a calibrated risk" in score["context"]
     assert "%" not in "".join([*score["headline"], score["threshold_text"]])

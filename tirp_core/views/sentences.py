@@ -1,21 +1,23 @@
 """A forecast in words."""
 
 import math
-import re
 
 import numpy as np
 
 from tirp_core.cohort import Cohort, TimeAxis, TimeGrid
 from tirp_core.cohort.time import SECONDS
 from tirp_core.model import EventPredictor
+from tirp_core.views.words import Words
 
 
 def percent(probability: float) -> str:
     """A probability that is never rounded to impossible or certain.
 
-    >>> [percent(value) for value in (0.0004, 0.0042, 0.184, 0.999)]
-    ['<0.1%', '0.4%', '18%', '>99%']
+    >>> [percent(value) for value in (0, 0.0004, 0.0042, 0.184, 0.999)]
+    ['0%', '<0.1%', '0.4%', '18%', '>99%']
     """
+    if probability in (0, 1):
+        return f"{probability:.0%}"
     if probability < 0.001:
         return "<0.1%"
     if probability >= 0.995:
@@ -23,32 +25,13 @@ def percent(probability: float) -> str:
     return f"{probability:.1%}" if probability < 0.0095 else f"{probability:.0%}"
 
 
-def in_percent(probability: float) -> float:
-    """The number that `percent` shows, for a column that must stay numeric.
-
-    >>> [in_percent(value) for value in (0.0004, 0.0042, 0.186, 0.999)]
-    [0.1, 0.4, 19.0, 99.0]
-    """
-    return float(percent(probability).strip("<>%"))
-
-
 def plural(count: float, noun: str) -> str:
-    """A count with its noun.
+    """A count with one of the product's own nouns.
 
-    >>> plural(1, "point"), plural(1200, "entity"), plural(0, "stay")
-    ('1 point', '1,200 entities', '0 stays')
+    >>> plural(1, "point"), plural(1200, "line")
+    ('1 point', '1,200 lines')
     """
-    return f"{count:,.12g} {noun if count == 1 else plural_of(noun)}"
-
-
-def plural_of(noun: str) -> str:
-    if re.search("[^aeiou]y$", noun):
-        return f"{noun[:-1]}ies"
-    return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"
-
-
-def event_name(cohort: Cohort) -> str:
-    return cohort.name(cohort.event_symbol).label
+    return f"{count:,.12g} {noun}" if count == 1 else f"{count:,.12g} {noun}s"
 
 
 def moment(axis: TimeAxis, time: float) -> str:
@@ -74,11 +57,17 @@ def horizon_words(model: EventPredictor) -> str:
     return f"within {model.grid_.axis.in_words(model.horizon_)}"
 
 
-def context(model: EventPredictor) -> str:
+def context(model: EventPredictor, words: Words) -> str:
     """What follows the headline."""
     if model.calibrated:
-        return f" risk {horizon_words(model)}; usual {percent(model.usual_rate_)}"
-    return " score, not a calibrated risk"
+        return f" risk of {words.event} {horizon_words(model)}"
+    return f" score for {words.event}, not a calibrated risk"
+
+
+def usual_rate(model: EventPredictor, words: Words) -> str:
+    """The usual rate, and what it is a share of."""
+    share = percent(model.usual_rate_)
+    return f"In training, {share} of all moments were followed by {words.event} {horizon_words(model)}."
 
 
 def time_unit(grid: TimeGrid) -> tuple[str, int]:
@@ -110,6 +99,5 @@ def expected_time(axis: TimeAxis, time: float, low: float, high: float) -> str:
 
 def outcomes(cohort: Cohort) -> np.ndarray:
     """What became of each entity."""
-    return np.select(
-        [cohort.is_case, cohort.entities["censored"]], ["Event", "Lost to follow-up"], "No event"
-    )
+    kinds = [cohort.is_case, cohort.entities["competing"], cohort.entities["censored"]]
+    return np.select(kinds, ["Event", "Competing outcome", "Lost to follow-up"], "No event")

@@ -1,5 +1,6 @@
 """Which entity the Timeline page shows, and the controls that choose it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,13 +11,15 @@ from tirp_app.state.demo import LOADING, demo_results, use_demo
 from tirp_app.state.results import SPLIT_NAMES, Split
 from tirp_app.state.workspace import current
 from tirp_app.ui.job_display import start_job
-from tirp_app.ui.navigation import TimelineRequest
+from tirp_app.ui.messages import escape
+from tirp_app.ui.navigation import TimelineRequest, link
 from tirp_app.ui.requirements import require_data, require_model
 from tirp_app.ui.widgets import REVEALED
+from tirp_core.cohort import Cohort
 from tirp_core.views.board import Bookmarks, bookmarks
 from tirp_core.views.player import Timeline, timeline_of
 from tirp_core.views.player.what_if import Edit, edited, exclusive_variables
-from tirp_core.views.sentences import outcomes
+from tirp_core.views.sentences import headline, outcomes
 
 RESET = "Reset the demo"
 
@@ -25,16 +28,25 @@ RESET = "Reset the demo"
 class Viewing:
     """The entity on screen. A change of data or model starts a new one, so no edit outlives either."""
 
-    split: Split
+    request: TimelineRequest
     entity: str
     version: int
     place: Place = field(default_factory=Place)
     edits: tuple[Edit, ...] = ()
 
+    @property
+    def split(self) -> Split:
+        return self.request.split
+
     def original(self) -> Timeline:
-        model, cohort = require_model(), require_data(self.split)
-        key = ("timeline", self.split, self.entity)
-        return current().cached(key, lambda: timeline_of(model, cohort, self.entity))
+        def make() -> Timeline:
+            timeline, request = self._timeline_of(require_data(self.split)), self.request
+            if request.pattern is None:
+                return timeline
+            step = timeline.step_at(np.inf if request.tc is None else request.tc)
+            return timeline.marking(request.pattern, step, require_model().max_gap_)
+
+        return current().cached(self._key(()), make)
 
     def edited(self, edits: tuple[Edit, ...]) -> Timeline:
         model, results, original = require_model(), current().results, self.original()
@@ -46,39 +58,47 @@ class Viewing:
                 ("exclusive variables", self.split), lambda: exclusive_variables(results.prepared(self.split))
             )
             cohort = edited(original.record, edits, model.abstraction_, exclusive)
-            return timeline_of(model, cohort, self.entity).over(original)
+            return self._timeline_of(cohort).over(original)
 
-        return results.cached(("timeline", self.split, self.entity, edits), make)
+        return results.cached(self._key(edits), make)
 
     def edit(self, edits: tuple[Edit, ...]) -> None:
         """Keep these edits, unless one of them is refused."""
         self.edited(edits)
         self.edits = edits
 
+    def _timeline_of(self, cohort: Cohort) -> Timeline:
+        return timeline_of(require_model(), cohort, self.entity, current().words, self.request.threshold)
+
+    def _key(self, edits: tuple[Edit, ...]) -> Hashable:
+        return "timeline", self.request, self.entity, current().words, edits
+
 
 def viewing() -> Viewing:
     """What another page asked for, or else what was last on screen, or else the first entity."""
     workspace = current()
     if request := workspace.settings.get("open_timeline"):
-        _open(*request)
+        _open(request)
         # Only now, since a click can stop the run at any point before.
         workspace.settings.pop("open_timeline", None)
     last = workspace.settings.get("timeline")
     if last is None or last.version != workspace.version:
         if last and last.split in workspace.splits and last.entity in require_data(last.split).ids:
-            _open(last.entity, None, last.split)
+            _open(TimelineRequest(last.entity, None, last.split))
         else:
-            _open(None, None, next(iter(workspace.splits), "test"))
+            _open(TimelineRequest(None, None, next(iter(workspace.splits), "test")))
     return workspace.settings["timeline"]
 
 
-def _open(entity: str | None, tc: float | None, split: Split, play: bool = False) -> None:
-    workspace = current()
+def _open(request: TimelineRequest) -> None:
+    workspace, entity, split = current(), request.entity, request.split
     if entity is None and workspace.is_demo and split == "test":
         entity = _bookmarks().early_catch
-    shown = Viewing(split, entity or require_data(split).ids[0], workspace.version, Place(autoplay=play))
-    if tc is not None:
-        shown.place.step = shown.original().step_at(tc)
+    shown = Viewing(
+        request, entity or require_data(split).ids[0], workspace.version, Place(autoplay=request.play)
+    )
+    if request.tc is not None:
+        shown.place.step = shown.original().step_at(request.tc)
     workspace.settings["timeline"] = shown
 
 
@@ -94,7 +114,7 @@ def _bookmarks() -> Bookmarks:
 def entity_picker(shown: Viewing, revealed: bool) -> None:
     workspace = current()
     # A new key for each visit makes the widgets follow a choice made elsewhere.
-    key = f"{shown.place.visit} {revealed}"
+    key = f"{shown.place.visit} {revealed} {workspace.words}"
     split = shown.split
     if len(workspace.splits) > 1:
         split = st.selectbox(
@@ -107,7 +127,7 @@ def entity_picker(shown: Viewing, revealed: bool) -> None:
             width=135,
         )
     labels = workspace.cached(
-        ("entity labels", shown.split, revealed), lambda: _labels(shown.split, revealed)
+        ("entity labels", shown.split, revealed, workspace.words), lambda: _labels(shown.split, revealed)
     )
     entity = st.selectbox(
         "Entity",
@@ -129,7 +149,22 @@ def _labels(split: Split, revealed: bool) -> dict[str, str]:
     marks = np.where(require_model().trained_on(cohort), " · trained on", "")
     if revealed:
         marks = marks + " · " + np.strings.lower(outcomes(cohort))
-    return {entity: f"Entity {entity}{mark}" for entity, mark in zip(cohort.ids, marks.tolist(), strict=True)}
+    noun = current().words.say("Entity")
+    return {entity: f"{noun} {entity}{mark}" for entity, mark in zip(cohort.ids, marks.tolist(), strict=True)}
+
+
+def arrival_note(shown: Viewing) -> None:
+    """The way back to the page that opened this timeline, and how it differs from the model's own."""
+    request, model = shown.request, require_model()
+    if request.back is None:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        link(request.back, f"Back to {request.back.title()}")
+        if request.threshold not in (None, model.threshold_):
+            own = escape(headline(model, model.threshold_))
+            st.caption(f"Alarms follow the threshold that you typed. The model's own is {own}.")
+        if request.pattern is not None and "marked" not in shown.original().data:
+            st.caption("The pattern is not under way at this time.")
 
 
 def demo_menu() -> None:

@@ -18,9 +18,8 @@ _HEIGHT = 370
 @st.dialog("Why this forecast", width="large")
 def explain(model: EventPredictor, timeline: Timeline, tc: float, why: Explanation) -> None:
     cohort = timeline.record.cohort
-    sentence = (
-        f"At {cohort.axis.label(tc)}: {sentences.headline(model, why.probability)}{sentences.context(model)}."
-    )
+    forecast = sentences.headline(model, why.probability) + sentences.context(model, timeline.words)
+    sentence = f"At {sentences.moment(cohort.axis, tc)}: {forecast}."
     if not math.isnan(why.previous_probability):
         sentence += f" One step earlier: {sentences.headline(model, why.previous_probability)}."
     st.markdown(f"**{escape(sentence)}** {escape(total_in_words(model, why))}")

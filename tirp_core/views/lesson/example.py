@@ -16,6 +16,7 @@ from tirp_core.views.player.axis import axis_data
 from tirp_core.views.player.lanes import lanes_data
 from tirp_core.views.player.reasons import Prefixes
 from tirp_core.views.player.record import Record
+from tirp_core.views.words import Words
 
 ENTITY = "1"
 TC = 105
@@ -62,7 +63,6 @@ def timeline() -> dict[str, Any]:
             "prefix": prefixes.place(pattern, row.stages_seen),
             "bars": record.bars_of(zip(pattern.symbols, row.starts, strict=False)),
             "figures": f"pattern {row.pattern + 1} · stages at {times}",
-            "contribution": None,
         }
 
     # What is live changes only when an endpoint is passed.
@@ -71,12 +71,12 @@ def timeline() -> dict[str, Any]:
     reasons = [[reason(row) for row in _live(ENTITY, time)] for time in tc[first].tolist()]
     live = [reasons[at] for at in stretch]
     return (
-        axis_data(record, tc, 135)
+        axis_data(record, tc, 135, Words())
         | lanes_data(record)
         | {
             "reasons": live,
             "prefixes": prefixes.data,
-            "live": [[len(rows), len(rows)] for rows in live],
+            "live": [len(rows) for rows in live],
         }
     )
 

@@ -6,13 +6,14 @@ import numpy as np
 
 from tirp_core.cohort import record_bounds
 from tirp_core.views.player.record import Record
-from tirp_core.views.sentences import event_name, moment, outcomes, time_unit
+from tirp_core.views.sentences import moment, outcomes, time_unit
+from tirp_core.views.words import Words
 
 _FIRST_VIEW_STEPS = 48
 _QUIET_STEPS = 12
 
 
-def axis_data(record: Record, tc: np.ndarray, least_span: float = 0) -> dict[str, Any]:
+def axis_data(record: Record, tc: np.ndarray, least_span: float, words: Words) -> dict[str, Any]:
     """The first view spans the same for every entity, whatever its record's length."""
     cohort, step, axis = record.cohort, record.grid.step, record.grid.axis
     start, _, event = (float(times[0]) for times in record_bounds(cohort, record.grid))
@@ -20,6 +21,7 @@ def axis_data(record: Record, tc: np.ndarray, least_span: float = 0) -> dict[str
     ages = tc - np.append(np.nan, measured)[np.searchsorted(measured, tc)]
     unit, unit_size = time_unit(record.grid)
     outcome = str(outcomes(cohort)[0])
+    name = "Event" if words.event == Words.event else words.say("The event")
 
     def note(now: float, age: float) -> str:
         elapsed = [f"{axis.in_words(now - start)} in"] if start or axis.dated else []
@@ -43,7 +45,7 @@ def axis_data(record: Record, tc: np.ndarray, least_span: float = 0) -> dict[str
         if np.isnan(event)
         else {
             "time": event,
-            "name": event_name(cohort),
-            "text": f"{event_name(cohort)} at {moment(axis, event)}",
+            "name": name,
+            "text": f"{name} at {moment(axis, event)}",
         },
     }

@@ -11,7 +11,7 @@ from tirp_core.files import atomic_write
 from tirp_core.model import EventPredictor
 from tirp_core.views.player.timeline import Timeline, timeline_of
 
-_SCRIPTS = ("dom", "axis", "lanes", "curves", "reasons", "head", "player", "input")
+_SCRIPTS = ("dom", "axis", "lanes", "curves", "ahead", "card", "reasons", "head", "player", "input")
 
 
 def _asset(name: str) -> str:

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from tirp_core.cohort.time import Length
 from tirp_core.model import EventPredictor, Trace
-from tirp_core.patterns import Pattern
+from tirp_core.patterns import Pattern, live_instances
 from tirp_core.views.player.record import Record
-from tirp_core.views.sentences import about, percent
+from tirp_core.views.sentences import about, moment, percent
 
 LISTED_PATTERNS = 12
-LISTED_VARIABLES = 3
+LISTED_VARIABLES = 5
 
 
 class Prefixes:
@@ -25,10 +26,10 @@ class Prefixes:
     def place(self, pattern: Pattern, stages_seen: int) -> int:
         if (pattern, stages_seen) not in self._places:
             self._places[pattern, stages_seen] = len(self.data)
-            self.data.append(self._described(pattern, stages_seen))
+            self.data.append(self.described(pattern, stages_seen))
         return self._places[pattern, stages_seen]
 
-    def _described(self, pattern: Pattern, stages_seen: int) -> dict[str, Any]:
+    def described(self, pattern: Pattern, stages_seen: int) -> dict[str, Any]:
         label = self.record.label
         intervals = zip(pattern.symbols[:-1], pattern.spans, strict=False)
         return {
@@ -47,7 +48,7 @@ def awaited_words(pattern: Pattern, stage: int, label: Callable[[str], str]) -> 
     ending = [label(symbol) for symbol, (_, end) in intervals if end == stage]
     starting = [label(symbol) for symbol, (start, _) in intervals if start == stage]
     changes = ", ".join(
-        f"{' and '.join(names)} {verb}{'s' * (len(names) == 1)}"
+        f"{names[0]} {verb}s" if len(names) == 1 else f"{' and '.join(names)} {verb}"
         for names, verb in ((ending, "end"), (starting, "start"))
         if names
     )
@@ -68,35 +69,54 @@ def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[st
         if instance not in bars:
             bars[instance] = record.bars_of(trace.starts(instance))
         chance, time = float(trace.probability[step, pattern]), float(trace.time_to_event[step, pattern])
+        figures = f"{percent(chance)} · in {about(record.grid.axis, time)}"
         return {
             "key": f"pattern {pattern}",
             "prefix": prefixes.place(model.patterns_[pattern], int(trace.stages_seen[step, pattern])),
             "bars": bars[instance],
-            "figures": f"{percent(chance)} · in {about(record.grid.axis, time)}"
-            + f" · best of {count:,}" * (count > 1),
-            "contribution": round(float(trace.contribution[step, pattern]), 3) if model.calibrated else None,
+            "figures": f"{figures} · best of {count:,}" if count > 1 else figures,
+            "effect": round(float(trace.contribution[step, pattern]), 2) if model.calibrated else None,
         }
 
     is_live = trace.count > 0
     strength = np.abs(trace.contribution) if model.calibrated else trace.probability
     # Patterns that add nothing to the log-odds are told apart by their probability.
     strength = np.where(is_live, strength + 1e-6 * trace.probability, -np.inf)
-    variables = np.abs(trace.variable_contribution)
     return {
         "reasons": [
             [reason(step, pattern) for pattern in patterns if is_live[step, pattern]]
             for step, patterns in enumerate(_strongest(strength, LISTED_PATTERNS))
         ],
         "prefixes": prefixes.data,
-        "live": np.column_stack([is_live.sum(axis=1), trace.count.sum(axis=1, dtype=np.int64)]).tolist(),
-        "variables": [
-            [
-                [trace.variables[column], round(float(trace.variable_contribution[step, column]), 3)]
-                for column in columns
-                if variables[step, column] >= 0.005
-            ]
-            for step, columns in enumerate(_strongest(variables, LISTED_VARIABLES))
-        ],
+        "live": trace.count.sum(axis=1, dtype=np.int64).tolist(),
+        "finer": {"variables": strongest_variables(trace.variables, trace.variable_contribution, 2)}
+        if trace.variables
+        else None,
+    }
+
+
+def strongest_variables(
+    names: list[str], effects: np.ndarray, decimals: int
+) -> list[list[tuple[str, float]]]:
+    """Each step's variables with the largest effects either way, and those effects."""
+    rounded = effects.astype(np.float64).round(decimals)
+    return [
+        [(names[column], float(rounded[step, column])) for column in columns if rounded[step, column]]
+        for step, columns in enumerate(_strongest(np.abs(effects), LISTED_VARIABLES))
+    ]
+
+
+def marked_data(record: Record, pattern: Pattern, tc: float, max_gap: float | None) -> dict[str, Any] | None:
+    """The pattern's live instance that is furthest along at `tc`, if it has one."""
+    gap = None if max_gap is None else Length(max_gap)
+    live = live_instances(record.cohort, [pattern], record.cohort.ids[0], tc, max_gap=gap, grid=record.grid)
+    if live.empty:
+        return None
+    instance = live.iloc[-1]
+    return {
+        "prefix": Prefixes(record).described(pattern, int(instance["stages_seen"])),
+        "bars": record.bars_of(zip(pattern.symbols, instance["starts"], strict=False)),
+        "figures": f"as it stood at {moment(record.grid.axis, tc)}",
     }
 
 

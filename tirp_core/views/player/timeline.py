@@ -8,11 +8,13 @@ import numpy as np
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
 from tirp_core.model import EventPredictor, Trace
+from tirp_core.patterns import Pattern
 from tirp_core.views import sentences
 from tirp_core.views.player.axis import axis_data
 from tirp_core.views.player.lanes import lanes_data
-from tirp_core.views.player.reasons import reasons_data
+from tirp_core.views.player.reasons import marked_data, reasons_data
 from tirp_core.views.player.record import Record, listed
+from tirp_core.views.words import Words, event_words
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +22,7 @@ class Timeline:
     record: Record
     data: dict[str, Any]
     """What the player's script reads."""
+    words: Words
 
     @property
     def is_edited(self) -> bool:
@@ -27,7 +30,7 @@ class Timeline:
 
     @property
     def title(self) -> str:
-        name = f"Entity {self.record.cohort.ids[0]}"
+        name = f"{self.words.say('Entity')} {self.record.cohort.ids[0]}"
         if self.is_edited:
             return f"{name} · what-if: the model's response to an edited record, not a treatment effect"
         return name
@@ -40,13 +43,26 @@ class Timeline:
         """The latest step that is not after `tc`, or else the first."""
         return max(0, int(np.searchsorted(self.tc, tc, side="right")) - 1)
 
+    def marking(self, pattern: Pattern, step: int, max_gap: float | None) -> "Timeline":
+        """With the pattern outlined as it stood at this step, from there on."""
+        marked = marked_data(self.record, pattern, self.tc[step], max_gap)
+        return self if marked is None else replace(self, data=self.data | {"marked": marked | {"step": step}})
+
     def over(self, original: "Timeline") -> "Timeline":
         """This timeline, of an edited record, with the original's curves beneath its own."""
         curves = {name: original.data["forecast"][name] for name in ("probability", "time", "headline")}
         return replace(self, data=self.data | {"before": curves})
 
 
-def timeline_of(model: EventPredictor, cohort: Cohort, entity: object) -> Timeline:
+def timeline_of(
+    model: EventPredictor,
+    cohort: Cohort,
+    entity: object,
+    words: Words | None = None,
+    threshold: float | None = None,
+) -> Timeline:
+    """By default the event has the model's name for it, and the alarm the model's threshold."""
+    words = words or Words(event=event_words(model.names_[model.event_symbol_]))
     trace = model.trace(cohort, entity)
     if not len(trace.tc):
         raise TirpError(f"Entity {entity} has no step to play: its record is shorter than one step.")
@@ -56,17 +72,22 @@ def timeline_of(model: EventPredictor, cohort: Cohort, entity: object) -> Timeli
     record = Record(trace.cohort, model.grid_, [*states, *model.names_, *in_patterns], rules)
     return Timeline(
         record,
-        axis_data(record, trace.tc, 3 * (model.horizon_ or 0))
+        axis_data(record, trace.tc, 3 * (model.horizon_ or 0), words)
         | lanes_data(record, in_patterns)
         | reasons_data(model, trace, record)
-        | {"forecast": _forecast_data(model, trace)},
+        | {
+            "forecast": _forecast_data(
+                model, trace, words, model.threshold_ if threshold is None else threshold
+            )
+        },
+        words,
     )
 
 
-def _forecast_data(model: EventPredictor, trace: Trace) -> dict[str, Any]:
+def _forecast_data(model: EventPredictor, trace: Trace, words: Words, threshold: float) -> dict[str, Any]:
     probability, time = trace.columns["probability"], trace.columns["time_to_event"]
     low, high = (trace.columns.get(name, np.full(len(time), np.nan)) for name in ("time_low", "time_high"))
-    alarm = probability > model.threshold_
+    alarm = probability > threshold
     axis = model.grid_.axis
     return {
         "probability": listed(probability, 6),
@@ -74,12 +95,12 @@ def _forecast_data(model: EventPredictor, trace: Trace) -> dict[str, Any]:
         "low": listed(low, 6),
         "high": listed(high, 6),
         "headline": [sentences.headline(model, value) for value in probability.tolist()],
-        "context": sentences.context(model),
+        "context": sentences.context(model, words),
         "when": [sentences.expected_time(axis, *times) for times in np.stack([time, low, high], 1).tolist()],
         "calibrated": model.calibrated,
         "subtitle": sentences.horizon_words(model) if model.calibrated and model.horizon_ else "",
-        "threshold": float(model.threshold_),
-        "threshold_text": f"alarm above {sentences.headline(model, model.threshold_)}",
+        "threshold": float(threshold),
+        "threshold_text": f"alarm above {sentences.headline(model, threshold)}",
         "alarm": alarm.tolist(),
         "first_alarm": int(alarm.argmax()) if alarm.any() else None,
     }

@@ -20,10 +20,11 @@ const CLOCK_STEPS = [
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 /** The default view. It grows with the current time, since an axis that ended with the record would foretell its end. */
-function fittedView({ axis, steps, outcome }, tc, revealed) {
+function fittedView({ axis, steps, outcome, ahead }, tc, revealed) {
+  const past = ahead ? 0.74 : 0.86;
   let span = axis.span;
-  if (revealed) span = (Math.max(steps.tc.at(-1), outcome.time ?? -Infinity) - axis.start) * 1.12;
-  else while (axis.start + 0.82 * span < tc) span *= 1.5;
+  if (revealed) span = (Math.max(steps.tc.at(-1), outcome.time ?? -Infinity) - axis.start) / past;
+  else while (axis.start + past * span < tc) span *= 1.3;
   return { from: Math.max(axis.first, axis.start - span / 4), to: axis.start + span };
 }
 
@@ -132,7 +133,7 @@ function drawOverlay({ data, step, tc, x, left, right, revealed }) {
     node("div", handle, "now"),
     mark("cursor", tc),
     stretch("history", left, x(data.axis.start), "history, not scored"),
-    stretch("future", x(tc), right, !revealed && "not seen yet"),
+    stretch("future", x(tc), right, !revealed && !data.ahead && "not seen yet"),
     revealed && data.outcome.time !== null && mark("event", data.outcome.time, node("span", {}, data.outcome.name)),
   );
 }

@@ -37,7 +37,7 @@ function curveChart(scene, { kind, height, title, subtitle, top, topLabel, extra
   const now = data.forecast[kind][step];
   return node(
     "svg",
-    { class: `curve ${kind}`, height, role: "img", "aria-label": title },
+    { class: `curve ${kind}`, height, role: "img", "aria-label": title || "Time to event" },
     gridLines(scene, height),
     node("path", { class: "rule", d: `M0 0.5H${right}` }),
     node("path", { class: "grid", d: `M${left} ${y(0)}H${right}M${left} ${y(top)}H${right}` }),
@@ -57,18 +57,22 @@ function drawProbability(scene, height) {
   const { forecast, before, steps } = data;
   const needed = Math.max(
     highest(stepsInView(scene), forecast.probability, before?.probability),
+    highestAhead(data, stepsInView(scene)),
     1.4 * forecast.threshold,
   );
   const top = PERCENT_SCALES.find((scale) => scale >= needed) ?? 1;
   const extras = (y, shown) => {
     const alarm = forecast.first_alarm;
     const alarmX = alarm !== null && alarm <= lastStep && shown.includes(alarm) && pixel(x(steps.tc[alarm]));
+    const thresholdEnd = data.ahead ? pixel(clamp(x(scene.until), left, right)) : right;
     const early = alarmX < left + 160;
     return [
       runsOf(scene, shown, forecast.probability, y).map((run) =>
         node("path", { class: "area", d: polyline([[run[0][0], y(0)], ...run, [run.at(-1)[0], y(0)]]) }),
       ),
-      node("path", { class: "threshold", d: `M${left} ${pixel(y(forecast.threshold))}H${right}` }),
+      drawAhead(scene, y, top),
+      // The threshold is for the risk within the horizon, so it does not run on through the curve ahead.
+      node("path", { class: "threshold", d: `M${left} ${pixel(y(forecast.threshold))}H${thresholdEnd}` }),
       node("text", { class: "note", x: left + 4, y: Math.max(11, y(forecast.threshold) - 4) }, forecast.threshold_text),
       alarmX &&
         node(
@@ -92,6 +96,13 @@ function drawTime(scene, height) {
       node("path", { class: "area", d: polyline([...highs, ...lows[at].reverse()]) }),
     );
   };
-  const chart = { kind: "time", height, title: "Time to event", subtitle: axis.unit, extras };
+  const chart = { kind: "time", height, title: !scene.data.card && "Time to event", subtitle: axis.unit, extras };
   return curveChart(scene, { ...chart, top: units * axis.unit_size, topLabel: timeLabel({}, units) });
+}
+
+/** With a card, the lower chart is either its points or the time to the event. */
+function drawChartChoice(lower, height) {
+  const choice = (action, label) =>
+    node("button", { "data-action": action, "aria-pressed": String(action === lower) }, label);
+  return node("div", { class: "charts", style: `bottom:${height - 26}px` }, choice("points", "Points"), choice("time", "Time"));
 }

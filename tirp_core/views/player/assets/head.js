@@ -82,3 +82,9 @@ function drawHead(scene) {
     drawControls(scene),
   );
 }
+
+/** What a reader must know before trusting the forecast, from the step at which each became so. */
+function drawCautions({ data, step }) {
+  const cautions = (data.cautions ?? []).filter(([from]) => from <= step);
+  return node("div", { class: "cautions", role: "note" }, cautions.map(([, text]) => node("p", {}, text)));
+}

@@ -14,6 +14,9 @@ const ACTIONS = {
   out: (player) => player.zoom(1 / ZOOM),
   fit: (player) => (player.zoomed = null),
   unchoose: (player) => (player.chosen = null),
+  detail: (player) => (player.detailed = !player.detailed),
+  points: (player) => (player.lower = "points"),
+  time: (player) => (player.lower = "time"),
   reveal: (player) => (player.revealed = !player.revealed),
   list: (player) => {
     player.playing = false;
@@ -65,7 +68,8 @@ function locate(player, event) {
   const [x, y] = [event.clientX - stage.left, event.clientY - stage.top];
   const drawing = event.target.closest(".lanes svg");
   const pointed = drawing && pointedAt(player.scene, x, event.clientY - drawing.getBoundingClientRect().top);
-  return { x, y, width: stage.width, lines: [], ...pointed };
+  const changes = event.target.closest(".total") && pointedAtChanges(player.scene, x);
+  return { x, y, width: stage.width, height: stage.height, lines: [], ...pointed, ...changes };
 }
 
 /** Move the current time with the pointer. The view holds still, until the pointer pushes past an edge. */
@@ -73,42 +77,43 @@ function drag(player, down) {
   const { root, data } = player;
   let { x } = locate(player, down);
   const follow = () => {
-    if (!player.held) return;
+    if (!player.heldView) return;
     const { left, right, timeAt, view } = player.scene;
     const beyond = x - clamp(x, left, right);
     const room = beyond > 0 ? view.to < data.steps.tc[player.last] : view.from > data.steps.tc[0];
     if (beyond && room) {
       const shift = (clamp(beyond, -30, 30) / 2000) * (view.to - view.from);
-      player.held = viewAround(data.axis, view.from + shift, 0, view.to - view.from);
+      player.heldView = viewAround(data.axis, view.from + shift, 0, view.to - view.from);
     }
     const step = Math.min(player.last, countBelow(data.steps.tc, timeAt(clamp(x, left, right)) - data.axis.step / 2));
-    if (step !== player.step || player.held !== view) player.seek(step);
+    if (step !== player.step || player.heldView !== view) player.seek(step);
   };
   const everyFrame = () => {
     follow();
-    if (player.held) requestAnimationFrame(everyFrame);
+    if (player.heldView) requestAnimationFrame(everyFrame);
   };
   const dragging = new AbortController();
   const release = () => {
     follow();
     dragging.abort();
-    player.zoomed &&= player.held;
-    player.held = null;
+    player.zoomed &&= player.heldView;
+    player.heldView = null;
     player.rest();
   };
   root.setPointerCapture(down.pointerId);
   root.addEventListener("pointermove", (move) => (x = locate(player, move).x), { signal: dragging.signal });
   root.addEventListener("lostpointercapture", release, { signal: dragging.signal });
-  Object.assign(player, { playing: false, held: player.scene.view });
+  Object.assign(player, { playing: false, heldView: player.scene.view });
   player.draw();
   everyFrame();
 }
 
 function hover(player, event) {
-  const { x, y, width, lines } = locate(player, event);
-  if (player.held || (!lines.length && !player.tip)) return;
+  const { x, y, width, height, lines } = locate(player, event);
+  if (player.heldView || (!lines.length && !player.tip)) return;
   const side = x < width / 2 ? `left:${x + 12}px` : `right:${width - x + 12}px`;
-  player.tip = lines.length ? { lines, place: `${side};top:${y + 14}px` } : null;
+  const level = y < height * 0.7 ? `top:${y + 14}px` : `bottom:${height - y + 14}px`;
+  player.tip = lines.length ? { lines, place: `${side};${level}` } : null;
   player.draw();
 }
 

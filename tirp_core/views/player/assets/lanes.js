@@ -5,15 +5,14 @@ const LETTER_WIDTH = 5.8;
 const MARGIN = 2;
 
 /** The lanes to list. Of many, only those with something to show, and the chosen reason's first. */
-function listedLanes({ lanes, bars, symbols, many_lanes }, until, search, chosenBars) {
-  const first = new Set(many_lanes ? chosenBars.map((bar) => lanes[symbols[bars.symbol[bar]].lane]) : []);
-  const words = search.toLowerCase().split(/\s+/);
-  const wordsOf = (lane) =>
-    [lane.name, ...symbols.filter((symbol) => lanes[symbol.lane] === lane).map(({ label }) => label)].join(" ");
+function listedLanes({ lanes, bars, symbols, many_lanes }, until, search, chosenLanes) {
+  const first = new Set(many_lanes ? chosenLanes : []);
+  const matches = (text) => text.toLowerCase().includes(search.trim().toLowerCase());
+  const byState = new Set(search ? symbols.filter(({ label }) => matches(label)).map(({ lane }) => lanes[lane]) : []);
   return lanes
     .filter((lane) => lane.always || bars.start[lane.bars[0]] < until || lane.times[0] < until)
-    .filter((lane) => !search || words.every((word) => wordsOf(lane).toLowerCase().includes(word)))
-    .sort((one, other) => first.has(other) - first.has(one));
+    .filter((lane) => matches(lane.name) || byState.has(lane))
+    .sort((one, other) => first.has(other.name) - first.has(one.name));
 }
 
 function drawLanes(scene) {
@@ -85,7 +84,7 @@ function drawLane(scene, lane, top) {
   const measured = lane.times.length && lane.times[0] < scene.until;
   return node(
     "g",
-    { class: `lane${marked.length ? " marked" : ""}`, transform: `translate(0 ${top})` },
+    { class: `lane${marked.length || scene.chosenLanes.includes(lane.name) ? " marked" : ""}`, transform: `translate(0 ${top})` },
     node("path", { class: "grid", d: `M0 ${laneHeight - 0.5}H${right}` }),
     gutter(scene, lane),
     node(
@@ -98,6 +97,7 @@ function drawLane(scene, lane, top) {
     node("path", { class: "live", d: shapes(placed.filter(({ bar }) => outlined.has(bar))) }),
     node("path", { class: "chosen", d: shapes(marked) }),
     measured ? valueLine(scene, lane) : null,
+    data.card && drawOutlines(scene, lane),
     labelled.map((at) =>
       node(
         "text",
@@ -113,12 +113,17 @@ function drawLane(scene, lane, top) {
   );
 }
 
+function latestValue({ times, values }, tc) {
+  const latest = values[countBelow(times, tc) - 1];
+  return latest === undefined ? "" : String(+latest.toPrecision(4));
+}
+
 /** The lane's name, its latest value and its trend. */
 function gutter({ data, tc, left, laneHeight }, lane) {
-  const latest = lane.values[countBelow(lane.times, tc) - 1];
+  const latest = latestValue(lane, tc);
   const states = openSymbols(data, lane.bars, tc);
   const arrow = states.map((symbol) => symbol.arrow).join("");
-  const value = latest === undefined ? "" : `${+latest.toPrecision(4)} ${arrow}`.trim();
+  const value = latest && `${latest} ${arrow}`.trim();
   const letters = Math.floor((left - 14) / 6.6) - (value && value.length + 1);
   const name = lane.name.length > letters ? `${lane.name.slice(0, letters - 1)}…` : lane.name;
   return node(

@@ -9,6 +9,7 @@ class Player {
     this.root = parent.appendChild(document.createElement("div"));
     Object.assign(this.root, { className: "player", tabIndex: 0, ariaLabel: "Timeline player", role: "group" });
     Object.assign(this, { hooks, speed: SPEEDS.indexOf(1), playing: false, size: [0, 0, 0] });
+    Object.assign(this, { detailed: false, lower: "points" });
     this.resizing = new ResizeObserver(() => this.measure());
     listen(this);
   }
@@ -22,7 +23,7 @@ class Player {
       Object.assign(this, {
         step: options.step ?? 0,
         zoomed: null,
-        chosen: null,
+        chosen: data.marked ? MARKED : null,
         search: "",
         tip: null,
         playing: false,
@@ -64,7 +65,7 @@ class Player {
     this.step = clamp(step, 0, this.last);
     const tc = this.data.steps.tc[this.step];
     const { from, to } = this.zoomed ?? {};
-    if (this.zoomed && !this.held && (tc < from || tc > to - 0.1 * (to - from))) {
+    if (this.zoomed && !this.heldView && (tc < from || tc > to - 0.1 * (to - from))) {
       this.zoomed = viewAround(this.data.axis, tc, 0.5, to - from);
     }
     this.tip = null;
@@ -121,7 +122,7 @@ class Player {
     const { data, step, revealed, chosen, options } = this;
     const [width, , lanesHeight] = this.size;
     const tc = data.steps.tc[step];
-    const view = this.held ?? this.zoomed ?? fittedView(data, tc, revealed);
+    const view = this.heldView ?? this.zoomed ?? fittedView(data, tc, revealed);
     const longest = data.lanes.reduce((most, { name, cuts }) => Math.max(most, name.length + (cuts.length ? 8 : 0)), 0);
     const left = Math.round(clamp(longest * 6.6 + 22, data.forecast ? 124 : 0, Math.max(124, width * 0.22)));
     const right = Math.max(left + 50, width - 18);
@@ -129,13 +130,20 @@ class Player {
     const lastStep = revealed ? this.last : step;
     const until = data.steps.tc[lastStep];
     const picked = chosenBars(data, step, chosen);
-    const lanes = listedLanes(data, until, this.search, picked);
-    const reasons = options.reasons === false ? [] : data.reasons[step];
+    const held = heldLines(data, step);
+    const chosenLanes = [
+      ...picked.map((bar) => data.lanes[data.symbols[data.bars.symbol[bar]].lane].name),
+      ...held.flatMap(({ key, stretches }) => (key === chosen ? stretches.map(({ lane }) => lane) : [])),
+    ];
+    const lanes = listedLanes(data, until, this.search, chosenLanes);
+    // With a card, its lines are what is outlined.
+    const reasons = options.reasons === false || data.card ? [] : data.reasons[step];
     return {
-      ...{ data, step, tc, lastStep, until, revealed, chosen, view, left, right, lanes, lanesHeight },
+      ...{ data, step, tc, lastStep, until, revealed, chosen, view, left, right, lanes, lanesHeight, held, chosenLanes },
       ...{
         playing: this.playing,
         speed: this.speed,
+        detailed: this.detailed,
         canReveal: options.canReveal,
         canListAll: Boolean(this.hooks.list),
       },
@@ -156,8 +164,9 @@ class Player {
   draw() {
     const scene = (this.scene = this.compose());
     const spare = this.data.many_lanes ? 0 : this.size[1] - AXIS_HEIGHT - scene.lanes.length * LANE_HEIGHT.most;
-    const curvesHeight = Math.round(Math.max(spare - 4, clamp(this.size[1] * 0.31, 140, 280)));
-    const timeHeight = Math.round(curvesHeight * 0.36);
+    const curvesHeight = Math.round(Math.max(spare - 4, clamp(this.size[1] * 0.35, 160, 300)));
+    const lowerHeight = Math.round(clamp(curvesHeight * 0.34, 64, 110));
+    const lower = this.data.card ? this.lower : "time";
     const search = {
       class: "search",
       type: "search",
@@ -171,7 +180,11 @@ class Player {
       node("input", { ...search, hidden: !this.data.many_lanes, style: `width:${scene.left - 20}px` }),
       node("div", { class: "lanes" }, drawLanes(scene)),
       drawOverlay(scene),
-      this.data.forecast && [drawProbability(scene, curvesHeight - timeHeight), drawTime(scene, timeHeight)],
+      this.data.forecast && [
+        drawProbability(scene, curvesHeight - lowerHeight),
+        lower === "time" ? drawTime(scene, lowerHeight) : drawPointsChart(scene, lowerHeight),
+      ],
+      this.data.card && drawChartChoice(lower, lowerHeight),
       this.tip &&
         node(
           "div",
@@ -179,7 +192,8 @@ class Player {
           this.tip.lines.map((line) => node("div", {}, line)),
         ),
     );
-    const body = node("div", { class: "body" }, stage, this.options.reasons !== false && drawReasons(scene));
-    patch(this.root, [node("div", { class: "frame" }, drawHead(scene), body)]);
+    const side = this.options.reasons !== false && node("div", { class: "side" }, drawReasons(scene), drawOutlook(scene));
+    const body = node("div", { class: "body" }, stage, side);
+    patch(this.root, [node("div", { class: "frame" }, drawCautions(scene), drawHead(scene), body)]);
   }
 }

@@ -1,7 +1,8 @@
-// The panel of reasons: live patterns, strongest first, and then single variables.
+// The panel of reasons: the scorecard's lines, the patterns under way, and the finer detail.
 
 const DIAGRAM = { width: 68, row: 7 };
 const VARIABLE = "variable ";
+const MARKED = "marked";
 
 /** A pattern's intervals by stage: solid as far as they are seen, hollow where they are awaited. */
 function drawDiagram({ symbols }, { spans, seen, event }) {
@@ -28,16 +29,14 @@ function drawDiagram({ symbols }, { spans, seen, event }) {
   );
 }
 
-function contribution(value) {
-  if (value === null) return null;
-  if (Math.abs(value) < 0.005) return node("span", { title: "This barely changes the risk" }, "0.00");
-  const [kind, arrow] = value > 0 ? ["raises", "▲"] : ["lowers", "▼"];
-  const title = `This ${kind} the log-odds of the event by ${Math.abs(value).toFixed(2)}`;
-  return node("span", { class: `effect ${kind}`, title }, `${arrow} ${Math.abs(value).toFixed(2)}`);
+/** Without a card there are no points, so an effect is told in words. */
+function drawEffect({ card }, effect) {
+  if (!effect) return null;
+  const size = Math.abs(effect) < 0.15 ? " a little" : Math.abs(effect) < 0.7 ? "" : " a lot";
+  return node("span", { class: `effect ${direction(effect)}` }, card ? signed(effect) : direction(effect) + size);
 }
 
-function drawReason({ data, chosen }, reason) {
-  const prefix = data.prefixes[reason.prefix];
+function drawReason({ data, chosen }, reason, prefix = data.prefixes[reason.prefix]) {
   return node(
     "button",
     { class: "reason", "data-choose": reason.key, "aria-pressed": String(reason.key === chosen), title: prefix.whole },
@@ -47,18 +46,21 @@ function drawReason({ data, chosen }, reason) {
       { class: "words" },
       node("b", {}, prefix.words),
       node("small", {}, `next: ${prefix.awaits}`),
-      node("small", { class: "figures" }, node("span", {}, reason.figures), contribution(reason.contribution)),
+      node("small", { class: "figures" }, node("span", {}, reason.figures), drawEffect(data, reason.effect)),
     ),
   );
 }
 
-function drawVariable({ data, chosen, tc }, [name, value]) {
-  const states = openSymbols(data, seenBarsOf(data, name, tc), tc).map(({ state }) => state);
+/** A variable with its latest measured value, or else its state. */
+function drawVariable({ data, chosen, tc }, [name, effect]) {
+  const lane = data.lanes.find((lane) => lane.name === name);
+  const states = openSymbols(data, seenBarsOf(data, name, tc), tc).map(({ state }) => state || "going on");
+  const now = (lane && latestValue(lane, tc)) || states.join(", ") || (lane?.cuts.length ? "not measured" : "");
   return node(
     "button",
     { class: "variable", "data-choose": VARIABLE + name, "aria-pressed": String(chosen === VARIABLE + name) },
-    node("span", {}, name, states.some(Boolean) && node("small", {}, ` now ${states.join(", ")}`)),
-    contribution(value),
+    node("span", {}, name, node("small", {}, ` ${now}`)),
+    drawEffect(data, effect),
   );
 }
 
@@ -67,47 +69,67 @@ function seenBarsOf({ bars, symbols, lanes }, variable, tc) {
   return lane?.bars.filter((bar) => bars.start[bar] < tc && symbols[bars.symbol[bar]].variable === variable) ?? [];
 }
 
+/** The pattern that another page asked to have marked, once it has been seen. */
+const markedAt = ({ marked }, step) => (marked && marked.step <= step ? [{ ...marked, key: MARKED }] : []);
+
 /** The intervals of the chosen reason; none if it is not among this step's. */
 function chosenBars(data, step, chosen) {
   if (chosen?.startsWith(VARIABLE)) return seenBarsOf(data, chosen.slice(VARIABLE.length), data.steps.tc[step]);
-  return data.reasons[step].find(({ key }) => key === chosen)?.bars ?? [];
+  return [...markedAt(data, step), ...data.reasons[step]].find(({ key }) => key === chosen)?.bars ?? [];
+}
+
+function drawFinerDetail(scene) {
+  const { data, step, detailed } = scene;
+  if (!data.finer) return null;
+  return [
+    node(
+      "button",
+      { class: "held plain finer", "data-action": "detail", "aria-expanded": String(detailed) },
+      data.card && drawPoints(data.finer.points[step]),
+      node("span", { class: "words" }, "Finer detail"),
+      node("small", {}, detailed ? "hide ▴" : "show ▾"),
+    ),
+    detailed && data.finer.variables[step].map((variable) => drawVariable(scene, variable)),
+  ];
+}
+
+function drawUnderWay(scene) {
+  const { data, step } = scene;
+  const reasons = data.reasons[step];
+  if (data.card && !reasons.length) return null;
+  return [
+    data.card && node("h4", {}, "Under way", node("small", {}, "chance of leading to the event, and when")),
+    reasons.map((reason) => drawReason(scene, reason)),
+    !reasons.length && node("p", {}, "No pattern is under way."),
+  ];
+}
+
+function drawPanelHeading({ data: { card, forecast, live }, step }) {
+  if (card) {
+    const total = plural(card.total[step], "point").replace("-", "−");
+    return node("h3", {}, "Scorecard", node("span", { class: "count" }, total));
+  }
+  return [
+    node("h3", {}, "Patterns under way", node("small", { class: "count" }, plural(live[step], "live instance"))),
+    forecast && node("small", { class: "key" }, "Chance of leading to the event, and when"),
+  ];
 }
 
 function drawReasons(scene) {
   const { data, step, canListAll } = scene;
-  const reasons = data.reasons[step];
-  const [patterns, instances] = data.live[step];
-  const more = patterns - reasons.length;
-  const variables = data.variables?.[step] ?? [];
+  const marked = markedAt(data, step);
   return node(
     "aside",
-    { class: "reasons", "aria-label": "Strongest reasons" },
-    node(
-      "h3",
-      {},
-      data.forecast ? "Strongest patterns" : "Live now",
-      node("small", { class: "count" }, plural(instances, "live instance")),
-    ),
-    data.forecast &&
-      node(
-        "small",
-        { class: "key" },
-        "Chance of reaching the event, and when",
-        data.forecast.calibrated && node("span", {}, "effect"),
-      ),
+    { class: "reasons", "aria-label": "Reasons" },
+    drawPanelHeading(scene),
     node(
       "div",
       { class: "list" },
-      reasons.map((reason) => drawReason(scene, reason)),
-      !reasons.length && node("p", {}, "No pattern is under way."),
+      node("div", {}, marked.length > 0 && [node("h4", {}, "Marked pattern"), drawReason(scene, marked[0], marked[0].prefix)]),
+      data.card && node("div", {}, drawCard(scene)),
+      node("div", {}, drawUnderWay(scene)),
     ),
-    node(
-      "div",
-      { class: "more" },
-      node("span", {}, more > 0 && `and ${plural(more, "more live pattern")}`),
-      canListAll && node("button", { "data-action": "list" }, "Explain in full"),
-    ),
-    variables.length > 0 && node("h3", {}, "Single variables"),
-    variables.map((variable) => drawVariable(scene, variable)),
+    node("div", { class: "rest" }, data.card && drawClockPoints(scene), drawFinerDetail(scene)),
+    canListAll && node("button", { class: "more", "data-action": "list" }, "Explain in full"),
   );
 }
