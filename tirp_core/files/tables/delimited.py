@@ -88,18 +88,21 @@ class _Ragged:
         return numbers.difference(self.skipped)[:count] if self.skipped else numbers
 
 
-def read_delimited(name: str, text: str, header: bool | None) -> Table:
-    """Every cell as text, each distinct one stored once. Blank rows go, but count towards row numbers."""
+def read_delimited(name: str, text: str, header: bool | None, utf8: bytes | None = None) -> Table:
+    """Every cell as text, each distinct one stored once. Blank rows go, but count towards row numbers.
+
+    `utf8` is the same text as bytes, if those are at hand.
+    """
     with decoding(name, "a table"):
         delimiter = _delimiter(text[:_SAMPLE])
         if _is_padded(text, delimiter):
-            text = _without_padding(text, delimiter)
+            text, utf8 = _without_padding(text, delimiter), None
         shape = _Shape.of(name, text, delimiter, header)
         if shape.width > _MOST_COLUMNS:
             raise LimitError(f"{name} has more than {_MOST_COLUMNS:,} columns. Use the long layout.")
         lines = max(text.count(end) for end in "\r\n" if end in text or end == "\n")
         check_unpacked(name, lines * shape.width * 32, len(text))
-        body = pa.py_buffer(text.encode())[len(text[: shape.offset].encode()) :]
+        body = pa.py_buffer(utf8 or text.encode())[len(text[: shape.offset].encode()) :]
         frame, ragged = _parse(name, body, shape)
     if len(frame) and "\n" in str(frame.iloc[-1, -1]).strip() and text.count('"') % 2:
         raise TirpError(f"{name}, row {frame.index[-1]}: a quotation mark is opened and never closed.")

@@ -109,7 +109,12 @@ class _Reader:
             if table is None:
                 return self._text_table(file.whole(), header)
         if table is None:
-            table = read_delimited(file.name, text, header)
+            table = read_delimited(
+                file.name,
+                text,
+                header,
+                file.data if len(file.data) == len(text) and used == "utf-8" else None,
+            )
         table.notices += assumed_encoding(file.name, used, self.encoding)
         return table
 

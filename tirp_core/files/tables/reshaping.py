@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
+import pyarrow as pa
 
 from tirp_core import limits
 from tirp_core.cohort import Notice
@@ -18,6 +18,7 @@ from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.table import Table
 
 _ROWS_A_PART = 2**32
+_TEXTS = pa.dictionary(pa.int32(), pa.large_string())
 
 
 def taken(table: Table, rows: np.ndarray) -> Table:
@@ -68,10 +69,15 @@ def constant(table: Table, text: str) -> pd.Categorical:
     return pd.Categorical.from_codes(np.zeros(len(table), np.int8), pd.Index([text], dtype="str"))
 
 
+def encoded(texts: Any) -> pd.Categorical:
+    """Each distinct text stored once."""
+    positions, distinct = pd.factorize(pd.Series(texts, dtype="str"))
+    return pd.Categorical.from_codes(positions.astype(np.int32), distinct)
+
+
 def recoded(codes: np.ndarray, texts: Any) -> pd.Categorical:
     """A column from what `Table.distinct` gave, with its texts changed."""
-    positions, distinct = pd.factorize(pd.Series(texts, dtype="str"))
-    return pd.Categorical.from_codes(positions.astype(np.int32)[codes], distinct)
+    return encoded(texts)[codes]
 
 
 def is_blank(table: Table, column: str) -> np.ndarray:
@@ -118,7 +124,9 @@ def loaded(
         return taken(table, keep(table)) if keep else table
     kept, size = [], 0
     for block in blocks(table, columns):
-        kept.append(taken(block, keep(block)) if keep else block)
+        block = taken(block, keep(block)) if keep else block
+        texts = block.frame.select_dtypes("str")
+        kept.append(with_columns(block, {name: encoded(column) for name, column in texts.items()}))
         if (size := size + kept[-1].frame.memory_usage().sum()) > limits.UNPACKED_BYTES:
             raise LimitError(
                 f"{table.name} takes more than {limits.UNPACKED_BYTES / 1024**2:,.0f} MB. "
@@ -210,7 +218,9 @@ def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     for name in frames[0]:
         pieces = [frame[name] for frame in frames]
         if all(piece.dtype == "category" and piece.cat.categories.dtype == "str" for piece in pieces):
-            columns[name] = union_categoricals(pieces)
+            columns[name] = (
+                pa.chunked_array([pa.array(piece).cast(_TEXTS) for piece in pieces]).to_pandas().array
+            )
         else:
             columns[name] = pd.concat(pieces).array
     return pd.DataFrame(columns, index, copy=False)

@@ -57,5 +57,6 @@ def filler_rows(frame: pd.DataFrame, header: Sequence[str]) -> np.ndarray:
 
 def _equals(column: pd.Series, text: str) -> np.ndarray:
     if column.dtype == "category":
-        return np.asarray(column.cat.categories.astype("str").str.strip() == text)[column.cat.codes]
+        same = np.asarray(column.cat.categories.astype("str").str.strip() == text)
+        return same[column.cat.codes] if same.any() else np.zeros(len(column), bool)
     return (column.str.strip() == text).to_numpy()

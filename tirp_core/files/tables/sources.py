@@ -125,7 +125,7 @@ def read_bytes(source: Source) -> bytes:
         if isinstance(source, str | os.PathLike):
             _check_size(name, os.path.getsize(source))
             with open(source, "rb") as file:
-                data = _read_up_to(file, limits.FILE_BYTES)
+                data = file.read() if os.path.isfile(source) else _read_up_to(file, limits.FILE_BYTES)
         else:
             if source.seekable():
                 source.seek(0)
