@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -13,7 +14,7 @@ from tirp_core.patterns import Pattern
 EVENT = "999"
 
 
-def random_cohort(seed, entities=8, symbols=3, intervals=7, span=12, case_share=0.5):
+def random_cohort(seed, entities=8, symbols=3, intervals=7, span=12, case_share=0.5, keep_touching=False):
     """Few symbols and few distinct times, so that ties, repeats, instants and open ends abound."""
     rng = np.random.default_rng(seed)
     rows = []
@@ -25,7 +26,9 @@ def random_cohort(seed, entities=8, symbols=3, intervals=7, span=12, case_share=
         if entity < entities * case_share:
             time = rng.integers(span - 2, span + 5)
             rows.append((entity, EVENT, time, time + 1))
-    return build_cohort(pd.DataFrame(rows, columns=["id", "symbol", "start", "end"]))
+    return build_cohort(
+        pd.DataFrame(rows, columns=["id", "symbol", "start", "end"]), keep_touching=keep_touching
+    )
 
 
 def record(cohort, entity):
@@ -35,7 +38,8 @@ def record(cohort, entity):
     own = cohort.intervals[cohort.intervals["entity"] == entity]
     for symbol, start, end in sorted(zip(own["symbol"], own["start"], own["end"], strict=True)):
         end = np.fmin(end if end > start else start + 1, event)
-        if merged and merged[-1][2] == symbol and start <= merged[-1][1]:
+        reaches = operator.lt if cohort.keeps_touching else operator.le
+        if merged and merged[-1][2] == symbol and reaches(start, merged[-1][1]):
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]), symbol)
         else:
             merged.append((start, end, symbol))

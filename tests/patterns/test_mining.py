@@ -8,7 +8,7 @@ from tests import naive
 from tirp_core.cohort import SymbolName, build_cohort
 from tirp_core.errors import LimitError
 from tirp_core.files import read_intervals, read_patterns
-from tirp_core.patterns import mine
+from tirp_core.patterns import count_support, mine, search
 
 
 def supports_of(patterns, entities):
@@ -18,9 +18,9 @@ def supports_of(patterns, entities):
 
 @pytest.mark.parametrize("max_gap", [None, 3])
 @pytest.mark.parametrize("keep", ["all", "event"])
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(6))
 def test_miner_equals_the_oracle(seed, keep, max_gap):
-    cohort = naive.random_cohort(seed, entities=10)
+    cohort = naive.random_cohort(seed, entities=10, keep_touching=seed % 2 == 1)
     patterns = mine(cohort, 0.2, max_size=4, max_gap=max_gap, among="all", keep=keep).patterns
     expected = {
         pattern: counts
@@ -29,6 +29,44 @@ def test_miner_equals_the_oracle(seed, keep, max_gap):
     }
     assert len(patterns) == len(expected)
     assert supports_of(patterns, 10) == expected
+    counted = count_support(cohort, patterns, max_gap=max_gap)
+    assert list(zip(counted["entities"], counted["instances"], strict=True)) == [
+        expected[p] for p in patterns
+    ]
+
+
+def test_a_search_that_overflows_its_threads_share_gives_the_same_patterns(monkeypatch):
+    cohort = naive.random_cohort(0, entities=30, intervals=25, span=60)
+    expected = mine(cohort, 0.3, max_size=4).patterns
+    monkeypatch.setattr(search, "WORKERS", 10**9)
+    assert mine(cohort, 0.3, max_size=4).patterns == expected
+    monkeypatch.setattr(search, "_MOST_HELD_AT_ONCE", 10)
+    with pytest.raises(LimitError, match="memory"):
+        mine(cohort, 0.3, max_size=4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_closed_patterns_are_those_in_no_longer_one_with_the_same_entities(seed):
+    cohort = naive.random_cohort(seed, entities=10)
+    every = mine(cohort, 0.2, max_size=4, among="all", keep="all").patterns
+    supports = {pattern: pattern.vertical_support for pattern in every}
+    absorbed = {
+        part
+        for whole in every
+        for part, _ in naive.whole_instances(
+            [(*span, s) for span, s in zip(whole.spans, whole.symbols, strict=True)], len(whole) - 1
+        )
+        if supports[part] == supports[whole]
+    }
+    closed = mine(cohort, 0.2, max_size=4, among="all", keep="all", closed=True).patterns
+    assert absorbed and set(closed) == set(every) - absorbed
+
+
+def test_different_patterns_have_different_names():
+    cohort = naive.random_cohort(0, entities=60, symbols=4, intervals=9, span=8, keep_touching=True)
+    patterns = mine(cohort, 0.001, max_size=5, among="all", keep="all").patterns
+    names = Counter(pattern.in_words() for pattern in patterns)
+    assert len(patterns) > 4000 and [name for name, uses in names.items() if uses > 1] == []
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from tirp_core.parallel import in_threads, kernel
 from tirp_core.patterns.detection import Detector, batches
 from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.tree import PrefixTree
+from tirp_core.patterns.wording import distinct_labels
 from tirp_core.progress import Progress, silent
 
 
@@ -52,6 +53,13 @@ def pattern_columns(patterns: Sequence[Pattern]) -> pd.DataFrame:
     return pd.DataFrame([(p.stis, p.temp_rels) for p in patterns], columns=["STIs", "TempRels"], dtype="str")
 
 
+def names_of(patterns: Sequence[Pattern], cohort: Cohort) -> pd.Index:
+    """Each pattern in the cohort's words."""
+    symbols = set().union(*(pattern.symbols for pattern in patterns))
+    label = distinct_labels({symbol: cohort.name(symbol) for symbol in symbols})
+    return pd.Index([pattern.in_words(label) for pattern in patterns], dtype="str")
+
+
 def count_support(
     cohort: Cohort,
     patterns: Sequence[Pattern],
@@ -59,7 +67,23 @@ def count_support(
     max_gap: Duration | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """For each pattern, how many entities hold it and how many instances they hold in all."""
+    """For each pattern, how many entities hold it and how many instances they hold in all.
+
+    Parameters
+    ----------
+    cohort : intervals. Read it with `keep_touching=True` to count as KarmaLego does.
+    patterns : any, with or without the event.
+    max_gap : as in `mine`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tirp_core import Pattern, build_cohort
+    >>> rows = pd.DataFrame({"id": 7, "symbol": list("ABB"), "start": [0, 2, 4], "end": [1, 3, 5]})
+    >>> count_support(build_cohort(rows), [Pattern.of("AB", "b")])
+             STIs TempRels  entities  instances
+    0  ['A', 'B']    ['b']         1          2
+    """
     detector = detector_for(cohort, patterns, max_gap, None)
     tree = detector.tree
 

@@ -54,7 +54,24 @@ def live_instances(
     max_gap: Duration | None = None,
     grid: TimeGrid | None = None,
 ) -> pd.DataFrame:
-    """A row for each instance of a predicting pattern's prefix that is live in the entity at `tc`."""
+    """A row for each instance of a predicting pattern's prefix that is live in the entity at `tc`.
+
+    Parameters
+    ----------
+    cohort : intervals.
+    patterns : those that do not end in the event are passed over.
+    entity : its ID.
+    tc : the current time. Only what came before it is seen.
+    max_gap : as in `mine`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tirp_core import Pattern, build_cohort
+    >>> cohort = build_cohort(pd.DataFrame({"id": [7], "symbol": "A", "start": 1, "end": 3}))
+    >>> live_instances(cohort, [Pattern.of(["A", 999], "b")], 7, tc=2)["stages_seen"].tolist()
+    [1]
+    """
     time = cohort.axis.moment(tc, "tc")
     predicting = np.flatnonzero([pattern.predicts(cohort.event_symbol) for pattern in patterns])
     known = cohort.select([entity]).until(time)

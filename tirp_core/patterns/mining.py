@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from tirp_core.cohort import (
 )
 from tirp_core.cohort.names import TRENDS, scaled_levels
 from tirp_core.errors import LimitError, TirpError
+from tirp_core.patterns.closure import is_closed
 from tirp_core.patterns.holdings import gap_length
 from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.search import Search
@@ -50,9 +52,8 @@ class Mining:
         gap = "any gap" if self.max_gap is None else f"gaps under {axis.in_words(self.max_gap)}"
         source = f"{entities:,} {'cases' if among == 'cases' else 'entities'}"
         message = f"Mined {patterns:,} patterns from {source}: support {self.min_support:.3g}, {size}, {gap}."
-        message += f" Ordinary states, such as 'medium', were left out: {self.left_out:,}." * bool(
-            self.left_out
-        )
+        if self.left_out:
+            message += f" Ordinary states, such as 'medium', were left out: {self.left_out:,}."
         return Notice("mined", message, patterns)
 
 
@@ -64,6 +65,7 @@ def mine(
     max_gap: Duration | None = None,
     among: str = "cases",
     keep: str = "event",
+    closed: bool = False,
     grid: TimeGrid | None = None,
     horizon: float | None = None,
     slack: float = 1.0,
@@ -71,9 +73,26 @@ def mine(
 ) -> Mining:
     """Every pattern held by at least `min_support` of the cases, or of all entities.
 
-    `keep="event"` keeps the patterns that predict the event. Without `min_support`, it and any other unset
-    setting adapt to the data, with a gap no shorter than `horizon`. `slack` lowers the threshold by that
-    factor, so that the result holds whatever would be frequent in a part of the cohort that large.
+    Parameters
+    ----------
+    cohort : intervals. Read it with `keep_touching=True` to count as KarmaLego does.
+    min_support : a share. Without it, it and any other unset setting adapt to the data.
+    max_size : the most intervals in a pattern, with the event.
+    max_gap : each next start must come sooner than this after an instance's earliest end.
+    among : "cases" or "all".
+    keep : "event" for the patterns that predict the event, or "all".
+    closed : leave out a pattern if a longer one holds it and has the same entities.
+    horizon : the shortest gap that adapting may choose.
+    slack : lowers the threshold by this factor, so that the result holds whatever would be frequent in a
+        part of the cohort that large.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tirp_core import build_cohort
+    >>> rows = pd.DataFrame({"id": 7, "symbol": ["A", "B", "999"], "start": [0, 3, 9], "end": [5, 4, 9]})
+    >>> [pattern.in_words() for pattern in mine(build_cohort(rows), 1.0, closed=True).patterns]
+    ['B during A, then 999']
     """
     _check(cohort, min_support, max_size, among, keep)
     grid = grid or fit_grid(cohort)
@@ -91,8 +110,8 @@ def mine(
     if found is None:
         raise LimitError(
             f"Mining at a support of {min_support:g} would pass {limits.MINED_PATTERNS:,} patterns or "
-            f"{_MOST_INSTANCES:,} instances. Raise the support, or lower the size "
-            "or the gap.",
+            f"{_MOST_INSTANCES:,} instances, or need too much memory. "
+            "Raise the support, or lower the size or the gap.",
             "min_support",
             "max_size",
             "max_gap",
@@ -101,6 +120,8 @@ def mine(
         Pattern(*from_tieps(path, vocabulary), entities / len(mined), instances / entities)
         for path, entities, instances in zip(*found, strict=True)
     ]
+    if closed:
+        patterns = list(compress(patterns, is_closed(patterns, found.entities)))
     mining = Mining(
         sorted(patterns, key=len), min_support, max_size, gap, len(mined.symbols) - len(symbols), []
     )
@@ -117,7 +138,9 @@ def _check(cohort: Cohort, min_support: float | None, max_size: int | None, amon
     if among not in ("cases", "all") or keep not in ("event", "all"):
         raise TirpError("Mine among 'cases' or 'all', and keep 'event' or 'all'.")
     if min_support is not None and not 0 < min_support <= 1:
-        raise TirpError(f"The support must be a share above 0 and up to 1, not {min_support:g}.")
+        raise TirpError(
+            f"The support must be a share above 0 and up to 1, not {min_support:g}.", "min_support"
+        )
     if max_size is not None and not 1 <= max_size <= limits.PATTERN_SIZE:
         raise TirpError(f"The size must be from 1 to {limits.PATTERN_SIZE}, not {max_size}.", "max_size")
     if not cohort.is_case.any() and (among, keep) != ("all", "all"):

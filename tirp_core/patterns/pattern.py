@@ -7,6 +7,7 @@ from functools import cache
 from tirp_core import limits
 from tirp_core.cohort import EVENT_SYMBOL, canonical_id
 from tirp_core.errors import LimitError, TirpError
+from tirp_core.patterns.wording import Span, spans_in_words
 
 RELATIONS = {
     "b": "before",
@@ -28,13 +29,19 @@ _RANKS = {
     "e": (0, 1, 0, 1),
 }
 
-Span = tuple[int, int]
-
 
 @dataclass(frozen=True)
 class Pattern:
     """Symbols in order of start and end, and their relations by column: 1-2, 1-3, 2-3, 1-4, ...
 
+    Parameters
+    ----------
+    symbols : as text. `Pattern.of` takes numbers too.
+    relations : a letter of `RELATIONS` for each pair.
+    vertical_support, horizontal_support : the share of mined entities that hold it, and their mean instances.
+
+    Examples
+    --------
     >>> Pattern.of([1, 2, 999], "mbb").spans
     ((0, 1), (1, 2), (3, 4))
     """
@@ -84,6 +91,10 @@ class Pattern:
         to_last = self.relations[-len(body) :]
         return bool(body) and last == event_symbol and last not in body and not to_last.strip("bm")
 
+    def then(self, symbol: str) -> "Pattern":
+        """This pattern, with one more interval after all of its own."""
+        return Pattern((*self.symbols, symbol), self.relations + "b" * len(self))
+
     def in_words(self, label: Callable[[str], str] = str, stages_seen: int | None = None) -> str:
         """The pattern, or its first stages, as in "Lactate high during MAP low, then Event"."""
         body_end = max((end for _, end in self.spans[:-1]), default=2 * len(self))
@@ -94,20 +105,7 @@ class Pattern:
         seen = 2 * len(self) if stages_seen is None else stages_seen
         # Ends that are not yet seen must not decide the wording.
         spans = [(start, min(end, seen)) for start, end in self.spans if start < seen]
-        words = label(self.symbols[0])
-        for index, (start, end) in enumerate(spans[1:], 1):
-            name, latest_end = label(self.symbols[index]), max(span[1] for span in spans[:index])
-            if start >= latest_end:
-                words += f", then {'at once ' * (start == latest_end)}{name}"
-            elif start == spans[index - 1][0]:
-                words += f" together with {name}"
-            elif end > latest_end:
-                words += f" overlapping {name}"
-            elif index == 1:
-                words = f"{name} {'ending with' if end == latest_end < seen else 'during'} {words}"
-            else:
-                words += f", meanwhile {name}"
-        return words
+        return spans_in_words([label(symbol) for symbol in self.symbols], spans, seen)
 
 
 def relation_between(first: Sequence[float], second: Sequence[float]) -> str:

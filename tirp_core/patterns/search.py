@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tirp_core.cohort import EVENT_CODE, Records
-from tirp_core.parallel import in_threads, kernel
+from tirp_core.parallel import WORKERS, in_threads, kernel
 from tirp_core.patterns.detection import FULL, INSTANCE, extend, first_at_least, gap_limits, put_root
 from tirp_core.patterns.tree import END, NODE, SAME_STAGE, link
 from tirp_core.progress import Progress, silent
 
-_MOST_HELD_AT_ONCE = 16_000_000
+_MOST_HELD_AT_ONCE = 25_000_000
+"""Instances, which then take 1 GB."""
 _OVER_BUDGET = -2
 _WORK, _PATTERNS = 0, 1
 
@@ -42,24 +43,29 @@ class Search:
         budget = np.array([self.most_instances, self.most_patterns], np.int64)
         spent = np.zeros((symbols, 2), np.int64)
 
-        def below(root: int) -> np.ndarray:
-            found = np.empty((self.most_patterns + 1, width + 2), np.int32)
-            capacity = entities + len(limit) + 200_000
-            while (left := budget - spent.sum(axis=0)).min() >= 0:
-                own, path = np.zeros(2, np.int64), np.zeros(width + 1, NODE)
+        def below(root: int, capacity: int) -> np.ndarray | None:
+            """None if `capacity` instances are too few."""
+            left = budget - spent.sum(axis=0)
+            found = np.empty((max(left[_PATTERNS], 0) + 2, width + 2), np.int32)
+            own, path = np.zeros(2, np.int64), np.zeros(width + 1, NODE)
+            if left.min() >= 0:
                 settings = (root, symbols, self.least_entities, self.only_predicting)
-                out = np.empty(capacity, INSTANCE)
+                out = np.empty(entities + len(limit) + capacity, INSTANCE)
                 status = _search(*records, limit, *in_time_order, *settings, path, out, found, own, left)
-                if status != FULL or capacity > _MOST_HELD_AT_ONCE:
-                    spent[root] = own if status >= 0 else budget + 1
-                    return found[: own[_PATTERNS]].copy()
-                capacity *= 3
-            return found[:0].copy()  # a view would keep the whole buffer
+                if status == FULL and capacity < _MOST_HELD_AT_ONCE:
+                    return None
+                spent[root] = own if status >= 0 else budget + 1
+            return found[: own[_PATTERNS]].copy()  # a view would keep the whole buffer
 
-        results = in_threads(below, range(symbols), progress, "Mining patterns")
+        share = _MOST_HELD_AT_ONCE // (WORKERS + 1)
+        tried = in_threads(lambda root: below(root, share), range(symbols), progress, "Mining patterns")
+        # What overflows a thread's share of the memory is searched alone, with all of it.
+        results = [
+            below(root, _MOST_HELD_AT_ONCE) if rows is None else rows for root, rows in enumerate(tried)
+        ]
         if (spent.sum(axis=0) > budget).any():
             return None
-        rows = np.concatenate(results)
+        rows = np.concatenate([rows for rows in results if rows is not None])
         paths = [[tiep for tiep in path if tiep >= 0] for path in rows[:, 2:].tolist()]
         return Found(paths, *rows[:, :2].T.tolist())
 

@@ -1,0 +1,199 @@
+"""A pattern study: how often and how long each pattern runs, and how the event's rate changes with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from tirp_core.cohort import (
+    Cohort,
+    Duration,
+    Notice,
+    TimeGrid,
+    counted,
+    fit_grid,
+)
+from tirp_core.errors import TirpError
+from tirp_core.parallel import in_threads
+from tirp_core.patterns.closure import is_closed
+from tirp_core.patterns.exposure import Exposure, FollowUp
+from tirp_core.patterns.holdings import detector_for, gap_length, holdings, names_of, pattern_columns
+from tirp_core.patterns.instances import StageMeans
+from tirp_core.patterns.pattern import Pattern
+from tirp_core.patterns.rates import chances, rate_ratios
+from tirp_core.progress import Progress, silent
+
+_MOST_CELLS = 2_000_000
+"""Of patterns by risk sets, in one thread."""
+_MOST_AT_ONCE = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class PatternStudy:
+    patterns: list[Pattern]
+    table: pd.DataFrame
+    """A row for each of `patterns`, indexed by its position among those given."""
+    notices: list[Notice]
+
+
+def study_patterns(
+    cohort: Cohort,
+    patterns: Sequence[Pattern],
+    *,
+    max_gap: Duration | None = None,
+    fdr: float = 0.05,
+    closed: bool = False,
+    mined_here: bool | None = None,
+    grid: TimeGrid | None = None,
+    progress: Progress = silent,
+) -> PatternStudy:
+    """Describe each pattern, and test whether the event comes at another rate while it is under way.
+
+    An entity is exposed to a pattern for as long as an event would complete it. One without the event counts
+    as if it ended in "then the event".
+
+    Parameters
+    ----------
+    cohort : intervals, with outcomes if rates are wanted.
+    patterns : mined or read.
+    max_gap : as in `mine`. It also ends an exposure.
+    fdr : the false-discovery rate at which `discovery` is true (Benjamini-Hochberg).
+    closed : leave out a pattern if a longer one among `patterns` holds it and has the same entities.
+    mined_here : whether the patterns were picked for being frequent in these very cases, which the p-values
+        then allow for. By default their stated supports tell.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tirp_core import Pattern, build_cohort
+    >>> rows = pd.DataFrame({"id": [1, 2, 3, 4], "symbol": list("AABB"), "start": 0, "end": 2})
+    >>> ends = pd.DataFrame({"id": [1, 2, 3, 4], "event_time": [5, None, 5, None], "end": 9})
+    >>> study = study_patterns(build_cohort(rows, outcomes=ends), [Pattern.of(["A", 999], "b")])
+    >>> study.table[["pattern", "durations", "gaps", "rate_ratio"]].iloc[0].tolist()
+    ['A, then Event', (2.0,), (3.0,), np.float64(1.0)]
+    """
+    if not 0 < fdr < 1:
+        raise TirpError(f"The false-discovery rate must lie between 0 and 1, not {fdr:g}.", "fdr")
+    event, grid = cohort.event_symbol, grid or fit_grid(cohort)
+    usable = {
+        position: pattern
+        for position, pattern in enumerate(patterns)
+        if pattern.predicts(event) or event not in pattern.symbols
+    }
+    if not usable:
+        raise TirpError("No pattern can be studied: each must end in the event, or be without it.", "event")
+    kept = list(usable.values())
+    follow_up = FollowUp.of(cohort, grid)
+    size = int(np.clip(_MOST_CELLS // max(len(follow_up.sets.times), 1), 1, _MOST_AT_ONCE))
+    # Neighbours in this order share prefixes, and so the work of finding them.
+    order = sorted(range(len(kept)), key=lambda at: kept[at].symbols)
+    blocks = in_threads(
+        lambda block: _survey(cohort, [kept[at] for at in block], max_gap, grid, follow_up),
+        [order[first : first + size] for first in range(0, len(kept), size)],
+        progress,
+        "Studying the patterns",
+    )
+    table = pd.concat([block for block, _ in blocks]).set_axis(order).sort_index()
+    if mined_here is None:
+        mined_here = _supports_match(kept, table["events"].to_numpy(), int(cohort.is_case.sum()))
+    least = int(table["events"].min()) if mined_here else 0
+    tested = in_threads(
+        lambda block: chances(follow_up.sets, block[1], block[0]["events"].to_numpy(), least), blocks
+    )
+    table["p_value"] = pd.Series(np.concatenate(tested), order)
+    table["q_value"] = _q_values(table["p_value"].to_numpy())
+    table["discovery"] = table["q_value"] <= fdr
+
+    names = pd.Series(names_of(kept, cohort), name="pattern")
+    table = pd.concat([names, pattern_columns(kept), table], axis=1).set_axis(list(usable))
+    if closed:
+        table = table[is_closed(kept, table["entities"].tolist())]
+    aside = "Patterns with the event elsewhere than at their end, set aside: {}."
+    notices = counted("set_aside", len(patterns) - len(kept), aside) + _caveats(
+        cohort, least, follow_up.silence
+    )
+    return PatternStudy([usable[position] for position in table.index], table, notices)
+
+
+def _survey(
+    cohort: Cohort, patterns: list[Pattern], max_gap: Duration | None, grid: TimeGrid, follow_up: FollowUp
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The patterns' figures, and how many are exposed to each in each risk set."""
+    event = cohort.event_symbol
+    predicts = np.array([pattern.predicts(event) for pattern in patterns])
+    ending = [
+        pattern if ends else pattern.then(event) for pattern, ends in zip(patterns, predicts, strict=True)
+    ]
+    detector = detector_for(cohort, ending, max_gap, grid)
+    tree = detector.tree
+    exposure = Exposure(tree, follow_up, gap_length(cohort, max_gap))
+    body = exposure.bodies
+    whole = np.where(predicts, tree.whole, body)
+
+    holders = np.zeros((2, len(tree.nodes)), np.int64)
+    totals = np.zeros(len(tree.nodes), np.int64)
+    means = StageMeans(tree, whole)
+    for chunk in detector.chunks(np.arange(len(cohort))):
+        held = holdings(tree, chunk.instances, np.ones(len(chunk.instances), np.bool_))
+        np.add.at(holders, (cohort.is_case[held.entity].astype(np.intp), held.node), 1)
+        np.add.at(totals, held.node, held.instances.astype(np.int64))
+        means.add(chunk.instances)
+        exposure.add(chunk.instances)
+
+    exposed = exposure.exposed
+    lengths = [
+        _lengths(pattern, means.of(node), event) for pattern, node in zip(patterns, whole, strict=True)
+    ]
+    figures = {
+        "size": [len(pattern) for pattern in patterns],
+        "entities": holders.sum(axis=0)[whole],
+        "instances": totals[whole],
+        "case_support": holders[1, body] / (cohort.is_case.sum() or np.nan),
+        "control_support": holders[0, body] / ((~cohort.is_case).sum() or np.nan),
+        "durations": [durations for durations, _ in lengths],
+        "gaps": [gaps for _, gaps in lengths],
+    }
+    rates = rate_ratios(follow_up.sets, exposed, exposure.events)
+    return pd.concat([pd.DataFrame(figures), rates], axis=1), exposed
+
+
+def _lengths(pattern: Pattern, times: list[float], event: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Each interval's mean duration, and the mean time from its end to the next one's start."""
+    if not times:
+        return (), ()
+    spans = pattern.spans
+    own = spans[:-1] if pattern.symbols[-1] == event else spans
+    return (
+        tuple(times[end] - times[start] for start, end in own),
+        tuple(times[following] - times[end] for (_, end), (following, _) in pairwise(spans)),
+    )
+
+
+def _supports_match(patterns: Sequence[Pattern], exposed_events: np.ndarray, cases: int) -> bool:
+    stated = np.array([pattern.vertical_support for pattern in patterns], np.float64)
+    return bool(np.mean(np.abs(stated * cases - exposed_events) < 1) > 0.9)
+
+
+def _q_values(p_values: np.ndarray) -> np.ndarray:
+    from scipy.stats import false_discovery_control
+
+    return false_discovery_control(p_values)
+
+
+def _caveats(cohort: Cohort, least: int, silence: float) -> list[Notice]:
+    if not cohort.is_case.any():
+        return [Notice("no_events", "No entity has the event, so there are no rates.", 0, ("event",))]
+    picked = (
+        "These patterns were picked for being held by at least {} of these very cases. The p-values and "
+        "q-values allow for that; the rate ratios and their intervals do not, so confirm them on other data."
+    )
+    notices = counted("mined_here", least, picked)
+    if silence:
+        silent = (
+            f"The cases' intervals stop {cohort.axis.in_words(silence)} or more before the event, "
+            "so all entities are compared as they stood that long before each event."
+        )
+        notices.append(Notice("silence", silent))
+    return notices
