@@ -12,6 +12,7 @@ import pytest
 from tests.files import samples
 from tests.files.samples import content, noted, rows, upload
 from tirp_core.files import read_event_log, read_forecast, read_intervals, read_names, read_patterns, read_raw
+from tirp_core.files.tables.reading import read_table
 
 READERS = {
     "intervals": (samples.INTERVALS, lambda file: content(read_intervals(file))),
@@ -162,3 +163,42 @@ def test_missing_values_are_not_states():
 
 def test_names_that_look_alike_are_pointed_out():
     assert noted(read_raw(upload(samples.LONG.replace("NA,HR", "NA,hr"))))["lookalikes"] == 1
+
+
+def test_the_missing_values_of_statistics_programs():
+    assert values([".", ".a", "___", "4"]) == [4]
+
+
+def test_a_lab_flag_is_not_part_of_the_number():
+    assert values(["5.2 H", "3.1L", "7 (HH)", "8.5*", "9 high", "6 \u2191"]) == [5.2, 3.1, 7, 8.5, 9, 6]
+    assert values(["5,2 H", "4,0"], ";") == [5.2, 4]
+
+
+def test_a_stage_or_a_grade_stays_a_word():
+    cohort = read_raw(upload("SeriesID,TimeStamp,x\n1,1,3a\n1,2,2+\n1,3,1-\n1,4,H\n"))
+    assert cohort.measurements["text"].tolist() == ["3a", "2+", "1-", "H"]
+
+
+def test_accounting_negatives():
+    assert values(["(250)", "(1,234.5)", "12.5-", "3"]) == [-250, -1234.5, -12.5, 3]
+
+
+@pytest.mark.parametrize(
+    "name", ["SpO\u2082", "\u00b5g", "Temp \u00b0C", "\u041f\u0443\u043b\u044c\u0441", "\u2265"]
+)
+@pytest.mark.parametrize("count", [1, 4, 300])
+def test_valid_utf8_is_utf8_whatever_encoding_is_stated(name, count):
+    text = "SeriesID,VarID,TimeStamp,VarVal\n" + f"1,{name},1,80\n" * count
+    for encoding in (None, "cp1251"):
+        assert set(read_table(upload(text), encoding=encoding).frame["VarID"]) == {name}
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("\u041f\u0443\u043b\u044c\u0441", "cp1251"), ("\u8108\u62cd", "shift_jis")]
+)
+def test_another_code_page_is_stated(name, encoding):
+    data = f"SeriesID,TimeStamp,{name}\n1,1,80\n".encode(encoding)
+    table = read_table(upload(data), encoding=encoding)
+    assert (table.columns[-1], table.notices) == (name, [])
+    with pytest.raises(ValueError, match="is not an encoding"):
+        read_table(upload(data), encoding="cyrillic-ish")

@@ -2,8 +2,12 @@ import pandas as pd
 import pytest
 
 from tests.files.samples import noted, upload
+from tirp_core.cohort import to_seconds
 from tirp_core.errors import TirpError
 from tirp_core.files import AmbiguousDateError, AmbiguousZoneError, BadRowsError, read_raw
+from tirp_core.files.tables.reading import read_table
+from tirp_core.files.tables.table import settle
+from tirp_core.files.tables.times import TimeReader
 
 
 def table(*times):
@@ -92,3 +96,99 @@ def test_numbers_are_exact():
 def test_spreadsheet_day_numbers_are_pointed_out():
     assert "serial_dates" in noted(read_raw(table(45352.25, 45353.5)))
     assert "serial_dates" not in noted(read_raw(table(0, 45353.5)))
+
+
+def seconds(*cells, frame=None, **options):
+    """The times of one column, and the reader that read them."""
+    source = read_table(table(*cells) if frame is None else frame)
+    reader = TimeReader(**options)
+    times = reader.read(source, ["TimeStamp"])["TimeStamp"]
+    settle([source], False)
+    return times.tolist(), reader
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y%m%d%H%M",
+        "%Y%m%dT%H%M",
+        "%Y%m%d %H%M",
+        "%Y%m%d %H:%M",
+        "%Y-%m-%d %H%M",
+        "%Y%m%dT%H%M%SZ",
+        "%Y%m%d%H%M.0",
+    ],
+)
+def test_compact_date_times(spelling):
+    moments = pd.to_datetime(["2024-03-13 23:30", "2024-03-14 00:05"])
+    assert seconds(*moments.strftime(spelling))[0] == to_seconds(moments).tolist()
+
+
+def test_compact_date_times_stored_as_numbers():
+    frame = pd.DataFrame({"TimeStamp": [202403132330, 202403140030]})
+    first, second = seconds(frame=frame)[0]
+    assert second - first == 3600
+
+
+def test_one_impossible_compact_date_does_not_make_the_rest_numbers():
+    with pytest.raises(BadRowsError, match="row 4, column TimeStamp"):
+        seconds("20240131", "20240201", "20241301")
+
+
+@pytest.mark.parametrize("zone", ["+0530", "+05:30", " GMT+5:30", " UTC+05:30"])
+def test_zone_spellings(zone):
+    assert seconds(f"20240313T120000{zone}")[0] == to_seconds(["2024-03-13 06:30"]).tolist()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("00:30", "26:00"),
+        ("0:30:00", "26:00:00"),
+        ("0:30:00", "1 day, 2:00:00"),
+        ("0 days 00:30:00", "1 days 02:00:00"),
+        ("PT30M", "P1DT2H"),
+        ("30 min", "26h"),
+    ],
+)
+def test_elapsed_times_are_hours_unless_another_unit_is_stated(cells):
+    times, reader = seconds(*cells)
+    assert (times, reader.unit, reader.dated) == ([0.5, 26], "hour", False)
+    assert seconds(*cells, unit="minute")[0] == [30, 1560]
+
+
+def test_elapsed_times_before_the_start_and_stored_as_durations():
+    assert seconds("-01:30", "00:00")[0] == [-1.5, 0]
+    assert seconds(frame=pd.DataFrame({"TimeStamp": pd.to_timedelta([90, 1560], unit="min")}))[0] == [1.5, 26]
+
+
+def test_months_are_not_taken_for_minutes():
+    with pytest.raises(BadRowsError, match="P1M"):
+        seconds("P1D", "P2D", "P1M")
+
+
+def test_elapsed_times_beside_plain_numbers_need_the_numbers_unit():
+    with pytest.raises(TirpError, match="Say what unit") as error:
+        read_raw(table("01:00", "02:00"), events=upload("SeriesID,EventTime\n1,150\n"))
+    assert error.value.setting == "time_unit"
+
+
+def test_years_of_two_digits_that_may_come_first_are_asked_about():
+    cells = ("24-03-13 20:30", "24-03-14 05:00")
+    with pytest.raises(TirpError, match="year first or last") as error:
+        seconds(*cells)
+    assert error.value.setting == "time_format"
+    assert seconds(*cells, time_format="%y-%m-%d %H:%M")[0] == to_seconds([f"20{c}" for c in cells]).tolist()
+
+
+def test_a_year_of_two_digits_is_never_put_decades_ahead():
+    with pytest.raises(BadRowsError, match="25/03/65"):
+        seconds("25/03/71", "26/03/71", "25/03/65", day_first=True)
+
+
+def test_a_stated_format_comes_before_numbers_and_leaves_usual_dates_readable():
+    expected = to_seconds(["2024-02-01", "2024-03-05"]).tolist()
+    assert seconds("01022024", "2024-03-05", time_format="%d%m%Y")[0] == expected
+    for mistake in ("dd/mm/yyyy", "%H:%M", "%d/%Q/%Y"):
+        with pytest.raises(TirpError, match="time format"):
+            seconds("01/02/2024", time_format=mistake)

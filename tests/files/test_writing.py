@@ -1,5 +1,8 @@
 import csv
 import io
+import signal
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -125,3 +128,22 @@ def test_a_private_file_stays_private(tmp_path):
 def test_an_impossible_target_is_a_plain_error(tmp_path, name):
     with pytest.raises(TirpError, match="Cannot write"):
         files.write_table(pd.DataFrame({"a": [1]}), tmp_path / name)
+
+
+ENDED_WHILE_WRITING = """
+import signal, sys
+from tirp_core.files import atomic_write
+with atomic_write(sys.argv[1]) as file:
+    file.write(b"new")
+    file.flush()
+    signal.raise_signal(signal.SIGTERM)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
+def test_sigterm_during_a_write_leaves_only_the_old_file(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("old")
+    run = subprocess.run([sys.executable, "-c", ENDED_WHILE_WRITING, path])
+    assert run.returncode == -signal.SIGTERM
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("table.csv", "old")]

@@ -28,6 +28,7 @@ class Items:
             table for table in tables if {"item_code", "item_name"}.isdisjoint(table.roles.values())
         ]
         self._dictionaries = [Dictionary.of(table) for table in tables if table not in self.tables]
+        self._notices = [notice for table in tables if table not in self.tables for notice in table.notices]
         outcomes = (outcome for table in tables for outcome in table.outcomes)
         self._reserved = [BIRTH, DEATH, *events, *outcomes]
 
@@ -55,7 +56,11 @@ class Items:
             near = difflib.get_close_matches(absent[0], list(met.values()), 3, 0.5)
             hint = f" The nearest names are {first_few(near)}." if near else ""
             raise TirpError(f"No table has the item {first_few(absent)}.{hint}", "items")
-        tables[0].notices += listed("absent_items", absent, "Chosen items that no table has: {}.", "items")
+        if not tables:
+            raise TirpError("These tables are only dictionaries. Add the tables that use their codes.")
+        tables[0].notices += self._notices + listed(
+            "absent_items", absent, "Chosen items that no table has: {}.", "items"
+        )
         return tables
 
     def _of_items(self, table: Table, wanted: Collection[str], met: dict[str, str]) -> Table:

@@ -126,7 +126,8 @@ def _without_notes(tables: list[Table], notices: list[Notice]) -> list[Table]:
     if not kept:
         kept, notes = tables, []
     names = [table.name for table in notes]
-    kept[0].notices += [*notices, *listed("sheets", names, "Left out as notes, not tables: {}.")]
+    notices += [notice for table in notes for notice in table.notices]
+    max(kept, key=len).notices += [*notices, *listed("sheets", names, "Left out as notes, not tables: {}.")]
     return kept
 
 

@@ -19,6 +19,7 @@ AS_WRITTEN = "ignore"
 
 _NO_TIME = ["none", "-"]
 _SERIAL_DAYS = (30_000, 55_000)
+_DAY = 86_400
 _LARGEST = 2**53
 
 
@@ -174,6 +175,8 @@ class TimeReader:
                 self._met(kind, met, table, column)
             problem = "is not a date-time such as 2024-03-01 14:30"
         elif times is elapsed:
+            if not self._unit_is_stated:
+                _refuse_times_of_day(table, column, elapsed[codes])
             times, problem = self._in_unit(elapsed, table, column), "is not an elapsed time such as 26:30"
         else:
             self._met("number", True, table, column)
@@ -189,6 +192,21 @@ class TimeReader:
         in_utc = moments.local - pd.to_timedelta(np.nan_to_num(moments.offset).astype(np.int64), unit="s")
         return np.where(
             np.isnan(moments.offset), to_seconds(self._localized(moments.local)), to_seconds(in_utc)
+        )
+
+
+def _refuse_times_of_day(table: Table, column: str, seconds: np.ndarray) -> None:
+    """Times that start again at midnight are a clock's. As elapsed times they would shuffle the record."""
+    entity = table.column_with("id")
+    if entity is None or np.nanmax(seconds) >= _DAY:
+        return
+    wraps = np.flatnonzero((np.diff(seconds) < -_DAY / 2) & (np.diff(table.distinct(entity)[0]) == 0))
+    if len(wraps):
+        before, after = table.frame[column].iloc[wraps[0] : wraps[0] + 2]
+        raise TirpError(
+            f"In column {column} of {table.name}, {after} follows {before}, as if these were times of day. "
+            "If so, they need a column of dates. If they are elapsed times, say that the unit is the hour.",
+            "time_unit",
         )
 
 

@@ -1,0 +1,249 @@
+"""Workbooks, folders, zips, other programs' files and large files, as tables."""
+
+import datetime
+import gzip
+import io
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyreadstat
+import pytest
+
+from tests.files.samples import content, upload
+from tirp_core.errors import LimitError, TirpError
+from tirp_core.files import BadRowsError, read_raw
+from tirp_core.files.tables import sources
+from tirp_core.files.tables.reading import read_table, read_tables
+from tirp_core.files.tables.reshaping import loaded
+
+RAW = "SeriesID,TimeStamp,HR\n1,1,80\n2,1,90\n"
+OPEN_DOCUMENT = """<?xml version="1.0"?>
+<office:document-content xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
+ xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0"
+ xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0"
+ xmlns:calcext="urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0">
+<office:body><office:spreadsheet><table:table table:name="Events">{}</table:table>
+</office:spreadsheet></office:body></office:document-content>"""
+
+
+def cells(table):
+    return table.frame.astype("str").to_numpy().tolist()
+
+
+def zipped(members, name="all.zip"):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for member, data in members.items():
+            archive.writestr(member, data)
+    return upload(buffer.getvalue(), name)
+
+
+def workbook(change=None, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    if change:
+        change(book)
+    book.save(buffer := io.BytesIO())
+    return upload(buffer.getvalue(), "book.xlsx")
+
+
+def open_document(*rows):
+    def cell(content):
+        if isinstance(content, int):
+            return f'<table:table-cell office:value-type="float" office:value="{content}"/>'
+        if content.startswith("<"):
+            return content
+        return f'<table:table-cell office:value-type="string"><text:p>{content}</text:p></table:table-cell>'
+
+    xml = "".join(
+        row if isinstance(row, str) else f"<table:table-row>{''.join(map(cell, row))}</table:table-row>"
+        for row in rows
+    )
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": OPEN_DOCUMENT.format(xml),
+    }
+    return zipped(members, "book.ods")
+
+
+def test_every_sheet_is_a_table_and_those_left_out_are_named():
+    def hide(book):
+        book["Lists"].sheet_state = "hidden"
+
+    sheets = {"About": [["Audit"], ["Ward 7"]], "Empty": [], "Lists": [["a", "b"], [1, 2]]}
+    sheets |= {"Vitals": [["id", "t", "HR"], [1, 2, 80]], "Outcomes": [["id", "died"], [1, "no"]]}
+    vitals, outcomes = read_tables([workbook(hide, **sheets)])
+    assert (vitals.name, cells(vitals)) == ("book.xlsx [Vitals]", [["1", "2", "80"]])
+    assert (outcomes.name, cells(outcomes)) == ("book.xlsx [Outcomes]", [["1", "no"]])
+    said = " ".join(map(str, vitals.notices))
+    assert "About" in said and "Lists" in said
+
+
+def test_a_sheets_clock_times_and_durations_are_elapsed_times():
+    times = [datetime.timedelta(hours=0.5), datetime.timedelta(hours=26)]
+    book = workbook(a=[["SeriesID", "TimeStamp", "HR"], *([1, time, 80] for time in times)])
+    assert read_raw(book).measurements["time"].tolist() == [0.5, 26]
+
+
+@pytest.mark.parametrize("column", range(3))
+def test_a_formula_without_a_value_is_a_bad_row_in_any_column(column):
+    row = [1, 2, 81]
+    row[column] = "=1+1"
+    with pytest.raises(BadRowsError, match="row 3"):
+        read_raw(workbook(a=[["SeriesID", "TimeStamp", "HR"], [1, 1, 80], row, [1, 3, 82]]))
+
+
+def test_a_merged_id_holds_for_each_of_its_rows():
+    rows = [["Ward 7"], ["SeriesID", "TimeStamp", "HR"], [1, 1, 80], [None, 2, 81], [2, 1, 70]]
+
+    def merge(book):
+        book["a"].merge_cells("A1:C1")
+        book["a"].merge_cells("A3:A4")
+
+    assert cells(read_table(workbook(merge, a=rows))) == [
+        ["1", "1", "80"],
+        ["1", "2", "81"],
+        ["2", "1", "70"],
+    ]
+
+
+def test_open_document_with_merged_and_failed_cells():
+    merged = '<table:table-cell office:value-type="float" office:value="3" table:number-rows-spanned="2"/>'
+    failed = (
+        '<table:table-cell table:formula="of:=#REF!" office:value-type="string" office:string-value="" '
+        'calcext:value-type="error"><text:p>#REF!</text:p></table:table-cell>'
+    )
+    padding = '<table:table-row table:number-rows-repeated="1048000"><table:table-cell/></table:table-row>'
+    rows = [["SeriesID", "EventTime"], [1, merged], [2, "<table:covered-table-cell/>"], [3, failed], padding]
+    assert cells(read_table(open_document(*rows))) == [["1", "3"], ["2", "3"], ["3", "#REF!"]]
+
+
+def test_open_document_that_repeats_a_cell_without_end():
+    cell = (
+        '<table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="9000"/>'
+    )
+    with pytest.raises(LimitError):
+        read_table(
+            open_document(f'<table:table-row table:number-rows-repeated="99999">{cell}</table:table-row>')
+        )
+
+
+@pytest.mark.parametrize("kind", ["dta", "sav", "xport"])
+def test_the_files_of_statistics_programs(kind, tmp_path):
+    times = pd.to_datetime(["2024-03-01 10:00", "2024-03-01 11:30"])
+    frame = pd.DataFrame({"SeriesID": [1.0, 2.0], "TimeStamp": times, "HR": [80.5, None]})
+    getattr(pyreadstat, f"write_{kind}")(frame, str(tmp_path / "raw"))
+    assert content(read_raw(tmp_path / "raw")) == content(read_raw(frame))
+
+
+def test_value_labels_name_states_but_leave_flags_and_scales_numbers(tmp_path):
+    frame = pd.DataFrame({"ward": [1, 2], "died": [0, 1], "pain": [0, 4]})
+    labels = {
+        "ward": {1: "medical", 2: "surgical"},
+        "died": {0: "control", 1: "case"},
+        "pain": {0: "no", 10: "worst"},
+    }
+    pyreadstat.write_sav(frame, str(tmp_path / "a.sav"), variable_value_labels=labels)
+    assert read_table(tmp_path / "a.sav").frame.to_numpy().tolist() == [["medical", 0, 0], ["surgical", 1, 4]]
+
+
+def test_frames_get_names_of_their_own():
+    frame = pd.read_csv(upload(RAW))
+    first, second = read_tables([frame, pa.table(frame)])
+    assert first.name != second.name and cells(first) == cells(second)
+
+
+def test_every_member_of_a_zip_is_read_or_named():
+    members = {"a.csv": RAW, "b.tsv.gz": gzip.compress(b"seriesid\tHR\tTimeStamp\n3\t70\t1\n")}
+    members |= {"events.csv": "SeriesID,EventTime\n1,5\n", "README.txt": "About, this", "scan.pdf": "%PDF"}
+    raw, events = read_tables([zipped(members)])
+    assert (cells(raw)[-1], events.name) == (["3", "1", "70"], "events.csv")
+    assert [str(notice) for notice in raw.notices] == [
+        "Files in all.zip that are not tables, left out: README.txt, scan.pdf."
+    ]
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_one_file_an_entity(count):
+    members = {
+        f"p{n}_vitals.csv": f'TimeStamp,Note\r\n1,"a\r\nb"\r\n\r\n2,n{n}' for n in range(10, 10 + count)
+    }
+    (table,) = read_tables([zipped(members)])
+    assert table.roles == {"File": "id", "TimeStamp": "time", "Note": "measurement"}
+    assert [row for row in cells(table) if row[1] == "2"] == [
+        [f"p{n}_vitals", "2", f"n{n}"] for n in range(10, 10 + count)
+    ]
+
+
+@pytest.mark.parametrize("spelling", ["p{}_vitals", "p{}_vitals.csv", "p{}", "{}"])
+def test_files_are_named_as_the_outcomes_name_them(spelling):
+    members = {f"p{n}_vitals.csv": "TimeStamp,HR\n1,80\n" for n in (101, 102)}
+    table, _ = read_tables([zipped(members), upload(f"SeriesID,EventTime\n{spelling.format(101)},5\n")])
+    assert table.frame["File"].tolist() == [spelling.format(101), spelling.format(102)]
+
+
+def test_a_folder_for_each_entity():
+    (table,) = read_tables([zipped({f"{n}/vitals.csv": "TimeStamp,HR\n1,80\n" for n in (7, 8)})])
+    assert table.frame["File"].tolist() == ["7", "8"]
+
+
+@pytest.mark.parametrize(
+    "text", ["patient,TimeStamp,HR\n{0},1,80\n", "who,TimeStamp,HR\n{0},1,80\n1{0},1,70\n"]
+)
+def test_shards_with_ids_of_their_own_are_not_taken_for_entities(text):
+    (table,) = read_tables([zipped({f"{n}.csv": text.format(n) for n in (1, 2)})])
+    assert not table.roles
+
+
+def test_partitions_are_columns(tmp_path):
+    frame = pd.DataFrame({"HR": [80, 70, 60], "ward": ["a/b", "c", None], "year": [2024, 2025, 2025]})
+    frame.to_parquet(tmp_path, partition_cols=["ward", "year"])
+    found = read_table(tmp_path).frame[["HR", "ward", "year"]].astype("str")
+    assert sorted(found.to_numpy().tolist()) == [
+        ["60", "", "2025"],
+        ["70", "c", "2025"],
+        ["80", "a/b", "2024"],
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "parquet", "folder"])
+def test_a_large_file_is_read_in_blocks_with_the_same_result(suffix, tmp_path, monkeypatch):
+    frame = pd.DataFrame({"SeriesID": range(3000), "Note": 'a "b"\nc', "HR": [f"{n}.5" for n in range(3000)]})
+    path = tmp_path / f"raw.{suffix}"
+    if suffix == "folder":
+        path.mkdir()
+        frame[:2900].to_csv(path / "a.csv", index=False)
+        frame[2900:].to_csv(path / "b.csv", index=False)
+    else:
+        (frame.to_parquet if suffix == "parquet" else frame.to_csv)(path, index=False)
+    whole = read_table(path)
+    monkeypatch.setattr(sources, "LARGE_BYTES", 10_000)
+    monkeypatch.setattr(sources, "_CHUNK", 1000)
+    monkeypatch.setattr("tirp_core.files.tables.parquet._FIRST_ROWS", 100)
+    (large,) = read_tables([path])
+    assert len(large) < 300
+    scanned = loaded(large, ["SeriesID", "HR"])
+    assert cells(scanned) == whole.frame[["SeriesID", "HR"]].astype("str").to_numpy().tolist()
+    assert scanned.frame.index.equals(whole.frame.index)
+
+
+def test_a_large_files_bad_rows_keep_their_numbers(tmp_path, monkeypatch):
+    lines = ["Export", "SeriesID,TimeStamp,HR", *(f"1,{n},80" for n in range(2000)), "", "1,2", "1,x,80"]
+    (tmp_path / "raw.csv").write_text("\n".join(lines) + "\n")
+    monkeypatch.setattr(sources, "LARGE_BYTES", 10_000)
+    monkeypatch.setattr(sources, "_CHUNK", 1000)
+    with pytest.raises(BadRowsError) as error:
+        read_raw(tmp_path / "raw.csv")
+    assert error.value.rows["row"].tolist() == [2004, 2005]
+
+
+def test_one_table_is_not_chosen_among_several_in_silence():
+    with pytest.raises(TirpError, match=r"different tables: a\.csv, b\.csv"):
+        read_table(zipped({"a.csv": "x,y\n1,2\n", "b.csv": "z,y\n1,2\n"}))
