@@ -57,7 +57,7 @@ def _placed(table: Table, stays: pd.DataFrame, listing: str, reader: TimeReader)
     if patient and not (stay or time):
         return _for_each_stay(table, patient, stays, listing)
     position = _positions(table, stay, stays["stay"]) if stay else np.full(len(table), -1)
-    loose = is_blank(table, stay) if stay else np.ones(len(table), bool)
+    loose = is_blank(table, stay) & (position < 0) if stay else np.ones(len(table), bool)
     if not loose.all() and (position < 0).all():
         raise TirpError(
             f"No ID in column {stay} of {table.name} is one of {listing}. Is it the patient's, a group?"
