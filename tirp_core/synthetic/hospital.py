@@ -50,6 +50,9 @@ def hospital_tables(stays: int = 200, seed: int = 0) -> dict[str, pd.DataFrame]:
             "started": moment(intervals, intervals["StartTime"]),
             "stopped": moment(intervals, intervals["EndTime"]),
         },
-        "shocks.csv": {"stay": shocked["SeriesID"], "onset": moment(shocked, shocked["EventTime"].astype(int))},
+        "shocks.csv": {
+            "stay": shocked["SeriesID"],
+            "onset": moment(shocked, shocked["EventTime"].astype(int)),
+        },
     }
     return {name: pd.DataFrame(columns) for name, columns in tables.items()}

@@ -106,6 +106,11 @@ class Table:
             self.bad |= rows
             self._bad_cells[column] = self._bad_cells.get(column, False) | rows
 
+    def flag_texts(self, texts: np.ndarray, codes: np.ndarray, column: str, problem: str) -> None:
+        """Note a problem in the rows that hold these of the column's `distinct` texts."""
+        if texts.any():
+            self.flag(texts[codes], column, problem)
+
     def bad_in(self, columns: Sequence[str]) -> np.ndarray:
         """The rows with a problem in any of these columns."""
         found = (self._bad_cells[column] for column in columns if column in self._bad_cells)
@@ -134,12 +139,15 @@ class Table:
         """IDs or names, with the categories in `id_order`. Only a blank is missing: `NA` is an ID."""
         codes, texts = self.distinct(column)
         labels = cells.labels_of(texts)
-        self.flag(labels.isna().to_numpy()[codes], column, "is an ID that lost digits; export it as text")
-        self.flag(cells.is_broken(texts)[codes], column, _BROKEN)
+        self.flag_texts(
+            labels.isna().to_numpy(), codes, column, "is an ID that lost digits; export it as text"
+        )
+        self.flag_texts(cells.is_broken(texts), codes, column, _BROKEN)
         if required:
             self.flag((labels == "").to_numpy()[codes], column, "gives no ID or name")
         ordered = pd.Index(sorted(set(labels.dropna().tolist()) - {""}, key=id_order), dtype="str")
-        return pd.Categorical.from_codes(ordered.get_indexer(labels).astype(np.int32)[codes], ordered)
+        positions = pd.Categorical.from_codes(ordered.get_indexer(labels), ordered).codes
+        return pd.Categorical.from_codes(positions[codes], ordered, validate=False)
 
     def values(self, column: str) -> tuple[np.ndarray, pd.Categorical]:
         """Each cell as a number or else as text; a missing one is neither."""
@@ -153,8 +161,8 @@ class Table:
             return np.where(np.isfinite(numbers), numbers, np.nan), no_text
         codes, texts = self.distinct(column)
         numbers, words, unsure = cells.values_of(texts, self.decimal_mark)
-        self.flag(unsure[codes], column, cells.UNSURE_COMMA)
-        self.flag((texts == cells.UNCALCULATED).to_numpy()[codes], column, _BROKEN)
+        self.flag_texts(unsure, codes, column, cells.UNSURE_COMMA)
+        self.flag_texts((texts == cells.UNCALCULATED).to_numpy(), codes, column, _BROKEN)
         self.note_unsure_point(column, texts)
         return numbers[codes], pd.Categorical(words).take(codes)
 

@@ -161,8 +161,8 @@ class TimeReader:
             elapsed[rest] = dates.elapsed_seconds(texts[rest])
 
         # The column is of the kind that most of its rows are, and the others are bad.
-        rows = np.bincount(codes[codes >= 0], minlength=len(texts))
-        times = max(moments, numbers, elapsed, key=lambda kind: rows[np.isfinite(kind)].sum())
+        kinds = [kind for kind in (moments, numbers, elapsed) if np.isfinite(kind).any()] or [numbers]
+        times = max(kinds, key=lambda kind: np.isfinite(kind)[codes].sum()) if kinds[1:] else kinds[0]
         if not np.isfinite(times).any():
             problem = "is not a number or a date-time"
         elif times is moments:
@@ -181,9 +181,9 @@ class TimeReader:
         else:
             self._met("number", True, table, column)
             problem = "is not a number"
-        table.flag(unsure[codes], column, cells.UNSURE_COMMA)
+        table.flag_texts(unsure, codes, column, cells.UNSURE_COMMA)
         table.note_unsure_point(column, texts)
-        table.flag((np.isnan(times) & ~missing & ~unsure)[codes], column, problem)
+        table.flag_texts(np.isnan(times) & ~missing & ~unsure, codes, column, problem)
         return times[codes]
 
     def _seconds(self, moments: dates.Moments) -> np.ndarray:
