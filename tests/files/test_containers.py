@@ -247,3 +247,11 @@ def test_a_large_files_bad_rows_keep_their_numbers(tmp_path, monkeypatch):
 def test_one_table_is_not_chosen_among_several_in_silence():
     with pytest.raises(TirpError, match=r"different tables: a\.csv, b\.csv"):
         read_table(zipped({"a.csv": "x,y\n1,2\n", "b.csv": "z,y\n1,2\n"}))
+
+
+def test_one_file_an_entity_given_one_by_one():
+    first, second = (upload("Hours,HR\n1,80\n", f"{name}.csv") for name in ("a", "b"))
+    (table,) = read_tables([first, second])
+    assert (table.frame["File"].tolist(), table.implies) == (["a", "b"], {"time_unit": "hour"})
+    (alone,) = read_tables([first])
+    assert (alone.frame["File"].tolist(), alone.roles) == (["a"], {})

@@ -11,7 +11,7 @@ _WITHOUT_STAY = 0.2
 
 
 def hospital_tables(stays: int = 200, seed: int = 0) -> dict[str, pd.DataFrame]:
-    """The tables, by file name. Each patient has two stays, and a fifth of the results name only the patient."""
+    """The tables, by file name. A patient has two stays, and a fifth of the results name only the patient."""
     raw, intervals, events = demo_tables(stays, seed).values()
     rng = np.random.default_rng(seed)
 

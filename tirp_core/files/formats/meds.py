@@ -35,9 +35,8 @@ def recognise(tables: list[Table]) -> list[Table]:
     found, tasks = [], []
     for table in tables:
         if table in data:
-            found.append(
-                replace(with_roles(table, "raw data", _DATA | _VALUES, event=DEATH), outcomes=(DEATH,))
-            )
+            roles = _DATA | _VALUES | ({"unit": "unit"} if table.has("numeric_value") else {})
+            found.append(replace(with_roles(table, "raw data", roles, event=DEATH), outcomes=(DEATH,)))
         elif table.has("subject_id", "prediction_time"):
             # A data set may carry many tasks. The one that is meant is given as a file of its own.
             if any(table.source == other.source for other in data):
@@ -49,7 +48,7 @@ def recognise(tables: list[Table]) -> list[Table]:
         else:
             found.append(table)
     if tasks:
-        found[0].notices += listed(
+        next(table for table in found if table.column_with("code")).notices += listed(
             "task_labels",
             tasks,
             "Task labels, which are never inputs: {}. To forecast at their prediction times, give them as "
@@ -83,10 +82,8 @@ def of_split(tables: list[Table], split: str | None) -> list[Table]:
             if listings:
                 subjects = pd.Series(replace(rows).labels(rows.require("subject_id")[0]))
                 return taken(rows, subjects.isin(splits.index[splits.isin(wanted)]).to_numpy())
-            return taken(
-                rows,
-                np.isin(_folder_splits(table), wanted)[file_of_rows(replace(rows, parts=table.parts))[0]],
-            )
+            files = file_of_rows(replace(rows, parts=table.parts))[0]
+            return taken(rows, np.isin(_folder_splits(table), wanted)[files])
 
         kept = changed(table, of_block, ["subject_id"])
         others = first_few([name for name in present if name not in wanted])
@@ -115,10 +112,13 @@ def plain(table: Table, reader: TimeReader, events: Collection[str]) -> list[Tab
     instant = is_outcome | (~static & ~born & bare)
     static &= ~born & ~is_outcome
 
-    def as_table(rows: Table, roles: dict[str, str]) -> Table:
-        return replace(rows, roles=table.roles | dict.fromkeys([code, *values], "ignore") | roles)
+    named_values = {code: "variable"} | {
+        c: role for c, role in table.roles.items() if role in ("value", "unit")
+    }
 
-    named_values = {code: "variable"} | dict.fromkeys(values, "value")
+    def as_table(rows: Table, roles: dict[str, str]) -> Table:
+        return replace(rows, roles=table.roles | dict.fromkeys(named_values, "ignore") | roles)
+
     further = [
         as_table(part_of(table, ~static & ~bare & ~born & ~is_outcome, "values"), named_values),
         as_table(part_of(table, static & ~bare, "static values"), named_values | {time: "ignore"}),

@@ -6,18 +6,25 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-import pandas as pd
-
 from tirp_core.files.tables.headers import key
-from tirp_core.files.tables.reshaping import changed, file_of_rows, recoded, with_roles
+from tirp_core.files.tables.reshaping import changed, file_of_rows, joined, recoded, with_roles
 from tirp_core.files.tables.table import Table
 
 FILE_COLUMN = "File"
-_CLOCKS = {"TimeStamp": "", "Hours": "hour"}
+_CLOCKS = {"timestamp": "", "hours": "hour"}
+_MOST_REPEATED = 0.1
+"""With more rows at one time, a file holds several entities or is a long table."""
 _ID_LIKE = re.compile(r".*(id|patient|subject|person|entity|stay|case|unit|mrn)(no|nr|number)?")
 
 
 def recognise(tables: list[Table]) -> list[Table]:
+    # Files that are given one by one, as a browser's uploads are, belong together like those of a folder.
+    records = [table for table in tables if _is_one_record(table) and len(table.parts) < 2]
+    for columns in dict.fromkeys(tuple(table.columns) for table in records):
+        alike = [table for table in records if tuple(table.columns) == columns]
+        if len(alike) > 1:
+            whole = joined(f"{alike[0].name} and others", alike)
+            tables = [whole if table is alike[0] else table for table in tables if table not in alike[1:]]
     return [_by_file(table, tables) if _may_lack_ids(table) else table for table in tables]
 
 
@@ -34,7 +41,14 @@ def with_file_column(table: Table, column: str, names: Sequence[str] | None = No
 
 
 def _may_lack_ids(table: Table) -> bool:
-    return len(table.parts) > 1 and not (table.kind or table.find("SeriesID") or table.find(FILE_COLUMN))
+    is_known = table.kind or table.find("SeriesID") or table.find(FILE_COLUMN)
+    return not is_known and (len(table.parts) > 1 or _is_one_record(table))
+
+
+def _is_one_record(table: Table) -> bool:
+    """Whether the table begins with its time, as one does that has no need of an ID."""
+    has_id = any(_ID_LIKE.fullmatch(key(column)) for column in table.columns)
+    return not (table.kind or has_id) and any(key(column) in _CLOCKS for column in table.columns[:1])
 
 
 def _by_file(table: Table, study: list[Table]) -> Table:
@@ -48,12 +62,12 @@ def _by_file(table: Table, study: list[Table]) -> Table:
     }
     names = max(_spellings(table), key=lambda names: len(elsewhere.intersection(names)))
     named = with_file_column(table, FILE_COLUMN, names)
-    clock = next((name for name in _CLOCKS if table.find(name)), None)
-    if clock is None or any(_ID_LIKE.fullmatch(key(column)) for column in table.columns):
+    if len(table.parts) < 2 or not _is_one_record(table):
         return named
-    if pd.DataFrame(named.frame[[FILE_COLUMN, table.find(clock)]]).duplicated().mean() > 0.1:
+    clock = table.columns[0]
+    if named.frame.duplicated([FILE_COLUMN, clock]).mean() > _MOST_REPEATED:
         return named
-    unit = {"time_unit": _CLOCKS[clock]} if _CLOCKS[clock] else {}
+    unit = {"time_unit": _CLOCKS[key(clock)]} if _CLOCKS[key(clock)] else {}
     return with_roles(named, "raw data", {FILE_COLUMN: "id", clock: "time"}, "measurement", **unit)
 
 
@@ -71,8 +85,8 @@ def _spellings(table: Table) -> list[list[str]]:
     end = _shared_start([stem[::-1] for stem in stems])
     without_end = [stem[: len(stem) - end] for stem in stems]
     start = _shared_start(without_end)
-    found = [stems, [path.name for path in paths], without_end, [stem[start:] for stem in without_end]]
-    return [names for names in found if names is stems or len(set(names) - {""}) == len(names)]
+    found = [[path.name for path in paths], without_end, [stem[start:] for stem in without_end]]
+    return [stems, *(names for names in found if len(set(names) - {""}) == len(names))]
 
 
 def _shared_start(names: list[str]) -> int:

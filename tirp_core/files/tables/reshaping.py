@@ -32,16 +32,10 @@ def taken(table: Table, rows: np.ndarray) -> Table:
 
 def part_of(table: Table, rows: np.ndarray, title: str) -> Table:
     """Some rows as a further table. What is to be said of the whole file stays with `table`."""
-    frame = without_unused(table.frame[rows])
+    in_cells = [problem for problem in table.problems if problem[1]]
     parts = table.parts or [(table.name, 0)]
-    return replace(
-        table,
-        name=f"{table.name} [{title}]",
-        frame=frame,
-        problems=[],
-        notices=[],
-        parts=parts,
-        bad=np.zeros(0, bool),
+    return taken(
+        replace(table, name=f"{table.name} [{title}]", problems=in_cells, notices=[], parts=parts), rows
     )
 
 
@@ -81,6 +75,8 @@ def recoded(codes: np.ndarray, texts: Any) -> pd.Categorical:
 
 
 def is_blank(table: Table, column: str) -> np.ndarray:
+    if table.frame[column].dtype.kind in "iufM":
+        return table.frame[column].isna().to_numpy()
     codes, texts = table.distinct(column)
     return cells.is_blank(texts)[codes]
 
@@ -151,11 +147,10 @@ def joined(name: str, tables: Sequence[Table]) -> Table:
     shifted = list(map(_shifted, tables, shifts))
 
     def scan(columns: Collection[str]) -> Iterator[Table]:
+        keys = set(map(key, columns))
         for table, shift in zip(tables, shifts, strict=True):
-            for block in blocks(
-                table, [column for column in table.columns if key(column) in set(map(key, columns))]
-            ):
-                yield _shifted(block, shift)
+            present = [column for column in table.columns if key(column) in keys]
+            yield from (_shifted(block, shift) for block in blocks(table, present))
 
     spelling = {key(column): column for column in reversed(tables[0].columns)}
     frames = [
