@@ -1,25 +1,30 @@
 """Compare: the model against other ways to predict the event, on the same test steps."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from tirp_app.screens.data.loading import uploader
-from tirp_app.state.uploads import Upload
+from tirp_app.state.analyses import COMPARISON
 from tirp_app.state.workspace import current
 from tirp_app.ui.job_display import run_job
-from tirp_app.ui.messages import bullets, escape, message
+from tirp_app.ui.messages import bullets, escape, message, say
 from tirp_app.ui.navigation import open_timeline
 from tirp_app.ui.requirements import UNSUITED, require_data, require_model, require_suitable
 from tirp_app.ui.widgets import chart_row, download, entity_dropdown, remember, reveal_outcome
 from tirp_core.baselines import BASELINES, NEEDS_TORCH, has_torch
+from tirp_core.cohort import Cohort
 from tirp_core.evaluation import MEASURES
 from tirp_core.evaluation.comparison.results import RANKING, Comparison, compare
+from tirp_core.evaluation.comparison.rivals import rivals
 from tirp_core.evaluation.comparison.runs import OURS
 from tirp_core.files import csv_bytes, read_forecast
+from tirp_core.files.project.uploads import Upload
 from tirp_core.views.comparison import curve_charts, difference_chart, entity_charts
 from tirp_core.views.theme import BLUE, translucent
 
-JOB, FILES = "The comparison", "compare.files"
+FILES = "compare.files"
 DOUBTS = ("overlap", "one_class", "few_events", "carried", "unforecast")
 ABOUT = {
     OURS: "your model, with its settings",
@@ -37,9 +42,26 @@ def keep_forecasts(files: tuple[Upload, ...]) -> None:
     current().settings[FILES] = files
 
 
+def choose_variables(train: Cohort) -> tuple[list[str], list[str]]:
+    """Those to take as scores, and those to regress on."""
+    if not train.is_raw:
+        return [], []
+    variables = current().cached(
+        "variables", lambda: sorted(train.measurements["variable"].unique()), ["train"]
+    )
+    pick, (left, right) = partial(remember, st.multiselect, default=[], options=variables), st.columns(2)
+    with left:
+        scores = pick("Variables as scores", key="compare.scores", placeholder="Such as SOFA or MELD")
+    with right:
+        regression = pick(
+            "A logistic regression on", key="compare.regression", placeholder="Choose variables"
+        )
+    return scores, regression
+
+
 def show_table(comparison: Comparison) -> None:
     def marked(row: pd.Series) -> list[str]:
-        return [f"background-color: {translucent(BLUE, 0.14)}" * (row["Model"] == OURS)] * len(row)
+        return [f"background-color: {translucent(BLUE, 0.14)}" if row["Model"] == OURS else ""] * len(row)
 
     summary = comparison.summary
     hints = {MEASURES[key].label: MEASURES[key].meaning for key in RANKING}
@@ -53,7 +75,7 @@ def show_table(comparison: Comparison) -> None:
             summary.style.apply(marked, axis=1), hide_index=True, column_config=config, height="content"
         )
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(escape(f"{OURS} is your model. {comparison.scope}"), width="stretch")
+            st.caption(say(f"{OURS} is your model. {comparison.scope}"), width="stretch")
             download("CSV", lambda: csv_bytes(comparison.table), "comparison.csv", size="small")
 
 
@@ -131,25 +153,29 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         )
 if not has_torch():
     st.caption(escape(NEEDS_TORCH))
+scores, regression = choose_variables(train)
 retrain = not workspace.model_uploaded
 result = run_job(
-    JOB,
+    COMPARISON,
     lambda progress: compare(
         train,
         test,
         model,
         baselines=chosen,
-        others={file.name: read_forecast(file.open(), test) for file in files},
+        others=rivals(scores, regression) | {file.name: read_forecast(file.open(), test) for file in files},
         retrain=retrain,
         progress=progress,
     ),
     button="Run the comparison",
+    inputs=(tuple(chosen), files, tuple(scores), tuple(regression)),
 )
 if result is not None:
     show(result)
-elif JOB not in workspace.jobs:
+elif COMPARISON not in workspace.jobs:
     st.markdown(
-        "Does your model beat the alternatives on these data? Each is trained on the same "
-        f"{len(train):,} entities and judged at the same steps of the {len(test):,} test entities."
-        f"\n\n{GLOSSARY}"
+        say(
+            "Does your model beat the alternatives on these data? Each is trained on the same "
+            f"{len(train):,} entities and judged at the same steps of the {len(test):,} test entities."
+        )
     )
+    st.markdown(GLOSSARY)

@@ -2,7 +2,7 @@ import pytest
 
 from tests.app.driver import Visitor
 from tests.baselines.cohorts import HORIZON, cohort_of
-from tirp_core import EventPredictor, compare
+from tirp_core import EventPredictor, compare, evaluate
 from tirp_core.baselines import sequences
 from tirp_core.files import csv_bytes
 
@@ -54,3 +54,19 @@ def test_without_pytorch_it_says_how_to_add_it(visitor, monkeypatch):
     monkeypatch.setattr(sequences, "find_spec", lambda name: None)
     visitor.open("compare")
     assert 'pip install ".[tcn]"' in visitor.text()
+
+
+def test_a_verdict_goes_when_its_file_or_its_models_change(visitor):
+    perfect = visitor.workspace.results.forecast()
+    perfect = perfect.assign(probability=evaluate(perfect, TEST).labelled["label"].astype(float))
+    visitor.open("compare")
+    visitor.upload("A forecast made elsewhere", perfect=csv_bytes(perfect))
+    for change in (
+        lambda: visitor.choose("button_group", "Compare with", ["clock"]),
+        lambda: visitor.upload("A forecast made elsewhere", perfect=csv_bytes(perfect[:-1])),
+        lambda: visitor.click("Remove perfect\\.csv"),
+    ):
+        visitor.click("Run the comparison")
+        assert "perfect.csv beats tirp" in visitor.text()
+        change()
+        assert "beats" not in visitor.text()

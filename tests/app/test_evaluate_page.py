@@ -15,11 +15,13 @@ def test_evaluate_shows_the_librarys_figures_on_every_tab(visitor):
     assert visitor.figure("AUROC") == f"{expected.measures['auroc'].value:.3f}"
     assert app.dataframe[0].value["Clock alone"].tolist() == expected.readable()["Clock alone"].tolist()
     assert "Events to judge by: only 9" in visitor.text()
-    for name, charts in {"Ranking": 2, "Calibration": 2, "Alarms": 2, "Timing": 1}.items():
+    for name, charts in {"Ranking": 2, "Calibration": 2, "Alarms": 2, "Over time": 2}.items():
         assert len(visitor.open_tab("evaluate", name).get("plotly_chart")) == charts
-    assert len(visitor.open_tab("evaluate", "Papers' protocol").dataframe[0].value) == 9
+    assert len(visitor.open_tab("evaluate", "All figures").dataframe) == 1
+    visitor.choose("toggle", "Show the papers' tau and w table", True)
+    assert len(visitor.app.dataframe[0].value) == 9
 
-    visitor.open_tab("evaluate", "Misses and false alarms")
+    visitor.open_tab("evaluate", "Who was missed")
     visitor.choose("number_input", "Alarm threshold", 1.0)
     assert visitor.figure("Events caught") == "0%"
     test = visitor.workspace.test
@@ -38,7 +40,15 @@ def test_evaluate_warns_of_training_entities_and_of_one_class(visitor):
 
 def test_every_tab_opens_on_dated_and_censored_data():
     visitor = dated_visitor()
-    for name in ["Summary", "Calibration", "Alarms", "Timing", "Misses and false alarms", "Papers' protocol"]:
+    visitor.workspace.settings["evaluate.papers"] = True
+    for name in ["Calibration", "Alarms", "Over time", "Subgroups", "Who was missed", "All figures"]:
         app = visitor.open_tab("evaluate", name)
         assert not app.error and (app.dataframe or app.get("plotly_chart"))
     assert "w (hours)" in app.dataframe[0].value and "lost to follow-up" in visitor.text()
+
+
+def test_cross_validation_judges_every_entity(visitor):
+    visitor.workspace.settings["evaluate.source"] = "Cross-validation"
+    assert not visitor.open("evaluate").metric
+    visitor.click("Cross-validate")
+    assert f"Cross-validation: {len(visitor.workspace.loaded.whole)} entities" in visitor.text()

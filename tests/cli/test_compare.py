@@ -35,7 +35,7 @@ def test_json_holds_each_model_and_a_forecast_made_elsewhere(tirp):
     figures = json.loads(out)
     assert code == 0 and figures.keys() == {"tirp", "clock", "mine.csv"}
     assert figures["mine.csv"]["auroc"] == pytest.approx(figures["tirp"]["auroc"], abs=1e-4)
-    assert "tirp is not clearly different from" in err
+    assert "On no measure is tirp clearly different from" in err
     assert pd.read_csv("figures.csv")["auroc"].tolist() == pytest.approx(
         [f["auroc"] for f in figures.values()]
     )

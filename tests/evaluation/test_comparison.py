@@ -38,14 +38,17 @@ def test_figures_are_those_of_each_model_evaluated_alone(plain):
     )
     assert figures["clock"]["same_time_auroc"] == pytest.approx(0.5)
     assert figures["tirp"]["training_seconds"] > 0
-    assert plain.verdict[-1] == "tirp has a higher AUROC than markov and clock."
+    assert (
+        plain.verdict[-1]
+        == "tirp beats markov and clock: higher AUROC, average precision and same-time AUROC."
+    )
 
 
 def test_differences_are_paired(plain):
     twin = with_forecast(plain.runs["tirp"].forecast.sample(frac=1, random_state=0))
     gap = twin.differences["theirs"]["auroc"]
     assert (gap.value, gap.low, gap.high) == (0, 0, 0)
-    assert twin.verdict == ["In AUROC, tirp is not clearly different from theirs."]
+    assert twin.verdict == ["On no measure is tirp clearly different from theirs."]
 
 
 def test_a_winning_rival_is_named_first(plain):

@@ -80,7 +80,7 @@ def test_censoring_does_not_bias_the_figures():
 
 
 def test_an_alarm_just_before_a_loss_to_follow_up_is_not_false():
-    cohort = followed([20.0] * 3, [20, np.nan, np.nan], censored=[False, True, False])
+    cohort = followed([20.0, 20, 30], [20, np.nan, np.nan], censored=[False, True, False])
     forecast = forecast_of(cohort, lambda steps: {"probability": 1.0 * (steps.tc == 18)})
     assert evaluate(forecast, cohort).entities["outcome"].tolist() == ["caught", "unknown", "false alarm"]
 

@@ -11,7 +11,7 @@ from tirp_core.cohort import Notice
 from tirp_core.evaluation.tuner import Trial, Tuner
 from tirp_core.files import read_study
 from tirp_core.synthetic import demo_tables
-from tirp_core.views.evaluation import CHARTS, findings
+from tirp_core.views.evaluation import CHARTS
 from tirp_core.views.patterns import diagram, stage_words
 from tirp_core.views.report import html_report
 from tirp_core.views.theme import plain
@@ -35,23 +35,13 @@ def test_the_curves_enclose_the_reported_areas():
     assert lead.y[0] == pytest.approx(result.measures["events_caught"].value)
 
 
-def test_findings_follow_the_paired_interval():
-    cohort, forecast = study(size=200)
-    assert "the clock alone: AUROC is higher" in findings(evaluate(forecast, cohort))[0]
-    upside_down = forecast.assign(
-        probability=1 - forecast["probability"], intervals_probability=1 - forecast["probability"]
-    )
-    clock, patterns = findings(evaluate(upside_down, cohort))
-    assert "AUROC is lower" in clock and "AUROC is not clearly different" in patterns
-
-
 def test_the_report_holds_the_figures_and_keeps_text_as_text():
     cohort, forecast = study()
     forecast.attrs["notices"] = [Notice("unseen", "<img src=x>")]
     result = evaluate(forecast, cohort)
     report = html_report(result, "<i>Title")
     assert result.readable().loc["auroc", "Forecast"] in report
-    assert report.count("<figure>") == len(CHARTS)
+    assert report.count("<figure>") == len(CHARTS) - 2  # it has one horizon only
     assert "&lt;img src=x&gt;" in report and "<i>Title" not in report
 
 

@@ -9,12 +9,15 @@ import pandas as pd
 from tirp_app.state.results import Results, Split
 from tirp_core.cohort import Cohort
 from tirp_core.evaluation import Evaluation, evaluate
+from tirp_core.evaluation.cross_validation import cross_validate
 from tirp_core.evaluation.tuner import Tuner
+from tirp_core.evaluation.verdict import verdict
 from tirp_core.model import PatternProfile, profile_pattern
 from tirp_core.progress import Progress, silent
 from tirp_core.views.board import board
-from tirp_core.views.evaluation import findings
 from tirp_core.views.patterns import catalogue
+
+COMPARISON = "The comparison"
 
 
 class EvaluationSettings(NamedTuple):
@@ -22,6 +25,10 @@ class EvaluationSettings(NamedTuple):
 
     threshold: float | None = None
     silence: str | None = None
+    horizon: str | None = None
+    at: str | None = None
+    gap: str | None = None
+    cap: str | None = None
     tau: tuple[int, ...] = ()
     w: tuple[str, ...] = ()
     train: Cohort | None = None
@@ -49,8 +56,18 @@ def pattern_profile(results: Results, candidate: int) -> PatternProfile:
 def evaluation(results: Results, settings: EvaluationSettings) -> Evaluation:
     return results.cached(
         ("evaluation", settings),
-        lambda: evaluate(results.forecast("test"), results.prepared("test"), **settings._asdict()),
+        lambda: judged(results.forecast("test"), results.prepared("test"), settings),
     )
+
+
+def judged(forecast: pd.DataFrame, cohort: Cohort, settings: EvaluationSettings) -> Evaluation:
+    return evaluate(forecast, cohort, **settings._asdict())
+
+
+def cross_validation(
+    results: Results, cohort: Cohort, settings: EvaluationSettings, progress: Progress
+) -> pd.DataFrame:
+    return cross_validate(cohort, results.trained, progress=progress)
 
 
 def tuner(results: Results, train: Cohort, progress: Progress = silent) -> Tuner:
@@ -81,4 +98,4 @@ def _open_tune(results: Results) -> object:
 
 
 def _open_evaluate(results: Results) -> object:
-    return findings(evaluation(results, EvaluationSettings()))
+    return verdict(evaluation(results, EvaluationSettings()))

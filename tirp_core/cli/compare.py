@@ -10,8 +10,9 @@ from typer import Option
 
 from tirp_core.cli.abstract import Abstracting
 from tirp_core.cli.console import progress_bar, show, tell
+from tirp_core.cli.forecasts import SplitBy
 from tirp_core.cli.groups import assignments, given
-from tirp_core.cli.inputs import Data, Reading, read_cohort
+from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cli.train import Modelling
 from tirp_core.cohort import Cohort, hold_out
@@ -32,6 +33,7 @@ class Splits:
         Path | None, Option("--train-classes", "--classes", help="Training classes.")
     ] = None
     test_classes: Annotated[Path | None, Option(help="Test classes.")] = None
+    split_by: SplitBy = None
 
     @property
     def training(self) -> Data:
@@ -41,14 +43,17 @@ class Splits:
     def testing(self) -> Data:
         return Data(tables=self.test, events=self.test_events, classes=self.test_classes)
 
-    def read(self, reading: Reading) -> tuple[Cohort, Cohort]:
+    def read(self, reading: ReadingOptions) -> tuple[Cohort, Cohort]:
         if self.testing.files and not self.test:
             raise TirpError("--test-events and --test-classes need the test data: --test.")
+        if self.split_by and self.test:
+            raise TirpError("--split-by divides the training data, so leave out --test.")
         train = read_cohort(self.training, reading)
         if not self.test:
-            tell(["No test data was given, so 30% of the entities are held out."])
-            return hold_out(train)
-        test = read_cohort(self.testing, reading)
+            train, test = hold_out(train, by=self.split_by)
+            tell([f"No test data was given, so {len(test):,} of the entities are held out."])
+            return train, test
+        test = read_cohort(self.testing, reading, study=train.study)
         if (self.train_events or self.train_classes) and not test.is_case.any():
             raise TirpError(
                 "No test entity has the event. Give its outcomes: --test-events or --test-classes."
@@ -60,7 +65,7 @@ def compare(
     splits: Splits,
     modelling: Modelling,
     abstracting: Abstracting,
-    reading: Reading,
+    reading: ReadingOptions,
     patterns: Annotated[Path | None, Option(help="Patterns (TIRPs). Without them, they are mined.")] = None,
     baselines: Annotated[
         str | None,
@@ -73,6 +78,13 @@ def compare(
         list[Path] | None,
         Option("--forecast", help="A forecast of the test data made elsewhere. Repeat for more."),
     ] = None,
+    scores: Annotated[
+        list[str] | None,
+        Option("--score", metavar="VARIABLE", help="A variable as a score. Repeat for more."),
+    ] = None,
+    regression: Annotated[
+        str | None, Option(metavar="A,B", help="A logistic regression on these variables' latest values.")
+    ] = None,
     folds: Annotated[int | None, Option(help="Cross-validate on the training data in so many folds.")] = None,
     grid: Annotated[
         list[str] | None, Option(metavar="SETTING=A,B", help="Cross-validate each value, as in top=20,50.")
@@ -84,17 +96,19 @@ def compare(
     """Compare patterns with other ways to predict the event, on the same steps."""
     from tirp_core.evaluation.comparison import experiment as comparison_experiment
     from tirp_core.evaluation.comparison import results as comparison
+    from tirp_core.evaluation.comparison.rivals import rivals
 
     read = [*splits.training.files, *splits.testing.files, *reading.files, *(forecasts or ())]
     check_outputs([out], [*read, patterns])
     listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows) if patterns else None
     ours = EventPredictor(listed, abstraction=abstracting.abstraction(), **modelling.settings())
     names = None if baselines is None else [] if baselines == "none" else baselines.replace(",", " ").split()
+    others = rivals(scores or (), [name.strip() for name in regression.split(",")] if regression else ())
     result: comparison.Comparison | comparison_experiment.Experiment
     if folds is not None or grid:
-        if splits.testing.files or forecasts:
+        if splits.testing.files or forecasts or splits.split_by:
             raise TirpError(
-                "--folds and --grid use the training data alone: leave out --test and --forecast."
+                "--folds and --grid use the training data alone: leave out --test, --split-by and --forecast."
             )
         settings = {
             name.replace("-", "_"): [_typed(value.strip()) for value in values.split(",")]
@@ -104,7 +118,13 @@ def compare(
         abstracting.tell_if_unused(cohort)
         with progress_bar() as progress:
             result = comparison_experiment.experiment(
-                cohort, ours, settings, baselines=names, progress=progress, **given(folds=folds)
+                cohort,
+                ours,
+                settings,
+                baselines=names,
+                others=others,
+                progress=progress,
+                **given(folds=folds),
             )
     else:
         train, test = splits.read(reading)
@@ -121,7 +141,7 @@ def compare(
                 test,
                 ours,
                 baselines=names,
-                others=tables,
+                others=others | tables,
                 progress=progress,
                 **given(resamples=resamples),
             )

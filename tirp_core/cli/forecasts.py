@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from tirp_core.cli.console import progress_bar, say, show, tell
 from tirp_core.cli.groups import given
-from tirp_core.cli.inputs import Data, Reading, read_cohort
+from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort, hold_out
 from tirp_core.files import StudyMapping, atomic_write
@@ -18,6 +18,13 @@ from tirp_core.forecast.table import forecast_notices
 from tirp_core.model import load_model
 
 Model = Annotated[Path, Argument(help="A model file, from `tirp train` or the app.")]
+SplitBy = Annotated[
+    str | None,
+    Option(
+        metavar="time|ATTRIBUTE[=VALUE]",
+        help="Hold out the latest records or whole sites, not a random share.",
+    ),
+]
 _FIRST_COLUMNS = ("SeriesID", "tc", "probability", "time_to_event", "time_low", "time_high", "time_unit")
 
 
@@ -25,7 +32,7 @@ def predict(
     model: Model,
     data: Data,
     out: Annotated[Path, Option(help="The forecast to write: a row for each entity and step.")],
-    reading: Reading,
+    reading: ReadingOptions,
     until: Annotated[
         str | None, Option(help="For records that are still running: forecast up to this time.")
     ] = None,
@@ -48,7 +55,7 @@ def predict(
 def evaluate(
     model: Model,
     data: Data,
-    reading: Reading,
+    reading: ReadingOptions,
     tau: Annotated[
         list[int] | None, Option(min=1, help="Steps above the threshold that make an alarm.")
     ] = None,
@@ -100,7 +107,7 @@ def evaluate(
 
 
 def _forecast(
-    path: Path, data: Data, reading: Reading, held_out: float = 0, until: str | None = None
+    path: Path, data: Data, reading: ReadingOptions, held_out: float = 0, until: str | None = None
 ) -> tuple[Cohort, pd.DataFrame]:
     model = load_model(path)
     cohort = read_cohort(data, reading, model.event_symbol_)
@@ -113,7 +120,7 @@ def _forecast(
         return prepared, model.predict(prepared, progress)
 
 
-def _groups(path: Path, reading: Reading) -> list[str]:
+def _groups(path: Path, reading: ReadingOptions) -> list[str]:
     """The groups of an events table, in the column that the flags name or else in Group."""
     table = read_table(path)
     mapped = StudyMapping.load(reading.mapping).tables if reading.mapping else ()

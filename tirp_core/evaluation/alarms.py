@@ -5,31 +5,58 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Steps
+from tirp_core.cohort import Cohort, Steps, add_time
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
 from tirp_core.metrics import ratio, sounding_rows
 
 CAUGHT, MISSED, FALSE_ALARM, QUIET, UNKNOWN = "caught", "missed", "false alarm", "no alarm", "unknown"
+OUT_OF_REACH = "out of reach"
 
 
 def entity_weights(steps: Steps) -> np.ndarray:
     """Each entity's weight for censoring, seen from its start; 0 if its outcome is unknown."""
-    return Steps(np.arange(len(steps.censored)), steps.bounds.start, steps.bounds, steps.censored).weights(
-        None
-    )
+    starts = Steps(np.arange(len(steps.censored)), steps.bounds.start, steps.bounds, steps.censored)
+    return starts.weights(None)
+
+
+def catchable(steps: Steps, horizon: float | None, at_moments: bool = False) -> np.ndarray:
+    """For each entity, whether it has an event that an alarm is expected to catch.
+
+    It is not, if the record stops over a horizon before the event, or if no chosen moment is that near.
+    """
+    if at_moments:
+        return np.isin(np.arange(len(steps.censored)), steps.entity[steps.labels(horizon)])
+    _, end, event = steps.bounds
+    return ~np.isnan(event) & ~(add_time(event, -end) > (horizon or np.inf))
 
 
 class Alarms:
     """The alarm is on at the steps `is_on`. Once it has sounded, it does not sound again for `silence`.
 
     An event is caught if the alarm is on at some step within the horizon before it. Precision and false
-    alarms count the times that it sounds.
+    alarms count the times that it sounds. `events` marks the entities with an event to catch.
     """
 
-    def __init__(self, steps: Steps, is_on: np.ndarray, horizon: float | None, silence: float) -> None:
+    def __init__(
+        self,
+        steps: Steps,
+        is_on: np.ndarray,
+        horizon: float | None,
+        silence: float,
+        events: np.ndarray | None = None,
+    ) -> None:
         self.steps, self.is_on, self.silence = steps, is_on, silence
         self.labels, self.weights = steps.labels(horizon), steps.weights(horizon)
         self.is_case = ~np.isnan(steps.bounds.event)
+        self.events = catchable(steps, horizon) if events is None else events
+        self.event_weights = entity_weights(steps) * self.events
+        self._onset = add_time(steps.bounds.event, -steps.bounds.start)
+
+    @cached_property
+    def early_until(self) -> float:
+        """The elapsed time by which half of the events have come."""
+        onsets = self._onset[self.events & np.isfinite(self._onset)]
+        return float(np.median(onsets)) if len(onsets) else np.nan
 
     @cached_property
     def sounded(self) -> np.ndarray:
@@ -47,35 +74,41 @@ class Alarms:
         return self._firsts(np.flatnonzero(self.is_on & self.labels))
 
     def measures(self, bootstrap: Bootstrap) -> dict[str, Estimate]:
-        entity, everyone = self.steps.entity, np.arange(len(self.is_case))
-        case_weights, caught = entity_weights(self.steps) * self.is_case, entity[self.catches]
+        entity, everyone, weights = self.steps.entity, np.arange(len(self.events)), self.event_weights
+        caught, sounded = entity[self.catches], self.sounded
+        is_caught, is_late = np.isin(everyone, caught), self._onset > self.early_until
+        (alarms,) = bootstrap.totals(entity[sounded], self.weights[sounded])
         (false,) = bootstrap.totals(entity[self.false], self.weights[self.false])
         (watched,) = bootstrap.totals(entity, self.weights)
         return {
-            "events_caught": bootstrap.mean(everyone, np.isin(everyone, caught), case_weights),
-            "alarm_precision": bootstrap.mean(
-                entity[self.sounded], self.labels[self.sounded], self.weights[self.sounded]
-            ),
-            "lead_time": bootstrap.median(caught, self.steps.remaining[self.catches], case_weights[caught]),
+            "events_caught": bootstrap.share(everyone, is_caught, weights),
+            "early_events_caught": bootstrap.share(everyone, is_caught, weights * ~is_late),
+            "late_events_caught": bootstrap.share(everyone, is_caught, weights * is_late),
+            "alarms": Estimate(100 * ratio(alarms, watched)),
+            "alarm_precision": bootstrap.share(entity[sounded], self.labels[sounded], self.weights[sounded]),
+            "lead_time": bootstrap.median(caught, self.steps.remaining[self.catches], weights[caught]),
             "false_alarms": Estimate(100 * ratio(false, watched)),
         }
 
     def lead_curve(self) -> pd.DataFrame:
         """For each lead time, the share of all events that are caught at least so far ahead."""
-        case_weights = entity_weights(self.steps) * self.is_case
         leads, lead = np.unique(np.append(0, self.steps.remaining[self.catches]), return_inverse=True)
-        caught = np.bincount(lead[1:], case_weights[self.steps.entity[self.catches]], minlength=len(leads))
-        share = ratio(np.cumsum(caught[::-1])[::-1], case_weights.sum())
+        caught = np.bincount(
+            lead[1:], self.event_weights[self.steps.entity[self.catches]], minlength=len(leads)
+        )
+        share = ratio(np.cumsum(caught[::-1])[::-1], self.event_weights.sum())
         return pd.DataFrame({"lead_time": leads, "events_caught": share})
 
     def outcomes(self, cohort: Cohort, probability: np.ndarray) -> pd.DataFrame:
         """A row for each entity. `tc` is its catch, its first false alarm, or else its last step."""
         steps = self.steps
-        outcome = np.where(self.is_case, MISSED, np.where(steps.censored, UNKNOWN, QUIET)).astype(object)
+        outcome = np.select(
+            [self.events, self.is_case, steps.censored], [MISSED, OUT_OF_REACH, UNKNOWN], QUIET
+        ).astype(object)
         tc, lead, peak = (np.full(len(cohort), np.nan) for _ in range(3))
         np.fmax.at(tc, steps.entity, steps.tc)
         np.fmax.at(peak, steps.entity, probability)
-        first_false = self._firsts(self.false[~self.is_case[steps.entity[self.false]]])
+        first_false = self._firsts(self.false[outcome[steps.entity[self.false]] == QUIET])
         for name, rows in ((FALSE_ALARM, first_false), (CAUGHT, self.catches)):
             outcome[steps.entity[rows]], tc[steps.entity[rows]] = name, steps.tc[rows]
         lead[steps.entity[self.catches]] = steps.remaining[self.catches]

@@ -42,6 +42,9 @@ class Estimate:
             return [np.nan, np.nan]
         return np.quantile(defined, [0.025, 0.975]).tolist()
 
+    def without_interval(self) -> "Estimate":
+        return Estimate(np.append(self.value, np.full(len(self.draws) - 1, np.nan)))
+
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.draws - other.draws)
 
@@ -52,12 +55,16 @@ class Estimate:
         return f"Estimate({self.value:.4g}, 95% {self.low:.4g} to {self.high:.4g})"
 
 
+def check_resamples(resamples: int) -> None:
+    if not 0 <= resamples <= MOST_RESAMPLES:
+        raise TirpError(f"The resamples must number 0 to {MOST_RESAMPLES:,}, not {resamples:,}.", "resamples")
+
+
 class Bootstrap:
     """One set of resamples, for every figure of every forecast on a cohort. With none, figures come alone."""
 
     def __init__(self, groups: np.ndarray, resamples: int = RESAMPLES, seed: int = 0) -> None:
-        if not 0 <= resamples <= MOST_RESAMPLES:
-            raise TirpError(f"The resamples must number 0 to {MOST_RESAMPLES:,}, not {resamples:,}.")
+        check_resamples(resamples)
         self.groups, self.resamples = groups, resamples
         rng, size = np.random.default_rng(seed), int(groups.max(initial=0)) + 1
         self.counts = np.ones((1 + resamples, size), np.uint8)
@@ -91,6 +98,11 @@ class Bootstrap:
 
     def mean(self, entity: np.ndarray, values: np.ndarray, weights: np.ndarray) -> Estimate:
         return Estimate(ratio(*self.totals(entity, values * weights, weights)))
+
+    def share(self, entity: np.ndarray, flags: np.ndarray, weights: np.ndarray) -> Estimate:
+        """A `mean` of flags. Resamples of none, or of all, are all alike, and would claim certainty."""
+        share = self.mean(entity, flags, weights)
+        return share if 1e-12 < share.value < 1 - 1e-12 else share.without_interval()
 
     def median(self, entity: np.ndarray, values: np.ndarray, weights: np.ndarray) -> Estimate:
         levels, level = np.unique(np.append(values, np.nan), return_inverse=True)

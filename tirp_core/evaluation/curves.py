@@ -5,25 +5,21 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from tirp_core.evaluation.alarms import Alarms
 from tirp_core.evaluation.bootstrap import Bootstrap
-from tirp_core.evaluation.figures import Columns, Evaluation
+from tirp_core.evaluation.measures import REDUCED
 from tirp_core.evaluation.per_step import calibration_curve, threshold_curve
+from tirp_core.evaluation.result import Columns, Evaluation
 from tirp_core.evaluation.timing import error_curve
 from tirp_core.metrics import net_benefit
 
-FORECAST, CLOCK, INTERVALS, ALWAYS = "Forecast", "Clock alone", "Without patterns", "Always alarm"
+FORECAST, CLOCK, ALWAYS = "Forecast", "Clock alone", "Always alarm"
 _SHARES_ALARMED = np.geomspace(0.001, 0.7, 24)
 
 
 def discrimination(result: Evaluation) -> pd.DataFrame:
     """The ROC and precision-recall curves."""
     labels, weights = result.steps.labels(result.horizon), result.steps.weights(result.horizon)
-    others = (
-        {INTERVALS: {"probability": result.columns["intervals_probability"]}}
-        if result.without_patterns
-        else {}
-    )
+    others = {REDUCED[name]: {"probability": result.columns[name]} for name in result.reduced}
     return _of_each(result, lambda own: threshold_curve(labels, own["probability"], weights), others)
 
 
@@ -55,9 +51,7 @@ def trade_off(result: Evaluation) -> pd.DataFrame:
         probability, rows = own["probability"], []
         levels = np.nextafter(np.quantile(probability, 1 - _SHARES_ALARMED), -1)
         for level in np.unique([*levels, result.threshold, probability.max()])[::-1]:
-            measures = Alarms(result.steps, probability > level, result.horizon, result.silence).measures(
-                once
-            )
+            measures = result.alarms_of(probability > level).measures(once)
             rows.append({"threshold": level} | {name: figure.value for name, figure in measures.items()})
         table = pd.DataFrame(rows)
         return table.assign(lead_time=table["lead_time"] / result.unit_length)

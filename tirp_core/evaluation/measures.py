@@ -1,6 +1,7 @@
 """What each measure is called, what it means and how it is written."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from tirp_core.evaluation.bootstrap import Estimate
@@ -16,7 +17,7 @@ class Measure(NamedTuple):
         if math.isnan(value):
             return "n/a"
         style = ",.0f" if self.style == ".3g" and abs(value) >= 999.5 else self.style
-        return format(value, "+" * signed + "z" + style)
+        return format(value, f"+z{style}" if signed else f"z{style}")
 
     def interval(self, estimate: Estimate, signed: bool = False) -> str:
         if math.isnan(estimate.low):
@@ -43,6 +44,14 @@ MEASURES = {
         "Same-time AUROC", "AUROC among entities at the same elapsed time, which a clock cannot win."
     ),
     "brier": Measure("Brier score", "The mean squared error of the risk. Lower is better.", ".4f"),
+    "observed_over_expected": Measure(
+        "Observed over expected",
+        "How often the event followed, over how often it was forecast to. Above 1, risks are too low.",
+        ".2f",
+    ),
+    "calibration_intercept": Measure(
+        "Calibration intercept", "The shift in log-odds that would mend that. 0 is ideal.", ".2f"
+    ),
     "calibration_slope": Measure(
         "Calibration slope", "1 is ideal. Below it risks are too extreme, above it too timid.", ".2f"
     ),
@@ -50,6 +59,19 @@ MEASURES = {
         "Events caught",
         "The share of events with the alarm on within the horizon before them.",
         ".0%",
+    ),
+    "early_events_caught": Measure(
+        "Early events caught",
+        "The same share, of the half of the events that come soonest in their record.",
+        ".0%",
+    ),
+    "late_events_caught": Measure(
+        "Late events caught", "The same share, of the other half. A mere timer catches only these.", ".0%"
+    ),
+    "alarms": Measure(
+        "Alarms per 100 steps",
+        "How often it sounds in 100 steps of one entity. After it sounds, it is silent for a while.",
+        ".2f",
     ),
     "alarm_precision": Measure(
         "Alarms that were right",
@@ -64,7 +86,7 @@ MEASURES = {
     ),
     "false_alarms": Measure(
         "False alarms per 100 steps",
-        "Counted over 100 steps of one entity. After it sounds, an alarm is silent for a while.",
+        "The alarms that the event does not follow within the horizon, though it may come later.",
         ".2f",
     ),
     "net_benefit": Measure(
@@ -74,7 +96,8 @@ MEASURES = {
     ),
     "time_error": Measure(
         "Time error",
-        "The mean absolute error of the time to the event, over the steps of cases.",
+        "The mean absolute error of the time to the event, over the steps of those who had it. The estimate "
+        "is for an event within the reach of training's follow-up, so a later one counts against it.",
         ".3g",
         True,
     ),
@@ -84,9 +107,30 @@ MEASURES = {
         ".3g",
         True,
     ),
+    "last_time_rmse": Measure(
+        "RMSE at the last step",
+        "The root mean squared error at that step: the usual figure for remaining life.",
+        ".3g",
+        True,
+    ),
     "range_coverage": Measure(
         "80% range holds the event",
         "How often the event falls in the forecast's range. 80% is ideal.",
         ".0%",
     ),
 }
+
+REDUCED = {
+    "card_probability": "The scorecard alone",
+    "intervals_probability": "Without relations",
+}
+"""The columns in which a model forecasts with a part of itself left out."""
+
+
+def flat(estimates: Mapping[str, Estimate | None]) -> dict[str, float]:
+    """A table's row: each figure with its `_low` and `_high`."""
+    row: dict[str, float] = {}
+    for name, estimate in estimates.items():
+        values = (estimate.value, estimate.low, estimate.high) if estimate else (math.nan,) * 3
+        row |= dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+    return row

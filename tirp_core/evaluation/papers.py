@@ -111,11 +111,15 @@ def protocol_table(
 
 
 def _trapezoids(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    points = np.sort(x + 1j * y, axis=1)
-    return np.trapezoid(points.imag, points.real, axis=1)
+    x, y = _in_order(x, y, np.lexsort((y, x)))
+    return np.trapezoid(y, x, axis=1)
 
 
 def _stepwise(recall: np.ndarray, precision: np.ndarray) -> np.ndarray:
     """Each gain in recall counts at the best precision that reaches it, as in average precision."""
-    points = np.sort(recall - 1j * precision, axis=1)
-    return (np.diff(points.real, axis=1, prepend=0) * -points.imag).sum(axis=1)
+    recall, precision = _in_order(recall, precision, np.lexsort((-precision, recall)))
+    return (np.diff(recall, axis=1, prepend=0) * precision).sum(axis=1)
+
+
+def _in_order(x: np.ndarray, y: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.take_along_axis(x, order, axis=1), np.take_along_axis(y, order, axis=1)

@@ -5,7 +5,15 @@ import pandas as pd
 
 from tirp_core.cohort import Steps
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
-from tirp_core.metrics import Ranking, calibration_line, log_odds, ratio, threshold_counts
+from tirp_core.metrics import (
+    Ranking,
+    calibration_intercept,
+    calibration_line,
+    log_odds,
+    logistic,
+    ratio,
+    threshold_counts,
+)
 
 _CURVE_POINTS = 300
 _CALIBRATION_BANDS = 8
@@ -18,7 +26,7 @@ def step_measures(
     bootstrap: Bootstrap,
     calibrated: bool = True,
 ) -> dict[str, Estimate]:
-    """The ranking measures and, of a calibrated probability, the Brier score and the calibration slope."""
+    """The ranking measures and, of a calibrated probability, the Brier score and the calibration."""
     labels, weights = steps.labels(horizon), steps.weights(horizon)
     ranking, same_time = Ranking(labels, probability), Ranking(labels, probability, steps.elapsed)
 
@@ -34,8 +42,19 @@ def step_measures(
     }
     if calibrated:
         measures["brier"] = bootstrap.mean(steps.entity, (probability - labels) ** 2, weights)
-        measures["calibration_slope"] = _slope(steps.entity, labels, probability, weights, bootstrap)
+        measures |= _calibration(steps.entity, labels, probability, weights, bootstrap)
     return measures
+
+
+def main_measures(
+    steps: Steps, probability: np.ndarray, horizon: float | None, bootstrap: Bootstrap, calibrated: bool
+) -> dict[str, Estimate]:
+    """The few of `step_measures` that a breakdown repeats for each of its parts."""
+    labels, weights = steps.labels(horizon), steps.weights(horizon)
+    ranking = Ranking(labels, probability)
+    draws = bootstrap.draws(steps.entity, ranking.cell, weights, ranking.size, ranking.auroc)
+    calibration = _calibration(steps.entity, labels, probability, weights, bootstrap) if calibrated else {}
+    return {"auroc": Estimate(draws), **calibration}
 
 
 def threshold_curve(labels: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
@@ -68,16 +87,26 @@ def calibration_curve(
         observed = bootstrap.mean(steps.entity[own], labels[own], weights[own])
         forecast = np.average(probability[own], weights=weights[own])
         rows.append((forecast, observed.value, observed.low, observed.high, len(own)))
-    return pd.DataFrame(rows, columns=["predicted", "observed", "low", "high", "steps"])
+    return pd.DataFrame(rows, columns=["predicted", "observed", "observed_low", "observed_high", "steps"])
 
 
-def _slope(
+def _calibration(
     entity: np.ndarray, labels: np.ndarray, probability: np.ndarray, weights: np.ndarray, bootstrap: Bootstrap
-) -> Estimate:
-    """Each resample's slope is one Newton step from the data's, which needs only five sums."""
-    intercept, slope = calibration_line(labels, probability, weights)
+) -> dict[str, Estimate]:
+    """Each resample's intercept and slope are one Newton step from the data's, which needs only sums."""
     x = log_odds(probability)
-    fitted = (1 + np.tanh((intercept + slope * x) / 2)) / 2
-    error, spread = weights * (labels - fitted), weights * fitted * (1 - fitted)
-    e0, e1, s0, s1, s2 = bootstrap.totals(entity, error, error * x, spread, spread * x, spread * x * x)
-    return Estimate(slope + ratio(s0 * e1 - s1 * e0, s0 * s2 - s1 * s1))
+
+    def sums(fitted: np.ndarray) -> np.ndarray:
+        error, spread = weights * (labels - fitted), weights * fitted * (1 - fitted)
+        return bootstrap.totals(entity, error, error * x, spread, spread * x, spread * x * x)
+
+    shift = calibration_intercept(labels, probability, weights)
+    error, _, spread, _, _ = sums(logistic(x + shift))
+    intercept, slope = calibration_line(labels, probability, weights)
+    e0, e1, s0, s1, s2 = sums(logistic(intercept + slope * x))
+    observed, expected = bootstrap.totals(entity, weights * labels, weights * probability)
+    return {
+        "observed_over_expected": Estimate(ratio(observed, expected)),
+        "calibration_intercept": Estimate(shift + ratio(error, spread)),
+        "calibration_slope": Estimate(slope + ratio(s0 * e1 - s1 * e0, s0 * s2 - s1 * s1)),
+    }

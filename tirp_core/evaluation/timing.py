@@ -12,19 +12,24 @@ _BANDS = 10
 
 
 def time_measures(
-    steps: Steps, columns: Mapping[str, np.ndarray], bootstrap: Bootstrap
+    steps: Steps, columns: Mapping[str, np.ndarray], bootstrap: Bootstrap, cap: float = np.inf
 ) -> dict[str, Estimate]:
-    """Mean absolute errors in the data's own unit, and the 80% range's coverage. Steps need an estimate."""
-    error, weights = _errors(steps, columns["time_to_event"])
-    is_last = np.diff(steps.entity, append=-1) != 0
+    """Errors in the data's own unit, and the 80% range's coverage. Steps need an estimate.
+
+    For the RMSE at the last step, both the estimate and the truth count as `cap` at most.
+    """
+    time, last = columns["time_to_event"], steps.last
+    error, weights = _errors(steps, time)
+    capped = np.nan_to_num(np.minimum(time[last], cap) - np.minimum(steps.remaining[last], cap), posinf=0)
     measures = {
         "time_error": bootstrap.mean(steps.entity, error, weights),
-        "last_time_error": bootstrap.mean(steps.entity, error, weights * is_last),
+        "last_time_error": bootstrap.mean(steps.entities, error[last], weights[last]),
+        "last_time_rmse": Estimate(np.sqrt(bootstrap.mean(steps.entities, capped**2, weights[last]).draws)),
     }
     if "time_low" in columns and "time_high" in columns:
         low, high = columns["time_low"], columns["time_high"]
         holds = (low <= steps.remaining) & (steps.remaining <= high)
-        measures["range_coverage"] = bootstrap.mean(steps.entity, holds, weights * np.isfinite(high - low))
+        measures["range_coverage"] = bootstrap.share(steps.entity, holds, weights * np.isfinite(high - low))
     return measures
 
 

@@ -36,6 +36,8 @@ class ForecastInfo:
     gap: float | None = None
     """The stretch before each event that training left unseen."""
     aggregation: str = ""
+    at_moments: bool = False
+    """Whether its rows are chosen moments, and not every step. The table's steps decide that."""
 
 
 def forecast_table(
@@ -46,21 +48,27 @@ def forecast_table(
     With date-times, durations are in the unit that `time_unit` names.
     """
     table = pd.DataFrame({"SeriesID": cohort.ids[steps.entity], "tc": cohort.axis.shown(steps.tc), **columns})
-    length = 1
+    unit, length = duration_unit(info.grid)
     if cohort.axis.dated:
-        unit = "day" if info.grid.step >= SECONDS["day"] else "hour"
-        length = SECONDS[unit]
         table[table.columns.intersection(DURATION_COLUMNS)] /= length
-        table["time_unit"] = f"{unit}s"
+        table["time_unit"] = unit
     notices = info.notices
     if "probability" in table:
-        table = table.assign(**_meaning(info, length, len(table)))
+        table = table.assign(**_meaning(info, length))
     if isinstance(steps, Moments):
-        table["moments"] = _repeated(steps.kind, len(table))
+        table["moments"] = steps.kind
         notices += steps.notices
     # As plain lists, since Parquet stores `attrs` as JSON.
     table.attrs["notices"] = [[kind, text, int(count), list(helps)] for kind, text, count, helps in notices]
     return table
+
+
+def duration_unit(grid: TimeGrid) -> tuple[str, int]:
+    """The unit of a table's durations, in the plural, and its length in the data's own unit."""
+    if not grid.axis.dated:
+        return f"{grid.axis.unit or 'time unit'}s", 1
+    unit = "day" if grid.step >= SECONDS["day"] else "hour"
+    return f"{unit}s", SECONDS[unit]
 
 
 def forecast_notices(table: pd.DataFrame) -> list[Notice]:
@@ -84,6 +92,7 @@ def forecast_info(table: pd.DataFrame, cohort: Cohort) -> ForecastInfo | None:
         notices=tuple(forecast_notices(table)),
         gap=_duration(table, "model_gap", cohort) or None,
         aggregation=_the_one(table, "aggregation") or "",
+        at_moments="moments" in table,
     )
 
 
@@ -134,18 +143,14 @@ def risks_by_horizon(columns: Mapping[str, np.ndarray], cohort: Cohort) -> dict[
     return dict(sorted(risks.items()))
 
 
-def _meaning(info: ForecastInfo, length: float, rows: int) -> dict[str, Any]:
+def _meaning(info: ForecastInfo, length: float) -> dict[str, Any]:
     durations = (info.horizon or np.inf, info.grid.step, info.grid.tick, info.gap or 0)
     return {
         "threshold": np.nan if info.threshold is None else float(info.threshold),
         "calibrated": bool(info.calibrated),
-        "aggregation": _repeated(info.aggregation, rows),
+        **({"aggregation": info.aggregation} if info.aggregation else {}),
         **{name: value / length for name, value in zip(SETTING_COLUMNS, durations, strict=True)},
     }
-
-
-def _repeated(text: str, rows: int) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.zeros(rows, np.int8), [text])
 
 
 def _the_one(table: pd.DataFrame, column: str) -> Any:

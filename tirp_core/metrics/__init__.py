@@ -1,7 +1,15 @@
 """Measures of a forecast, as functions of arrays. Each is NaN where it is undefined, as with one class."""
 
 from tirp_core.metrics.alarms import AlarmCounts, alarm_counts, event_peaks, sounding_rows
-from tirp_core.metrics.calibration import brier, calibration_line, calibration_slope, log_odds, net_benefit
+from tirp_core.metrics.calibration import (
+    brier,
+    calibration_intercept,
+    calibration_line,
+    calibration_slope,
+    log_odds,
+    logistic,
+    net_benefit,
+)
 from tirp_core.metrics.ranking import (
     Ranking,
     auroc,
@@ -20,10 +28,12 @@ __all__ = [
     "average_precision",
     "best_threshold",
     "brier",
+    "calibration_intercept",
     "calibration_line",
     "calibration_slope",
     "event_peaks",
     "log_odds",
+    "logistic",
     "net_benefit",
     "ratio",
     "same_time_auroc",

@@ -20,9 +20,32 @@ def log_odds(probabilities: np.ndarray) -> np.ndarray:
     return np.log(inside / (1 - inside))
 
 
+def logistic(x: np.ndarray) -> np.ndarray:
+    """The reverse of `log_odds`."""
+    return (1 + np.tanh(x / 2)) / 2
+
+
 def calibration_slope(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> float:
     """1 is ideal. Below it the probabilities are too extreme, above it too timid."""
     return calibration_line(labels, probabilities, weights)[1]
+
+
+def calibration_intercept(
+    labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None
+) -> float:
+    """What must be added to all log-odds for as many events to be expected as were observed. 0 is ideal."""
+    labels, probabilities, weights = as_arrays(labels, probabilities, weights)
+    observed, x, shift = weights[labels].sum(), log_odds(probabilities), 0.0
+    if not (observed and weights[~labels].any()):
+        return np.nan
+    for _ in range(100):
+        fitted = logistic(x + shift)
+        # A whole Newton step can overshoot when the event is rare.
+        step = np.clip((observed - weights @ fitted) / (weights @ (fitted * (1 - fitted))), -1, 1)
+        shift += step
+        if abs(step) < 1e-8:
+            break
+    return float(shift)
 
 
 def calibration_line(
@@ -49,7 +72,7 @@ def calibration_line(
     line = min(flat, ideal, key=loss)
     least = loss(line)
     for _ in range(100):
-        fitted = (1 + np.tanh(line @ design / 2)) / 2
+        fitted = logistic(line @ design)
         curvature = design * (weights * fitted * (1 - fitted)) @ design.T
         step = np.linalg.lstsq(curvature, design @ (weights * (labels - fitted)))[0]
         if np.abs(step).max() < 1e-6:

@@ -1,22 +1,25 @@
-"""An evaluation's charts, and its findings in plain words."""
+"""An evaluation's charts."""
 
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from tirp_core.evaluation import MEASURES, Estimate, Evaluation, curves
-from tirp_core.views.theme import BLUE, GREEN, GREY, GUIDE, ORANGE, figure, plain, translucent
+from tirp_core.evaluation import MEASURES, Evaluation, curves, readable
+from tirp_core.evaluation.measures import REDUCED
+from tirp_core.views.theme import BLUE, GREEN, GREY, GUIDE, ORANGE, PURPLE, figure, plain, translucent
 
 STYLES = {
     curves.FORECAST: {"color": BLUE, "width": 2.6},
-    curves.INTERVALS: {"color": GREEN, "width": 1.6, "dash": "dot"},
+    REDUCED["card_probability"]: {"color": PURPLE, "width": 1.8, "dash": "longdash"},
+    REDUCED["intervals_probability"]: {"color": GREEN, "width": 1.6, "dash": "dot"},
     curves.CLOCK: {"color": ORANGE, "width": 2, "dash": "dash"},
     curves.ALWAYS: {"color": GREY, "width": 1.6, "dash": "dashdot"},
 }
-HEADLINES = ("auroc", "average_precision", "events_caught", "false_alarms", "time_error")
+HEADLINES = ("auroc", "events_caught", "alarms", "alarm_precision", "time_error")
 PROTOCOL = (
     "An alarm is the first run of tau steps above a threshold. It is true if the event comes within w of the "
     "time that it estimates. Chance is not 0.5 here: read each figure against what random scores get."
@@ -46,14 +49,13 @@ def precision_recall(result: Evaluation) -> Figure:
 
 def calibration(result: Evaluation) -> Figure:
     table = curves.calibration(result)
-    top = 1.08 * table[["predicted", "observed", "high"]].max(axis=None)
+    top = 1.08 * table[["predicted", "observed", "observed_high"]].max(axis=None)
     axis = {"tickformat": ".1~%", "range": [0, top]}
     made = figure("Forecast risk", "How often the event followed", xaxis=axis, yaxis=axis)
     made.add_shape(type="line", x0=0, y0=0, x1=top, y1=top, line=GUIDE)
     _lines(made, table, "predicted", "observed", mode="lines+markers")
     own = table[table["forecast"] == curves.FORECAST]
-    bars = {"array": own["high"] - own["observed"], "arrayminus": own["observed"] - own["low"]}
-    return made.update_traces(error_y={**bars, "color": translucent(BLUE, 0.5), "width": 0}, selector=0)
+    return made.update_traces(error_y=_bars(own, "observed"), selector=0)
 
 
 def net_benefit(result: Evaluation) -> Figure:
@@ -97,9 +99,60 @@ def time_error(result: Evaluation) -> Figure:
     return _lines(made, curves.time_error(result), "true_time", "error", mode="lines+markers")
 
 
+def accuracy_by_horizon(result: Evaluation) -> Figure:
+    table, made = result.by_horizon, figure(f"Horizon ({result.unit})", "AUROC")
+    _with_bars(made, table["horizon"], table, "auroc")
+    return made.add_scatter(
+        x=table["horizon"], y=table["clock_auroc"], name=curves.CLOCK, line=STYLES[curves.CLOCK], mode="lines"
+    )
+
+
+def calibration_by_horizon(result: Evaluation) -> Figure:
+    name, table = "observed_over_expected", result.by_horizon
+    made = figure(f"Horizon ({result.unit})", MEASURES[name].label, yaxis={"rangemode": "tozero"})
+    return _with_bars(made, table["horizon"], table, name).add_hline(1, line=GUIDE)
+
+
+def accuracy_by_elapsed(result: Evaluation) -> Figure:
+    table = result.by_elapsed
+    made = figure(f"Time since the record began ({result.unit})", "AUROC", xaxis={"type": "category"})
+    return _with_bars(made, readable.breakdown(table, result.unit).iloc[:, 0], table, "auroc").add_hline(
+        0.5, line=GUIDE
+    )
+
+
+def subgroup_charts(result: Evaluation, table: pd.DataFrame) -> dict[str, Figure]:
+    """Discrimination, calibration and catches in each row of `result.subgroups`."""
+    names = (name for name in ("auroc", "observed_over_expected", "events_caught") if name in table)
+    return {name: _subgroup_chart(table, name, result.measures[name].value) for name in names}
+
+
+def _subgroup_chart(table: pd.DataFrame, measure: str, overall: float) -> Figure:
+    """One measure of each subgroup, beside the whole cohort's. A small group's marker is hollow."""
+    value, style = table[measure], MEASURES[measure].style
+    made = figure(MEASURES[measure].label, height=110 + 30 * len(table), xaxis={"hoverformat": style})
+    made.add_scatter(
+        x=value,
+        y=table["group"].map(plain),
+        mode="markers",
+        name="",
+        marker={"color": BLUE, "size": 10, "symbol": np.where(table["small"], "circle-open", "circle")},
+        error_x=_bars(table, measure),
+    )
+    if math.isfinite(overall):
+        made.add_vline(overall, line=GUIDE)
+    if style.endswith("%"):
+        made.update_xaxes(tickformat=style)
+    return made.update_yaxes(type="category", autorange="reversed", ticklabelstandoff=8)
+
+
 CHARTS = {
     "roc": Chart("ROC curve", "Every step counts once. The diagonal is chance.", roc),
-    "precision_recall": Chart("Precision and recall", "The flat line is the usual rate.", precision_recall),
+    "precision_recall": Chart(
+        "Precision and recall",
+        "The flat line is the usual rate: the share of steps that the event follows.",
+        precision_recall,
+    ),
     "calibration": Chart(
         "Calibration", "On the diagonal, a risk means what it says. Bars are 95% intervals.", calibration
     ),
@@ -111,6 +164,17 @@ CHARTS = {
     "trade_off": Chart("Catches and false alarms", "A lower threshold gives more of both.", trade_off),
     "lead_time": Chart("Lead time", "The share of all events with at least this much warning.", lead_time),
     "time_error": Chart("Time error", "Over the steps of the entities that had the event.", time_error),
+    "accuracy_by_horizon": Chart(
+        "Accuracy against the horizon", "All are read from one risk curve.", accuracy_by_horizon
+    ),
+    "calibration_by_horizon": Chart(
+        "Calibration against the horizon",
+        "At 1, the event came as often as forecast.",
+        calibration_by_horizon,
+    ),
+    "accuracy_by_elapsed": Chart(
+        "Accuracy by elapsed time", "Within a stretch, the clock has little to go on.", accuracy_by_elapsed
+    ),
 }
 
 
@@ -124,26 +188,21 @@ def why_not(result: Evaluation, chart: str) -> str | None:
         )
     if chart in ("calibration", "net_benefit") and not result.calibrated:
         return "This needs a risk. The forecast is a score, which only ranks."
+    if chart.endswith("by_horizon") and len(result.by_horizon) < 2:
+        return "This needs the risk within several horizons, which the forecast lacks."
     if not 0 < result.usual_rate < 1:
         return "This needs steps that the event follows, and steps that it does not."
     return None
 
 
-def findings(result: Evaluation) -> list[str]:
-    """Whether the forecast beats the clock, and whether patterns help, by paired intervals."""
-    rivals = {"the clock alone": result.clock, "the same model without patterns": result.without_patterns}
+def _bars(table: pd.DataFrame, measure: str) -> dict[str, Any]:
+    value, low, high = (table[measure + end] for end in ("", "_low", "_high"))
+    return {"array": high - value, "arrayminus": value - low, "color": translucent(BLUE, 0.5), "width": 0}
 
-    def verdict(name: str, rival: dict[str, Estimate]) -> str:
-        gain = result.measures[name] - rival[name]
-        word = "higher" if gain.low > 0 else "lower" if gain.high < 0 else "not clearly different"
-        return f"{word}, {MEASURES[name].text(gain, signed=True)}"
 
-    return [
-        f"Against {name}: AUROC is {verdict('auroc', rival)}; "
-        f"average precision is {verdict('average_precision', rival)}."
-        for name, rival in rivals.items()
-        if rival and not math.isnan(rival["auroc"].low)
-    ]
+def _with_bars(made: Figure, x: pd.Series, table: pd.DataFrame, measure: str) -> Figure:
+    style = {"name": curves.FORECAST, "line": STYLES[curves.FORECAST], "mode": "lines+markers"}
+    return made.add_scatter(x=x, y=table[measure], error_y=_bars(table, measure), **style)
 
 
 def _lines(made: Figure, table: pd.DataFrame, x: str, y: str, **options: Any) -> Figure:

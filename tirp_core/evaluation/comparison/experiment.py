@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.abstraction import Abstraction
-from tirp_core.cohort import Cohort, assign_folds
+from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
-from tirp_core.evaluation.bootstrap import Bootstrap
 from tirp_core.evaluation.comparison.results import RANKING, json_number, judge
-from tirp_core.evaluation.comparison.runs import OURS, Run, baselines_like, run_models
+from tirp_core.evaluation.comparison.runs import OURS, Run, baselines_like, run_models, set_like
+from tirp_core.evaluation.cross_validation import GIVEN_PATTERNS, checked_folds
 from tirp_core.evaluation.measures import MEASURES
+from tirp_core.forecast import Forecaster
 from tirp_core.model import Aggregation, EventPredictor
 from tirp_core.progress import Progress, part, silent
 
@@ -65,26 +66,38 @@ def experiment(
     grid: Mapping[str, Sequence[Any]] | None = None,
     *,
     baselines: Iterable[str] | None = None,
+    others: Mapping[str, Forecaster] | None = None,
     folds: int = 5,
     progress: Progress = silent,
 ) -> Experiment:
     """Cross-validate ours at every combination in `grid`, and the baselines, on the same folds.
 
-    The grid names arguments of `EventPredictor`, `Aggregation` or `Abstraction`. Folds keep groups whole.
+    Parameters
+    ----------
+    cohort : all the entities. Folds keep groups whole.
+    ours : gives the settings that the grid leaves alone.
+    grid : values to try for arguments of `EventPredictor`, `Aggregation` or `Abstraction`.
+    baselines : names of comparison models; by default all.
+    others : more forecasters, by name.
+    folds : how many.
+    progress : called with a stage and the share done.
+
+    Examples
+    --------
+    >>> from tirp_core import demo_cohort
+    >>> ours = EventPredictor(horizon=8, aggregation="mean", max_size=2, top=5)
+    >>> result = experiment(demo_cohort().take(range(80)), ours, baselines=["clock"], folds=2)
+    >>> result.summary["model"].count().item()
+    2
     """
     ours, grid = ours or EventPredictor(), grid or {}
     names = list(baselines_like(ours, baselines))
     variants = dict(
         _variant(ours, dict(zip(grid, values, strict=True))) for values in product(*grid.values())
     )
-    case_groups = len(np.unique(cohort.groups[cohort.is_case]))
     if not variants:
-        raise TirpError("Every setting of the grid needs at least one value.")
-    if not 2 <= folds <= case_groups:
-        raise TirpError(
-            f"There must be from 2 folds to one for each case or group of cases ({case_groups:,})."
-        )
-    fold_of, rows, notices = assign_folds(cohort, folds, ours.seed), [], []
+        raise TirpError("Every setting of the grid needs at least one value.", "grid")
+    fold_of, rows, notices = checked_folds(cohort, folds, ours.seed), [], []
     for fold in range(folds):
         train, test = cohort.take(fold_of != fold), cohort.take(fold_of == fold)
         # The baselines are trained again only for a setting that they share with ours.
@@ -92,17 +105,17 @@ def experiment(
         for place, (setting, variant) in enumerate(variants.items(), fold * len(variants)):
             report = part(progress, place / (folds * len(variants)), (place + 1) / (folds * len(variants)))
             key = repr((variant.horizon, variant.step, variant.abstraction, variant.seed))
-            models = {OURS: variant} | ({} if key in shared else baselines_like(variant, names))
+            models: dict[str, Forecaster] = {OURS: variant}
+            if key not in shared:
+                models |= baselines_like(variant, names) | set_like(variant, others or {})
             runs = run_models(models, train, test, report)
             runs |= shared.setdefault(key, {name: runs[name] for name in models if name != OURS})
-            comparison = judge(runs, test, Bootstrap(test.groups, 0))
+            comparison = judge(runs, test, resamples=0)
             rows.append(comparison.table.assign(setting=setting, fold=fold + 1))
             notices += [f"{name} failed: {error}" for name, error in comparison.failures.items()]
             notices += [str(notice) for notice in comparison.notices if notice.kind == "giveaway"]
     if ours.patterns is not None:
-        notices.append(
-            f"If the patterns were mined from these entities, the figures of {OURS} are optimistic."
-        )
+        notices.append(str(GIVEN_PATTERNS))
     scores = pd.concat(rows, ignore_index=True)[["setting", "model", "fold", *_SCORES, "error"]]
     return Experiment(scores, list(dict.fromkeys(notices)))
 

@@ -1,6 +1,7 @@
 """Several forecasts of the same steps, judged on the same resamples."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,20 +12,20 @@ import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps, scored_steps
 from tirp_core.errors import TirpError
-from tirp_core.evaluation.bootstrap import RESAMPLES, Bootstrap, Estimate
-from tirp_core.evaluation.comparison.runs import OURS, Run, baselines_like, on_steps, run_models
-from tirp_core.evaluation.guards import outcome_notices
-from tirp_core.evaluation.measures import MEASURES
+from tirp_core.evaluation.bootstrap import RESAMPLES, Estimate, check_resamples
+from tirp_core.evaluation.comparison.runs import OURS, Run, baselines_like, on_steps, run_models, set_like
+from tirp_core.evaluation.guards import bootstrap_for, outcome_notices
+from tirp_core.evaluation.measures import MEASURES, flat
 from tirp_core.evaluation.per_step import step_measures
+from tirp_core.evaluation.rows import outside_gap
 from tirp_core.evaluation.timing import time_measures
 from tirp_core.forecast import Forecaster
-from tirp_core.forecast.table import ForecastInfo, forecast_info
+from tirp_core.forecast.table import ForecastInfo, duration_unit, forecast_info
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress, part, silent
 
 RANKING = ("auroc", "average_precision", "same_time_auroc")
 """The measures that every forecast has, and on which the verdict rests."""
-_TABLED = (*RANKING, "brier", "time_error")
 _IN_A_SENTENCE = dict(zip(RANKING, ("AUROC", "average precision", "same-time AUROC"), strict=True))
 
 
@@ -65,40 +66,41 @@ class Comparison:
 
     @property
     def verdict(self) -> list[str]:
-        """Who wins, in plain sentences. A win needs a paired 95% interval that is clear of 0."""
-        gaps = {name: self.differences[name]["auroc"] for name in self.ranked if name in self.differences}
-        if not gaps or any(math.isnan(gap.low) for gap in gaps.values()):
-            return [f"There is no verdict: it needs {OURS}, another model, both outcomes and resamples."]
-
-        def by(name: str, key: str) -> str:
-            return f"{_IN_A_SENTENCE[key]} by {MEASURES[key].text(self.differences[name][key])}"
-
-        sentences = [
-            f"{name} beats {OURS}: higher "
-            f"{_listed([by(name, key) for key, gap in self.differences[name].items() if gap.low > 0])}."
-            for name in self.winners
-        ]
-        if level := [name for name, gap in gaps.items() if gap.low <= 0 <= gap.high]:
-            best = level[0]
-            lean = f"; {best} is ahead by {gaps[best].value:.3f}" * (gaps[best].value >= 0.0005)
-            sentences.append(f"In AUROC, {OURS} is not clearly different from {_listed(level)}{lean}.")
-        if beaten := [name for name, gap in gaps.items() if gap.high < 0]:
-            sentences.append(f"{OURS} has a higher AUROC than {_listed(beaten)}.")
+        """Who wins on what, in plain sentences. For either side, a win needs a paired interval clear of 0."""
+        gaps = {name: self.differences[name] for name in self.ranked if name in self.differences}
+        if not gaps or any(math.isnan(own["auroc"].low) for own in gaps.values()):
+            return [f"There is no verdict: it needs {OURS}, another model, and enough events for intervals."]
+        sentences, beaten, level = [], defaultdict(list), []
+        for name, own in gaps.items():
+            if wins := [
+                f"{_IN_A_SENTENCE[key]} by {MEASURES[key].text(gap)}"
+                for key, gap in own.items()
+                if gap.low > 0
+            ]:
+                sentences.append(f"{name} beats {OURS}: higher {_listed(wins)}.")
+            if losses := [_IN_A_SENTENCE[key] for key, gap in own.items() if gap.high < 0]:
+                beaten[_listed(losses)].append(name)
+            if not wins and not losses:
+                level.append(name)
+        sentences += [f"{OURS} beats {_listed(names)}: higher {where}." for where, names in beaten.items()]
+        if level:
+            sentences.append(f"On no measure is {OURS} clearly different from {_listed(level)}.")
         return sentences
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row for each model: each measure and difference with its `_low` and `_high`, or its `error`."""
-        rows = []
+        """A row for each model: each measure and difference with its `_low` and `_high`, or its `error`.
+
+        The time error is in `time_unit`.
+        """
+        rows, (unit, length) = [], duration_unit(self.info.grid)
         for name in (*self.ranked, *self.failures):
-            own, gaps = self.measures.get(name, {}), self.differences.get(name, {})
-            estimates = {key: own.get(key) for key in _TABLED}
+            own, gaps, run = self.measures.get(name, {}), self.differences.get(name, {}), self.runs[name]
+            estimates = {key: own.get(key) for key in (*RANKING, "brier")}
+            estimates["time_error"] = own["time_error"] * (1 / length) if "time_error" in own else None
             estimates |= {f"{key}_difference": gaps.get(key) for key in RANKING}
-            row: dict[str, Any] = {"model": name}
-            for key, estimate in estimates.items():
-                values = (estimate.value, estimate.low, estimate.high) if estimate else [np.nan] * 3
-                row |= dict(zip((key, f"{key}_low", f"{key}_high"), values, strict=True))
-            rows.append(row | {"training_seconds": self.runs[name].seconds, "error": self.runs[name].error})
+            about = {"time_unit": unit, "training_seconds": run.seconds, "error": run.error}
+            rows.append({"model": name, **flat(estimates), **about})
         return pd.DataFrame(rows)
 
     @property
@@ -126,9 +128,14 @@ class Comparison:
         span = (
             "in the rest of the record" if horizon is None else f"within {self.cohort.axis.in_words(horizon)}"
         )
+        gap = (
+            f", but for the last {self.cohort.axis.in_words(self.info.gap)} before it"
+            if self.info.gap
+            else ""
+        )
         return (
             f"The event {span}, at the same {len(self.steps):,} steps of {len(self.cohort):,} test entities "
-            f"({events:,} with the event). Brackets hold 95% intervals."
+            f"({events:,} with the event){gap}. Brackets hold 95% intervals."
         )
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
@@ -136,7 +143,8 @@ class Comparison:
         rows = self.table.set_index("model").to_dict("index")
         return {
             name: {
-                key: (value or None) if key == "error" else json_number(value) for key, value in row.items()
+                key: (value or None) if isinstance(value, str) else json_number(value)
+                for key, value in row.items()
             }
             for name, row in rows.items()
         }
@@ -159,27 +167,45 @@ def compare(
 ) -> Comparison:
     """Train a copy of ours, and the `baselines` (by default all) with its settings, and judge all on `test`.
 
-    `others` names more forecasters to train, or forecast tables made elsewhere. Without `retrain`, ours is
-    already trained and is used as it is. A model that fails is reported, and the rest are still compared.
+    A model that fails is reported, and the rest are still compared.
+
+    Parameters
+    ----------
+    train, test : the cohorts, as they were read.
+    ours : the model whose horizon, step, abstraction and seed the others take.
+    baselines : names of comparison models.
+    others : more forecasters to train, or forecast tables made elsewhere, by name.
+    retrain : if False, ours is already trained and is used as it is.
+    resamples : for the paired intervals.
+    progress : called with a stage and the share done.
+
+    Examples
+    --------
+    >>> from tirp_core import demo_cohort, hold_out
+    >>> from tirp_core.evaluation.comparison.rivals import ScoreForecaster
+    >>> train, test = hold_out(demo_cohort().take(range(80)))
+    >>> ours = EventPredictor(horizon=8, aggregation="mean", max_size=2, top=5)
+    >>> sorted(compare(train, test, ours, baselines=["clock"], others={"MAP": ScoreForecaster("MAP")}).ranked)
+    ['MAP', 'clock', 'tirp']
     """
     ours, others = ours or EventPredictor(), others or {}
     models = baselines_like(ours, baselines)
     if taken := [name for name in others if name in (OURS, *models)]:
         raise TirpError(f"Another model is already called '{taken[0]}'. Give yours a different name.")
+    check_resamples(resamples)
+    models |= set_like(ours, {name: model for name, model in others.items() if isinstance(model, Forecaster)})
     if not retrain:
         ours.check_fitted()
         for model in models.values():
             model.step = ours.grid_.axis.setting(ours.grid_.step)
-    bootstrap = Bootstrap(test.groups, resamples, ours.seed)
-    models |= {name: model for name, model in others.items() if isinstance(model, Forecaster)}
     runs = run_models({OURS: ours}, train if retrain else None, test, part(progress, 0, 0.3))
     runs |= run_models(models, train, test, part(progress, 0.3, 0.95))
     runs |= {name: Run(table) for name, table in others.items() if isinstance(table, pd.DataFrame)}
-    return judge(runs, test, bootstrap, part(progress, 0.95, 1))
+    return judge(runs, test, resamples, ours.seed, part(progress, 0.95, 1))
 
 
 def judge(
-    runs: Mapping[str, Run], test: Cohort, bootstrap: Bootstrap, progress: Progress = silent
+    runs: Mapping[str, Run], test: Cohort, resamples: int, seed: int = 0, progress: Progress = silent
 ) -> Comparison:
     """The comparison of finished runs, at the steps and the horizon of the first that has them."""
     runs = dict(runs)
@@ -190,12 +216,14 @@ def judge(
     if info is None:
         raise TirpError(next(iter(runs.values())).error or "No test entity has a step to score.")
     steps = scored_steps(test, info.grid)
+    steps = steps.take(outside_gap(steps, info.gap))
     if not len(steps):
         raise TirpError("No test entity has a step to score.")
     notices = [
         *(notice for run in runs.values() for notice in run.notices),
-        *outcome_notices(steps, info.horizon),
+        *outcome_notices(steps, info.horizon, test.groups),
     ]
+    bootstrap = bootstrap_for(steps, info.horizon, test.groups, resamples, seed)
     columns, measures = {}, {}
     for place, (name, own) in enumerate(infos.items()):
         progress("Resampling the test entities", place / len(infos))

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.baselines import BASELINES
-from tirp_core.cohort import Cohort, Notice, Steps, TimeGrid, add_time, counted
+from tirp_core.cohort import Cohort, Notice, Steps, TimeGrid, counted
 from tirp_core.errors import TirpError
+from tirp_core.evaluation.rows import latest_rows
 from tirp_core.forecast import Forecaster
 from tirp_core.forecast.table import forecast_arrays, forecast_notices
 from tirp_core.model import EventPredictor
@@ -43,6 +44,15 @@ def baselines_like(ours: EventPredictor, names: Iterable[str] | None = None) -> 
         )
         for name in names
     }
+
+
+def set_like(ours: EventPredictor, others: Mapping[str, Forecaster]) -> dict[str, Forecaster]:
+    """Copies of the others that take the horizon and the step of ours, unless they have their own."""
+    copies = {name: copy(model) for name, model in others.items()}
+    for model in copies.values():
+        model.horizon = ours.horizon if model.horizon is None else model.horizon
+        model.step = ours.step if model.step is None else model.step
+    return copies
 
 
 def run_models(
@@ -98,13 +108,11 @@ def on_steps(
         raise TirpError("A forecast needs rows of SeriesID, tc and a probability from 0 to 1.")
     forecast = forecast.astype({"probability": float})
     own, columns = forecast_arrays(forecast, cohort, grid)
-    # Complex numbers sort by their real part and then by their imaginary one.
-    given, wanted = (rows.entity + 1j * add_time(rows.tc, 0) for rows in (own, steps))
-    row = np.searchsorted(given, wanted, "right") - 1
-    is_known = np.append(own.entity, -1)[row] == steps.entity
+    row = latest_rows(own.entity, own.tc, steps, inclusive=True)
+    is_known = row >= 0
     if not is_known.any():
         raise TirpError("The forecast has no row at or before any scored step.")
-    is_exact = given[row] == wanted
+    is_exact = is_known & (own.tc[row] == steps.tc)
     aligned = {
         column: np.where(is_exact, values[row], np.nan)
         for column, values in columns.items()

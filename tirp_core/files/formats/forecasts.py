@@ -94,7 +94,7 @@ def _optional_columns(table: Table) -> dict[str, Any]:
     columns: dict[str, Any] = {name: table.numbers(found) for name in numeric if (found := table.find(name))}
     for name in _WORDED_COLUMNS:
         if found := table.find(name):
-            columns[name] = table.labels(found, required=False)
+            columns[name] = pd.Series(table.labels(found, required=False)).astype("str")
     if found := table.find("calibrated"):
         columns["calibrated"] = table.flags(found) != 0
     if found := table.find("horizon"):

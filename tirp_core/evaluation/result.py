@@ -1,7 +1,6 @@
 """The result of `evaluate`. Each part is worked out when it is first asked for."""
 
 import json
-import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps
-from tirp_core.evaluation.alarms import Alarms
+from tirp_core.evaluation import breakdowns, readable
+from tirp_core.evaluation.alarms import Alarms, catchable
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
-from tirp_core.evaluation.measures import MEASURES
+from tirp_core.evaluation.measures import MEASURES, REDUCED
 from tirp_core.evaluation.papers import protocol_table
 from tirp_core.evaluation.per_step import step_measures
 from tirp_core.evaluation.timing import time_measures
+from tirp_core.forecast.table import ForecastInfo, duration_unit
 from tirp_core.metrics import ratio
 
 Columns = dict[str, np.ndarray]
@@ -24,7 +25,7 @@ _RANDOM_DRAWS = 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """A forecast's figures, with the clock's beside them.
+    """A forecast's figures, with the clock's beside them. Made by `evaluate`.
 
     Settings are in the data's own unit. The durations of figures and tables are in `unit`.
     """
@@ -32,19 +33,40 @@ class Evaluation:
     cohort: Cohort
     steps: Steps
     columns: Columns
+    info: ForecastInfo
+    """The forecast's meaning as it is judged, which may be at another horizon or gap than its own."""
     reference_rows: tuple[Steps, Columns] | None
     """Every row of the table, if the papers' protocol is to run as their code does."""
-    horizon: float | None
-    threshold: float
     silence: float
+    cap: float | None
     taus: list[int]
     ws: list[float]
-    calibrated: bool
-    unit: str
-    unit_length: float
+    shows_papers: bool
+    """Whether the papers' table was asked for, or the forecast is a rule's, which it was made for."""
     bootstrap: Bootstrap
     seed: int
     notices: list[Notice]
+
+    @property
+    def horizon(self) -> float | None:
+        return self.info.horizon
+
+    @property
+    def calibrated(self) -> bool:
+        return self.info.calibrated
+
+    @cached_property
+    def threshold(self) -> float:
+        """The middle one, if each fold had its own."""
+        return float(np.median(self.columns["threshold"]))
+
+    @property
+    def unit(self) -> str:
+        return duration_unit(self.info.grid)[0]
+
+    @property
+    def unit_length(self) -> float:
+        return duration_unit(self.info.grid)[1]
 
     @cached_property
     def measures(self) -> dict[str, Estimate]:
@@ -58,14 +80,23 @@ class Evaluation:
 
     @cached_property
     def alarms(self) -> Alarms:
-        return Alarms(self.steps, self.columns["probability"] > self.threshold, self.horizon, self.silence)
+        return self.alarms_of(self.columns["probability"] > self.columns["threshold"])
 
     @cached_property
     def clock_alarms(self) -> Alarms:
         """The clock's alarm is on at as many steps as the forecast's, or at more if its values tie."""
         probability, steps_on = self.columns["clock_probability"], int(self.alarms.is_on.sum())
         least = np.partition(probability, -steps_on)[-steps_on] if steps_on else np.inf
-        return Alarms(self.steps, probability >= least, self.horizon, self.silence)
+        return self.alarms_of(probability >= least)
+
+    def alarms_of(self, is_on: np.ndarray) -> Alarms:
+        events = catchable(self.steps, self.horizon, self.info.at_moments)
+        return Alarms(self.steps, is_on, self.horizon, self.silence, events)
+
+    @property
+    def early_until(self) -> float:
+        """The elapsed time, in the data's own unit, that parts early events from late ones."""
+        return self.alarms.early_until
 
     @property
     def clock_columns(self) -> Columns:
@@ -75,12 +106,17 @@ class Evaluation:
         return {"probability": self.columns["clock_probability"], "time_to_event": time}
 
     @cached_property
+    def reduced(self) -> dict[str, dict[str, Estimate]]:
+        """The per-step measures of each of the `REDUCED` models whose column the table has."""
+        return {
+            name: step_measures(self.steps, self.columns[name], self.horizon, self.bootstrap, self.calibrated)
+            for name in REDUCED
+            if np.isfinite(self.columns.get(name, np.nan)).all()
+        }
+
+    @property
     def without_patterns(self) -> dict[str, Estimate]:
-        """The per-step measures of the learned model without its patterns, if the table has it."""
-        probability = self.columns.get("intervals_probability")
-        if probability is None or not np.isfinite(probability).all():
-            return {}
-        return step_measures(self.steps, probability, self.horizon, self.bootstrap, self.calibrated)
+        return self.reduced.get("intervals_probability", {})
 
     @property
     def patterns_add(self) -> dict[str, Estimate]:
@@ -89,8 +125,25 @@ class Evaluation:
 
     @cached_property
     def usual_rate(self) -> float:
-        weights = self.steps.weights(self.horizon)
-        return float(ratio(weights[self.steps.labels(self.horizon)].sum(), weights.sum()))
+        """The share of steps, not of entities, that the event follows within the horizon."""
+        return breakdowns.rate(self.steps, self.horizon)
+
+    @cached_property
+    def by_horizon(self) -> pd.DataFrame:
+        """The main measures of the risk within each horizon that the forecast has a column for."""
+        return breakdowns.by_horizon(self)
+
+    @cached_property
+    def by_elapsed(self) -> pd.DataFrame:
+        """The main measures in bands of the time since the record began."""
+        return breakdowns.by_elapsed(self)
+
+    def subgroups(self, by: str | pd.Series) -> pd.DataFrame:
+        """The main and the alarm measures for each value of an attribute, or for each calendar "period".
+
+        `by` may also be a Series of your own, indexed by `SeriesID`.
+        """
+        return breakdowns.subgroups(self, by)
 
     @cached_property
     def protocol(self) -> pd.DataFrame:
@@ -121,6 +174,11 @@ class Evaluation:
         return table.assign(lead_time=table["lead_time"] / self.unit_length)
 
     @property
+    def labelled(self) -> pd.DataFrame:
+        """The forecast at each judged step, with its alarm, its `label` and its `weight` for censoring."""
+        return readable.labelled_steps(self)
+
+    @property
     def summary(self) -> pd.DataFrame:
         """A row for each measure: `value`, `low` and `high`, and the clock's."""
         rows = {
@@ -132,107 +190,57 @@ class Evaluation:
 
     def label(self, name: str) -> str:
         """A measure's name for reading, with its unit."""
-        return MEASURES[name].label + f" ({self.unit})" * MEASURES[name].is_duration
+        return readable.label(self, name)
 
     def readable(self) -> pd.DataFrame:
         """The summary as text."""
-        rows = [
-            (self.label(name), MEASURES[name].text(figure), MEASURES[name].text(self.clock.get(name)))
-            for name, figure in self.measures.items()
-        ]
-        return pd.DataFrame(rows, list(self.measures), ["Measure", "Forecast", "Clock alone"])
-
-    def readable_gain(self) -> pd.DataFrame:
-        """What patterns add, as text."""
-        rows = [
-            (
-                measure.label,
-                measure.text(self.measures[name]),
-                measure.text(self.without_patterns[name]),
-                measure.text(gain, signed=True),
-            )
-            for name, gain in self.patterns_add.items()
-            for measure in [MEASURES[name]]
-        ]
-        return pd.DataFrame(rows, columns=["Measure", "With patterns", "Without patterns", "Difference"])
-
-    def readable_papers(self) -> pd.DataFrame:
-        """The papers' table as text."""
-        table, number = self.papers, MEASURES["auroc"].number
-        text = {"tau": table["tau"].astype("str"), f"w ({self.unit})": table["w"].map("{:g}".format)}
-        for area in ("auroc", "auprc"):
-            low, high = (table[f"{area}_{end}"].map(number) for end in ("low", "high"))
-            interval = (" (" + low + " to " + high + ")").where(table[f"{area}_low"].notna(), "")
-            text[area.upper()] = table[area].map(number) + interval
-            text |= {
-                f"{who.title()} {area.upper()}": table[f"{who}_{area}"].map(number)
-                for who in ("clock", "random")
-            }
-        return pd.DataFrame(text)
+        return readable.summary(self)
 
     def describe(self) -> str:
         """What was judged and how, in a few sentences."""
-        words, kind = self.cohort.axis.in_words, "risk" if self.calibrated else "score"
-        span = "in the rest of the record" if self.horizon is None else f"within {words(self.horizon)}"
-        resampled = "groups" if self.cohort.groups.max() + 1 < len(self.cohort) else "entities"
-        events, resamples = self.cohort.is_case.sum(), self.bootstrap.resamples
-        sentences = [
-            f"{len(self.cohort):,} entities, {events:,} with the event.",
-            f"It follows {span} at {self.usual_rate:.1%} of their {len(self.steps):,} steps.",
-            "The forecast is a score that ranks, not a calibrated risk." * (not self.calibrated),
-            f"The alarm is on at a {kind} above {self.threshold:{'.1%' if self.calibrated else '.3g'}}, "
-            f"and sounds at most once in {words(self.silence)}.",
-            f"Ranges are 95% intervals from {resamples:,} resamples of {resampled}." * (resamples > 0),
-        ]
-        return " ".join(filter(None, sentences))
+        return readable.description(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the entities, ready for JSON. An undefined figure is None."""
         values = {name: _figures(self.measures.get(name)) for name in MEASURES}
+        durations = {"horizon": self.horizon, "gap": self.info.gap, "cap": self.cap, "silence": self.silence}
         whole = {
             "entities": len(self.cohort),
             "events": int(self.cohort.is_case.sum()),
             "steps": len(self.steps),
             "usual_rate": self.usual_rate,
             "time_unit": self.unit,
-            "horizon": self.horizon and self.horizon / self.unit_length,
-            "silence": self.silence / self.unit_length,
+            **{name: value and value / self.unit_length for name, value in durations.items()},
+            "early_until": self.early_until / self.unit_length,
             "threshold": self.threshold,
             "calibrated": self.calibrated,
+            "aggregation": self.info.aggregation,
             "resamples": self.bootstrap.resamples,
             **{name: figures["value"] for name, figures in values.items()},
             "intervals": {name: [figures["low"], figures["high"]] for name, figures in values.items()},
-            "clock": {name: _figures(figure) for name, figure in self.clock.items()},
-            "without_patterns": {name: _figures(figure) for name, figure in self.without_patterns.items()},
-            "patterns_add": {name: _figures(figure) for name, figure in self.patterns_add.items()},
+            "clock": _all_figures(self.clock),
+            "reduced": {name: _all_figures(measures) for name, measures in self.reduced.items()},
+            "without_patterns": _all_figures(self.without_patterns),
+            "patterns_add": _all_figures(self.patterns_add),
+            "by_horizon": self.by_horizon.to_dict("records"),
+            "by_elapsed": self.by_elapsed.to_dict("records"),
             "papers": self.papers.to_dict("records"),
             "notices": [notice._asdict() for notice in self.notices],
         }
         return json.loads(json.dumps(whole), parse_constant=lambda _: None)
 
-    def __str__(self) -> str:
-        tables = {
-            "": self.readable(),
-            "What patterns add\n": self.readable_gain(),
-            "The papers' protocol (chance is what random scores get, not 0.5)\n": self.readable_papers(),
-        }
-        parts = [
-            textwrap.fill(self.describe(), 100),
-            *(textwrap.fill(f"Note: {notice}", 100) for notice in self.notices),
-            *(title + table.to_string(index=False) for title, table in tables.items() if len(table)),
-        ]
-        return "\n\n".join(parts)
-
-    __repr__ = __str__
+    def __repr__(self) -> str:
+        return readable.as_text(self)
 
     def _judged(self, columns: Columns, alarms: Alarms) -> dict[str, Estimate]:
-        probability = columns["probability"]
+        probability, threshold = columns["probability"], self.columns["threshold"]
         measures = step_measures(self.steps, probability, self.horizon, self.bootstrap, self.calibrated)
-        measures |= alarms.measures(self.bootstrap) | time_measures(self.steps, columns, self.bootstrap)
+        measures |= alarms.measures(self.bootstrap)
+        measures |= time_measures(self.steps, columns, self.bootstrap, self.cap or np.inf)
         if self.calibrated:
             # The threshold sets the price of a false alarm, so the clock is held to the same one here.
-            worth = np.where(alarms.labels, 1, -ratio(self.threshold, 1 - self.threshold, 0.0))
-            gained = worth * (probability > self.threshold)
+            worth = np.where(alarms.labels, 1, -ratio(threshold, 1 - threshold, 0.0))
+            gained = worth * (probability > threshold)
             measures["net_benefit"] = self.bootstrap.mean(self.steps.entity, gained, alarms.weights)
         return {
             name: measures[name] * (1 / self.unit_length if measure.is_duration else 1)
@@ -249,3 +257,7 @@ class Evaluation:
 
 def _figures(estimate: Estimate | None) -> dict[str, float]:
     return {name: getattr(estimate, name, np.nan) for name in ("value", "low", "high")}
+
+
+def _all_figures(measures: dict[str, Estimate]) -> dict[str, dict[str, float]]:
+    return {name: _figures(figure) for name, figure in measures.items()}

@@ -1,0 +1,67 @@
+"""Who was studied: the counts of a flow diagram, and a table of the cohort by outcome."""
+
+import numpy as np
+import pandas as pd
+
+from tirp_core.cohort import Cohort, TimeGrid, record_bounds
+from tirp_core.cohort.attributes import first_values
+from tirp_core.forecast.table import duration_unit
+
+OUTCOMES = ("With the event", "Competing outcome", "Lost to follow-up", "Without the event")
+# A report may leave the hospital, so it describes no fewer entities than this.
+_FEWEST = 5
+_MOST_VARIABLES, _MOST_VALUES = 40, 8
+
+
+def outcomes(cohort: Cohort) -> pd.Categorical:
+    conditions = [cohort.is_case, cohort.entities["competing"], cohort.entities["censored"]]
+    return pd.Categorical(
+        np.select(conditions, OUTCOMES[:3], OUTCOMES[3]), OUTCOMES
+    ).remove_unused_categories()
+
+
+def cohort_table(cohort: Cohort, grid: TimeGrid) -> pd.DataFrame:
+    """A column for all entities and one for each outcome. A variable is told by each entity's first value."""
+    outcome, (start, end, _), (unit, length) = (
+        outcomes(cohort),
+        record_bounds(cohort, grid),
+        duration_unit(grid),
+    )
+    members = {"All": np.ones(len(cohort), bool)} | {name: outcome == name for name in outcome.categories}
+    rows = [
+        ("Entities", *(f"{own.sum():,}" for own in members.values())),
+        (
+            f"Followed for ({unit})",
+            *(_spread(pd.Series(end - start)[own] / length) for own in members.values()),
+        ),
+    ]
+    counts = cohort.measurements["variable"].value_counts()
+    variables = [
+        *sorted(cohort.fixed.intersection(counts.index)),
+        *counts.index.difference(cohort.fixed, False),
+    ]
+    for variable in [name for name in variables if counts[name] >= _FEWEST][:_MOST_VARIABLES]:
+        values = first_values(cohort, variable)
+        levels = values.value_counts()
+        if pd.api.types.is_numeric_dtype(values) and len(levels) > 2:
+            rows.append((variable, *(_spread(values[own]) for own in members.values())))
+        else:
+            for level in sorted(levels[levels >= _FEWEST].index[:_MOST_VALUES]):
+                name = f"{variable}: {level if isinstance(level, str) else format(level, 'g')}"
+                rows.append((name, *(_share(values[own] == level) for own in members.values())))
+        if values.isna().any():
+            rows.append(
+                (f"{variable}: never recorded", *(_share(values[own].isna()) for own in members.values()))
+            )
+    return pd.DataFrame(rows, columns=["", *members])
+
+
+def _spread(values: pd.Series) -> str:
+    if values.count() < _FEWEST:
+        return "too few"
+    low, middle, high = (f"{float(f'{value:.3g}'):,g}" for value in values.quantile([0.25, 0.5, 0.75]))
+    return f"{middle} ({low} to {high})"
+
+
+def _share(flags: pd.Series) -> str:
+    return f"under {_FEWEST}" if 0 < flags.sum() < _FEWEST else f"{flags.sum():,} ({flags.mean():.0%})"

@@ -1,0 +1,126 @@
+"""What the report says, section by section."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+from plotly.graph_objects import Figure
+
+from tirp_core.cohort import Cohort
+from tirp_core.cohort.attributes import PERIOD, attributes, entity_labels
+from tirp_core.evaluation import MEASURES, Evaluation, readable
+from tirp_core.evaluation.comparison.results import Comparison
+from tirp_core.evaluation.participants import cohort_table
+from tirp_core.model import EventPredictor
+from tirp_core.views.evaluation import CHARTS, PROTOCOL, why_not
+from tirp_core.views.report.flow import Flow, flow
+from tirp_core.views.report.methods import methods, settings_table
+from tirp_core.views.words import Words
+
+_MOST_ATTRIBUTES, _MOST_GROUPS = 6, 12
+_OVER_TIME = ("accuracy_by_horizon", "calibration_by_horizon", "accuracy_by_elapsed", "time_error")
+
+
+class Illustration(NamedTuple):
+    title: str
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    paragraphs: list[str] = field(default_factory=list)
+    tables: list[pd.DataFrame] = field(default_factory=list)
+    charts: list[Illustration] = field(default_factory=list)
+    flow: Flow | None = None
+
+
+@dataclass(frozen=True)
+class Sections:
+    """Each method gives one section, or None if there is nothing for it to say."""
+
+    result: Evaluation
+    model: EventPredictor | None
+    train: Cohort | None
+    comparison: Comparison | None
+    by: Sequence[str] | None
+    words: Words
+
+    def all(self) -> list[Section]:
+        sections = [
+            self.participants(),
+            Section("Methods", methods(self.result, self.model, self.train)),
+            self.results(),
+            self.over_time(),
+            self.subgroups(),
+            self.rivals(),
+            self.papers(),
+            Section("Settings and versions", tables=[settings_table(self.result, self.model)]),
+            self.glossary(),
+        ]
+        return [section for section in sections if section]
+
+    def participants(self) -> Section:
+        about = (
+            "The table describes the entities that were judged, by each one's first value: the median with "
+            "the quartiles, or the count with its share."
+        )
+        table = cohort_table(self.result.cohort, self.result.info.grid).rename(columns=self.words.say)
+        table.iloc[0, 0] = self.words.say("Entities")
+        return Section("Who was studied", [about], [table], flow=flow(self.result, self.train, self.words))
+
+    def results(self) -> Section:
+        charts = self._charts([name for name in CHARTS if name not in _OVER_TIME])
+        return Section("Results", tables=[self.result.readable()], charts=charts)
+
+    def over_time(self) -> Section:
+        parts = [part for part in (self.result.by_horizon, self.result.by_elapsed) if len(part) > 1]
+        tables = [readable.breakdown(part, self.result.unit) for part in parts]
+        return Section("Over time", _small_note(parts), tables, self._charts(_OVER_TIME))
+
+    def subgroups(self) -> Section | None:
+        groups = {
+            name: self.result.subgroups(name) for name in self.by or _plain_attributes(self.result.cohort)
+        }
+        tables = [readable.breakdown(part, self.result.unit, name) for name, part in groups.items()]
+        return Section("Subgroups", _small_note(list(groups.values())), tables) if tables else None
+
+    def rivals(self) -> Section | None:
+        if self.comparison is None:
+            return None
+        paragraphs = [" ".join(self.comparison.verdict), self.comparison.scope]
+        paragraphs += [str(notice) for notice in self.comparison.notices if notice.kind == "missing_parts"]
+        return Section("Against other methods", paragraphs, [self.comparison.summary])
+
+    def papers(self) -> Section | None:
+        if not self.result.shows_papers:
+            return None
+        return Section("The papers' protocol", [PROTOCOL], [readable.papers(self.result)])
+
+    def glossary(self) -> Section:
+        clock = "A forecast that knows only how long the record has run. Its alarm is on about as often."
+        rows = [
+            ("Clock alone", clock),
+            ("Usual rate", "The share of steps, not of entities, that the event follows within the horizon."),
+            *((MEASURES[name].label, MEASURES[name].meaning) for name in self.result.measures),
+        ]
+        return Section("What the figures mean", tables=[pd.DataFrame(rows, columns=["Term", "Meaning"])])
+
+    def _charts(self, names: Sequence[str]) -> list[Illustration]:
+        drawn = (CHARTS[name] for name in names if not why_not(self.result, name))
+        return [Illustration(chart.title, chart.caption, chart.draw(self.result)) for chart in drawn]
+
+
+def _plain_attributes(cohort: Cohort) -> list[str]:
+    """Those that sort entities into a few groups. One with many values might name an entity."""
+    fixed = (name for name in attributes(cohort) if name in cohort.fixed or name == PERIOD)
+    labelled = ((name, entity_labels(cohort, name).value_counts()) for name in fixed)
+    return [name for name, sizes in labelled if 1 < len(sizes) <= _MOST_GROUPS and sizes.min() > 1][
+        :_MOST_ATTRIBUTES
+    ]
+
+
+def _small_note(parts: list[pd.DataFrame]) -> list[str]:
+    return [readable.SMALL] if any(part["small"].any() for part in parts) else []
