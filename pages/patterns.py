@@ -1,130 +1,109 @@
-"""Patterns: every pattern that the model considered, and what the training data shows of each."""
+"""Patterns: what each pattern is, who holds it, and how the event's rate changes with it."""
 
-from typing import Any
+from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
 
+from tirp_app.screens.patterns.detail import show_durations, show_examples
+from tirp_app.screens.patterns.listing import choose_row, show_exports
+from tirp_app.screens.patterns.source import of_data, of_model
 from tirp_app.state.analyses import pattern_catalogue, pattern_profile
+from tirp_app.state.results import SPLIT_NAMES, Split
 from tirp_app.state.workspace import current
-from tirp_app.ui.messages import escape
-from tirp_app.ui.navigation import link, open_timeline
+from tirp_app.ui.messages import bullets, escape, say
+from tirp_app.ui.navigation import link
 from tirp_app.ui.requirements import require_model, require_suitable
 from tirp_app.ui.tabs import show_tabs
-from tirp_app.ui.widgets import chart, clickable_table, heading, search_box, switch
-from tirp_core.model import PatternProfile
-from tirp_core.patterns import Pattern
-from tirp_core.views.patterns import diagram, duration_chart, labeller, search, stage_words
+from tirp_app.ui.widgets import chart, dropdown, heading, search_box
+from tirp_core.patterns import PatternStudy
+from tirp_core.patterns.holdings import label_in
+from tirp_core.views.pattern_study import findings, listed, scopes
+from tirp_core.views.patterns import diagram, labeller, search
+
+SPLITS: list[Split] = ["train", "test"]
 
 
-def support_column(label: str, colour: str, side: str) -> Any:
-    hint = (
-        f"The share of training entities {side} the event that hold the pattern, its event aside (support)."
-    )
-    return st.column_config.ProgressColumn(
-        label, width=130, format="percent", step=0.01, min_value=0, max_value=1, color=colour, help=hint
-    )
-
-
-COLUMNS = {
-    "rank": st.column_config.NumberColumn("Rank", width=55, help="Among the patterns that the model uses."),
-    "pattern": st.column_config.TextColumn("Pattern", width=520),
-    "size": st.column_config.NumberColumn("Size", width=50, help="Intervals, with the event."),
-    "case_support": support_column("In cases", "blue", "with"),
-    "control_support": support_column("In controls", "orange", "without"),
-    "score": st.column_config.NumberColumn("Score", width=65, format="%.3f", help="The selection score."),
-}
-
-
-def choose_row(everything: pd.DataFrame) -> pd.Series:
-    counts = {"All": len(everything), "In the model": len(model.patterns_)}
-    with bar:
+def choose_rows(everything: pd.DataFrame) -> tuple[pd.DataFrame, object]:
+    groups = scopes(everything)
+    with filters:
         query = search_box("patterns.search", "Search; commas separate phrases")
-        scope = switch(
-            "Show", "patterns.scope", counts, format_func=lambda name: f"{name} ({counts[name]:,})"
+        scope = dropdown(
+            "Show",
+            "patterns.scope",
+            groups,
+            format_func=lambda name: f"{name} ({groups[name].sum():,})",
+            width=215,
+            help="Closed: in no longer pattern with the same holders. Discoveries: q is 0.05 or less.",
         )
-    rows = search(everything if scope == "All" else everything.dropna(subset="rank"), query)
+    rows = search(everything[groups[scope]], query)
     if rows.empty:
-        st.info(
-            "No pattern matches. Try fewer words."
-            if query.strip()
-            else "The model has no patterns. Train it with a lower support."
-        )
+        st.info("No pattern matches. Try fewer words." if query.strip() else "There are none.")
         st.stop()
-    cells = clickable_table(
-        rows,
-        "patterns",
-        column_order=list(COLUMNS),
-        column_config=COLUMNS,
-        selection_default={"selection": {"cells": [(0, "pattern")]}},
-        key=f"patterns.table.{workspace.version}.{scope}.{query}",
-        height=min(215, 30 * len(rows) + 38),
-        row_height=30,
-        placeholder="",
-    )
-    return rows.iloc[cells[0][0] if cells else 0]
+    return rows, (scope, query, split, study is None, source)
 
 
-def show_durations(pattern: Pattern, profile: PatternProfile) -> None:
-    if pattern.prefixes < 2 or not profile.durations["observed"].any():
-        st.caption("The training data has no instance with two stages, so there is no duration to show.")
-        return
-    reached = profile.durations[profile.durations["observed"] > 0]["stages_seen"].max()
-    with st.container(horizontal=True):
-        gap = st.selectbox(
-            "Duration",
-            range(1, reached),
-            format_func=lambda gap: f"Stage {gap} to {gap + 1}: until {stage_words(pattern, gap + 1, label)}",
-            label_visibility="collapsed",
-        )
-        stages = st.selectbox(
-            "Prefix",
-            range(gap + 1, reached + 1),
-            format_func=lambda stages: f"{stages} stages seen",
-            label_visibility="collapsed",
-            width=150,
-        )
-    chart(duration_chart(model, profile, stages, gap), "durations")
+def show_pattern(row: pd.Series, study: PatternStudy | None) -> None:
+    pattern = source.patterns[row.name]
+    label = labeller(model) if model else label_in(source.cohort(split), [pattern])
+    profile = pattern_profile(workspace.results, row.name) if model and workspace.train else None
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.markdown(f"#### {escape(row['pattern'])}", anchors=False)
+        event = model.event_symbol_ if model else source.cohort(split).event_symbol
+        chart(diagram(pattern, label, profile and profile.prefixes, event=event), "pattern")
+        if profile:
+            st.caption(
+                say("Grey: of the training entities that reach a stage, the share that complete it (SCPM).")
+            )
+    with right:
+        if not splits:
+            st.info(
+                "A model file holds no data. With its training data, this page shows how a pattern unfolds."
+            )
+            link("data", "Upload the training data")
+            return
+        views: dict[str, Callable[[], None]] = {"Findings": lambda: show_findings(row, study, label)}
+        if model and profile:
+            views["Durations"] = lambda: show_durations(model, pattern, profile)
+        show_tabs("patterns.tab", views | {"Examples": lambda: show_examples(source, pattern, split)})
 
 
-def show_examples(profile: PatternProfile, key: str) -> None:
-    examples = profile.examples
-    st.caption(f"Training entities that hold it: {len(examples):,}. Click one to open its timeline.")
-    columns = {"SeriesID": "Entity", "is_case": "Had the event", "instances": "Instances"}
-    for position, _ in clickable_table(examples, "examples", column_config=columns, key=key, height=280):
-        open_timeline(examples["SeriesID"].iloc[position], split="train")
+def show_findings(row: pd.Series, study: PatternStudy | None, label: Callable[[str], str]) -> None:
+    if study is not None:
+        figures, pattern = study.table.loc[row.name], source.patterns[row.name]
+        sentences = findings(pattern, figures, label, source.grid.axis, workspace.words)
+        st.markdown("\n".join(f"- {escape(sentence)}" for sentence in sentences))
+        st.caption(bullets([*source.notices, *study.notices]))
 
 
 bar = heading("Patterns")
-model, workspace = require_model(), current()
-row = choose_row(pattern_catalogue(workspace.results))
-pattern, label = model.candidates_[row.name], labeller(model)
-left, right = st.columns(2, gap="medium")
-left.markdown(f"#### {escape(row['pattern'])}", anchors=False)
-if workspace.train is None:
-    with left:
-        chart(diagram(pattern, label), "pattern")
-    with right:
-        st.info(
-            "A model file holds no data. With its training data, this page shows how the pattern unfolds."
-        )
-        link("data", "Upload the training data")
+workspace = current()
+source = of_data(workspace.train) if workspace.train and not workspace.model else of_model(require_model())
+model = source.model
+if not source.patterns:
+    st.info("No pattern is frequent enough. Lower the minimum support.")
     st.stop()
-require_suitable("train")
-profile = pattern_profile(workspace.results, row.name)
-with left:
-    st.caption(
-        escape(f"Held by {row['case_support']:.0%} of cases and {row['control_support']:.0%} of controls. ")
-        + " Grey bars: of the entities that reach a stage, the smoothed share that complete it (SCPM)."
-    )
-    chart(diagram(pattern, label, profile.prefixes), "pattern")
-with right:
-    show_tabs(
-        "patterns.tab",
-        {
-            "Durations": lambda: show_durations(pattern, profile),
-            "Example entities": lambda: show_examples(
-                profile, f"patterns.examples.{workspace.version}.{row.name}"
-            ),
-        },
-    )
+splits = [split for split in SPLITS if split in workspace.splits]
+split: Split = "train"
+study = None
+with bar:
+    filters = st.container(horizontal=True, width="content")
+    if splits:
+        name_of = {split: f"{SPLIT_NAMES[split].title()} data" for split in splits}
+        split = dropdown("Counted in", "patterns.split", splits, format_func=name_of.get, width=135)
+with st.container():
+    if splits:
+        if model:
+            require_suitable(split)
+        study = source.study(split)
+if model is None and study is None:
+    st.stop()
+catalogue = pattern_catalogue(workspace.results) if model else None
+rows, shown_by = choose_rows(workspace.cached(("listed", source, study), lambda: listed(catalogue, study)))
+if splits:
+    exports = bar.popover("Export", icon=":material/download:", key="patterns.exports", on_change="rerun")
+    if exports.open:
+        with exports:
+            show_exports(source, source.cohort(split), rows)
+show_pattern(choose_row(rows, shown_by), study)

@@ -67,7 +67,7 @@ def test_p_values_equal_scipys_tails(seen, least):
     exposed = np.array([[4, 0, 9, 3]])
     counts = poisson_binom(np.repeat(exposed[0] / sets.followed, sets.events))
     tail = min(counts.sf(seen - 1), counts.cdf(seen) - counts.cdf(least - 1)) / counts.sf(least - 1)
-    assert chances(sets, exposed, np.array([seen]), least) == pytest.approx([min(1, 2 * tail)])
+    assert chances(sets, exposed, np.array([seen]), np.array([least])) == pytest.approx([min(1, 2 * tail)])
 
 
 @pytest.mark.parametrize("max_gap", [None, 3])

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Duration, TimeGrid, fit_grid, pack
+from tirp_core.cohort import Cohort, Duration, TimeGrid, fit_grid, pack, record_bounds
 from tirp_core.parallel import in_threads, kernel
 from tirp_core.patterns.detection import Detector, batches
 from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.tree import PrefixTree
-from tirp_core.patterns.wording import distinct_labels
+from tirp_core.patterns.wording import Label, distinct_labels
 from tirp_core.progress import Progress, silent
 
 
@@ -53,10 +53,15 @@ def pattern_columns(patterns: Sequence[Pattern]) -> pd.DataFrame:
     return pd.DataFrame([(p.stis, p.temp_rels) for p in patterns], columns=["STIs", "TempRels"], dtype="str")
 
 
+def label_in(cohort: Cohort, patterns: Sequence[Pattern]) -> Label:
+    """What the cohort calls the symbols of these patterns."""
+    symbols = set().union(*(pattern.symbols for pattern in patterns))
+    return distinct_labels({symbol: cohort.name(symbol) for symbol in symbols})
+
+
 def names_of(patterns: Sequence[Pattern], cohort: Cohort) -> pd.Index:
     """Each pattern in the cohort's words."""
-    symbols = set().union(*(pattern.symbols for pattern in patterns))
-    label = distinct_labels({symbol: cohort.name(symbol) for symbol in symbols})
+    label = label_in(cohort, patterns)
     return pd.Index([pattern.in_words(label) for pattern in patterns], dtype="str")
 
 
@@ -112,6 +117,15 @@ def holders(
         held = holdings(tree, chunk.instances)
         counts[held.entity, held.node] = held.instances
     return counts[:, [*tree.pair_node, *tree.whole]]
+
+
+def completions(
+    cohort: Cohort, pattern: Pattern, *, max_gap: Duration | None, grid: TimeGrid
+) -> pd.DataFrame:
+    """The entities that hold the whole pattern, most `instances` first, and the `tc` at which each ends."""
+    counts = holders(cohort, pattern, max_gap=max_gap, grid=grid)[:, -1]
+    table = pd.DataFrame({"SeriesID": cohort.ids, "instances": counts, "tc": record_bounds(cohort, grid).end})
+    return table[counts > 0].sort_values("instances", ascending=False, kind="stable", ignore_index=True)
 
 
 @kernel

@@ -41,8 +41,8 @@ def rate_ratios(sets: RiskSets, exposed: np.ndarray, exposed_events: np.ndarray)
     return pd.DataFrame({"events": exposed_events.sum(axis=1), "expected": share @ sets.events, **ratios})
 
 
-def chances(sets: RiskSets, exposed: np.ndarray, observed: np.ndarray, least: int) -> np.ndarray:
-    """Two-sided p-values of the `observed` numbers of exposed events, given that each is `least` or more.
+def chances(sets: RiskSets, exposed: np.ndarray, observed: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """Two-sided p-values of the `observed` numbers of exposed events, given that each is its `least` or more.
 
     Each event falls on an exposed entity with the exposed share of its risk set. The tails are exact, since
     among thousands of rare patterns a normal approximation makes false discoveries.
@@ -51,7 +51,7 @@ def chances(sets: RiskSets, exposed: np.ndarray, observed: np.ndarray, least: in
 
 
 @kernel
-def _chances(shares: np.ndarray, events: np.ndarray, observed: np.ndarray, least: int) -> np.ndarray:
+def _chances(shares: np.ndarray, events: np.ndarray, observed: np.ndarray, least: np.ndarray) -> np.ndarray:
     found = np.ones(len(observed))
     for row, seen in enumerate(observed):
         # The chance of each count up to the one seen, and last of any higher count.
@@ -63,7 +63,7 @@ def _chances(shares: np.ndarray, events: np.ndarray, observed: np.ndarray, least
                 for count in range(seen, 0, -1):
                     mass[count] += (mass[count - 1] - mass[count]) * share
                 mass[0] *= 1 - share
-        kept = mass[least:].sum()
-        tail = min(mass[least : seen + 1].sum(), mass[seen:].sum())
+        kept = mass[least[row] :].sum()
+        tail = min(mass[least[row] : seen + 1].sum(), mass[seen:].sum())
         found[row] = min(1.0, 2 * tail / kept) if kept > 0 else 0.0
     return found

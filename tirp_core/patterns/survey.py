@@ -15,6 +15,7 @@ from tirp_core.cohort import (
     counted,
     fit_grid,
 )
+from tirp_core.cohort.time import SECONDS, TimeAxis
 from tirp_core.errors import TirpError
 from tirp_core.parallel import in_threads
 from tirp_core.patterns.closure import is_closed
@@ -36,6 +37,18 @@ class PatternStudy:
     table: pd.DataFrame
     """A row for each of `patterns`, indexed by its position among those given."""
     notices: list[Notice]
+    axis: TimeAxis
+
+    def flat_table(self) -> pd.DataFrame:
+        """The table for a file: durations and gaps as lists in text, in its `time_unit`."""
+        unit, size = ("hour", SECONDS["hour"]) if self.axis.dated else (self.axis.unit, 1)
+
+        def written(lengths: tuple[float, ...]) -> str:
+            return f"[{', '.join(f'{length / size:.6g}' for length in lengths)}]"
+
+        flat = self.table.assign(**{name: self.table[name].map(written) for name in ("durations", "gaps")})
+        flat.insert(flat.columns.get_loc("gaps") + 1, "time_unit", unit)
+        return flat
 
 
 def study_patterns(
@@ -89,32 +102,33 @@ def study_patterns(
     size = int(np.clip(_MOST_CELLS // max(len(follow_up.sets.times), 1), 1, _MOST_AT_ONCE))
     # Neighbours in this order share prefixes, and so the work of finding them.
     order = sorted(range(len(kept)), key=lambda at: kept[at].symbols)
+    pieces = [order[first : first + size] for first in range(0, len(kept), size)]
     blocks = in_threads(
         lambda block: _survey(cohort, [kept[at] for at in block], max_gap, grid, follow_up),
-        [order[first : first + size] for first in range(0, len(kept), size)],
+        pieces,
         progress,
         "Studying the patterns",
     )
     table = pd.concat([block for block, _ in blocks]).set_axis(order).sort_index()
-    if mined_here is None:
-        mined_here = _supports_match(kept, table["events"].to_numpy(), int(cohort.is_case.sum()))
-    least = int(table["events"].min()) if mined_here else 0
-    tested = in_threads(
-        lambda block: chances(follow_up.sets, block[1], block[0]["events"].to_numpy(), least), blocks
-    )
-    table["p_value"] = pd.Series(np.concatenate(tested), order)
+    least, doubts = _picking(cohort, kept, table, mined_here)
+
+    def test(block: int) -> np.ndarray:
+        own = pieces[block]
+        return chances(follow_up.sets, blocks[block][1], table["events"].to_numpy()[own], least[own])
+
+    table["p_value"] = pd.Series(np.concatenate(in_threads(test, range(len(blocks)))), order)
     table["q_value"] = _q_values(table["p_value"].to_numpy())
     table["discovery"] = table["q_value"] <= fdr
 
     names = pd.Series(names_of(kept, cohort), name="pattern")
     table = pd.concat([names, pattern_columns(kept), table], axis=1).set_axis(list(usable))
+    table["closed"] = is_closed(kept, table["entities"].tolist())
     if closed:
-        table = table[is_closed(kept, table["entities"].tolist())]
+        table = table[table["closed"]]
     aside = "Patterns with the event elsewhere than at their end, set aside: {}."
-    notices = counted("set_aside", len(patterns) - len(kept), aside) + _caveats(
-        cohort, least, follow_up.silence
-    )
-    return PatternStudy([usable[position] for position in table.index], table, notices)
+    notices = counted("set_aside", len(patterns) - len(kept), aside) + doubts
+    notices += _caveats(cohort, follow_up.silence)
+    return PatternStudy([usable[position] for position in table.index], table, notices, grid.axis)
 
 
 def _survey(
@@ -171,9 +185,33 @@ def _lengths(pattern: Pattern, times: list[float], event: str) -> tuple[tuple[fl
     )
 
 
-def _supports_match(patterns: Sequence[Pattern], exposed_events: np.ndarray, cases: int) -> bool:
+def _picking(
+    cohort: Cohort, patterns: list[Pattern], table: pd.DataFrame, mined_here: bool | None
+) -> tuple[np.ndarray, list[Notice]]:
+    """The fewest exposed events with which each pattern would have been mined, and what to say of that."""
     stated = np.array([pattern.vertical_support for pattern in patterns], np.float64)
-    return bool(np.mean(np.abs(stated * cases - exposed_events) < 1) > 0.9)
+    predicts = np.array([pattern.predicts(cohort.event_symbol) for pattern in patterns])
+
+    def are_stated(supports: pd.Series, rows: np.ndarray) -> bool:
+        return bool(rows.any() and np.isclose(stated[rows], supports[rows], atol=0.005).mean() > 0.9)
+
+    if mined_here is None:
+        mined_among = (max(cohort.is_case.sum(), 1), len(cohort))
+        mined_here = any(are_stated(table["entities"] / count, predicts) for count in mined_among)
+    least = int(table["events"][predicts].min()) if mined_here and predicts.any() else 0
+    notices = counted(
+        "mined_here",
+        least,
+        "Patterns that end in the event were picked for coming before {} or more of these very events. The "
+        "q-values allow for that; the rate ratios and their intervals do not, so confirm them on other data.",
+    )
+    if are_stated(table["case_support"], ~predicts) and not cohort.is_case.all():
+        unfair = (
+            "Patterns without the event were picked for being frequent in these very cases, which flatters "
+            "their rates and q-values. Mine them among all entities, or study them on other data."
+        )
+        notices.append(Notice("optimistic", unfair))
+    return least * predicts, notices
 
 
 def _q_values(p_values: np.ndarray) -> np.ndarray:
@@ -182,18 +220,11 @@ def _q_values(p_values: np.ndarray) -> np.ndarray:
     return false_discovery_control(p_values)
 
 
-def _caveats(cohort: Cohort, least: int, silence: float) -> list[Notice]:
+def _caveats(cohort: Cohort, silence: float) -> list[Notice]:
     if not cohort.is_case.any():
         return [Notice("no_events", "No entity has the event, so there are no rates.", 0, ("event",))]
-    picked = (
-        "These patterns were picked for being held by at least {} of these very cases. The p-values and "
-        "q-values allow for that; the rate ratios and their intervals do not, so confirm them on other data."
+    silent = (
+        f"The cases' intervals stop {cohort.axis.in_words(silence)} or more before the event, "
+        "so all entities are compared as they stood that long before each event."
     )
-    notices = counted("mined_here", least, picked)
-    if silence:
-        silent = (
-            f"The cases' intervals stop {cohort.axis.in_words(silence)} or more before the event, "
-            "so all entities are compared as they stood that long before each event."
-        )
-        notices.append(Notice("silence", silent))
-    return notices
+    return [Notice("silence", silent)] if silence else []

@@ -1,5 +1,6 @@
 """Patterns in plain words. Different patterns get different words."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
@@ -7,6 +8,13 @@ from tirp_core.cohort import SymbolName
 
 Label = Callable[[str], str]
 Span = tuple[int, int]
+
+LINKS = re.compile(
+    r",(?: and| with| then(?: at once)?| until)?(?= |$)|,| (?:come and gone )?during | overlapping "
+    r"| together with | (?:at|past) the (?:start|end) of | straight after | starting with and outlasting ",
+    re.IGNORECASE,
+)
+"""What stands between the names in a pattern's words."""
 
 
 def distinct_labels(names: Mapping[str, SymbolName]) -> Label:

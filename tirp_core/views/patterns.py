@@ -1,23 +1,21 @@
 """A pattern as a diagram, and what the training data shows of it."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
 from tirp_core.model import EventPredictor, PatternProfile
 from tirp_core.patterns import Pattern
-from tirp_core.views.sentences import time_unit
+from tirp_core.patterns.wording import LINKS, Label, distinct_labels
+from tirp_core.views.sentences import percent, time_unit
 from tirp_core.views.theme import BLUE, GREY, GRID, ORANGE, RED, figure, plain, translucent
 
-Label = Callable[[str], str]
 _ROW_PIXELS, _ODDS_PIXELS = 36, 120
 
 
 def labeller(model: EventPredictor) -> Label:
     """What the model calls each symbol."""
-    return lambda symbol: model.names_[symbol].label if symbol in model.names_ else f"Symbol {symbol}"
+    return distinct_labels(model.names_)
 
 
 def catalogue(model: EventPredictor) -> pd.DataFrame:
@@ -35,10 +33,14 @@ def catalogue(model: EventPredictor) -> pd.DataFrame:
 
 
 def search(table: pd.DataFrame, query: str) -> pd.DataFrame:
-    """The catalogue's rows whose words hold every phrase of the query. Commas separate phrases."""
-    for phrase in query.split(","):
+    """The rows whose `pattern` holds every phrase of the query, those with its very words first.
+
+    Commas and linking words separate phrases, since the timeline words a pattern's first stages differently.
+    """
+    for phrase in LINKS.split(query):
         table = table[table["pattern"].str.contains(phrase.strip(), case=False, regex=False)]
-    return table
+    is_exact = table["pattern"].str.contains(query.strip(), case=False, regex=False)
+    return pd.concat([table[is_exact], table[~is_exact]])
 
 
 def stage_words(pattern: Pattern, stage: int, label: Label) -> str:
@@ -51,10 +53,17 @@ def stage_words(pattern: Pattern, stage: int, label: Label) -> str:
     )
 
 
-def diagram(pattern: Pattern, label: Label, prefixes: pd.DataFrame | None = None) -> Figure:
-    """A predicting pattern's intervals along its stages, over the SCPM of a profile's `prefixes`."""
-    size, last = len(pattern), pattern.prefixes + 1
-    lanes, odds = _ROW_PIXELS * size, _ODDS_PIXELS * (prefixes is not None)
+def diagram(
+    pattern: Pattern, label: Label, prefixes: pd.DataFrame | None = None, *, event: str | None = None
+) -> Figure:
+    """A pattern's intervals along its stages, over the SCPM of a profile's `prefixes`.
+
+    Its last symbol is drawn as the event, unless `event` names another.
+    """
+    size, predicts = len(pattern), event in (None, pattern.symbols[-1])
+    bars = pattern.spans[:-1] if predicts else pattern.spans
+    last = (pattern.prefixes if predicts else max(end for _, end in bars)) + 1
+    lanes, odds = _ROW_PIXELS * size, 0 if prefixes is None else _ODDS_PIXELS
     split = odds / (lanes + odds)
     stages = {
         "tickvals": list(range(1, last + 1)),
@@ -77,9 +86,9 @@ def diagram(pattern: Pattern, label: Label, prefixes: pd.DataFrame | None = None
             "fixedrange": True,
         },
     )
-    starts, ends = np.array(pattern.spans[:-1]).T + 1
+    starts, ends = np.array(bars).T + 1
     made.add_bar(
-        y=list(range(size - 1)),
+        y=list(range(len(bars))),
         base=starts,
         x=ends - starts,
         orientation="h",
@@ -88,7 +97,7 @@ def diagram(pattern: Pattern, label: Label, prefixes: pd.DataFrame | None = None
         marker={"color": BLUE, "cornerradius": 4},
     )
     made.add_scatter(
-        x=[last],
+        x=[last] if predicts else [],
         y=[size - 1],
         mode="markers",
         marker={"color": RED, "size": 15, "symbol": "diamond"},
@@ -102,12 +111,12 @@ def diagram(pattern: Pattern, label: Label, prefixes: pd.DataFrame | None = None
         yaxis="y2",
         width=0.45,
         marker={"color": translucent(GREY, 0.6)},
-        text=[f"<b>{row.scpm:.0%}</b><br>of {row.entities:,}" for row in prefixes.itertuples()],
+        text=[f"<b>{percent(row.scpm)}</b><br>of {row.entities:,}" for row in prefixes.itertuples()],
         textposition="outside",
         constraintext="none",
         hovertext=[
             f"{plain(stage_words(pattern, row.stages_seen, label))}<br>"
-            f"{row.completing:,} of {row.entities:,} entities complete it"
+            f"{row.completing:,} of {row.entities:,} complete it"
             for row in prefixes.itertuples()
         ],
         hoverinfo="text",

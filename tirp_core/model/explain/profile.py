@@ -10,8 +10,9 @@ from tirp_core.completion.distributions import mass_between
 from tirp_core.completion.odds import scpm, shrunk_shares
 from tirp_core.completion.statistics import gather
 from tirp_core.model.predictor import EventPredictor
-from tirp_core.patterns import Pattern, holders
+from tirp_core.patterns import Pattern
 from tirp_core.patterns.detection import Detector
+from tirp_core.patterns.holdings import completions
 from tirp_core.patterns.tree import PrefixTree
 
 
@@ -23,11 +24,26 @@ class PatternProfile:
     """For each prefix, `gap` (from 1) and class: the `observed` and `fitted` share of instances in the bin
     from `low` to `high`, whose typical value is `duration`."""
     examples: pd.DataFrame
-    """The entities that hold the pattern without its event, cases first, with their `instances` of it."""
+    """The entities that complete the pattern, with their `instances` of it and the `tc` of their event."""
 
 
 def profile_pattern(model: EventPredictor, cohort: Cohort, pattern: Pattern) -> PatternProfile:
-    """Any predicting pattern, selected or not, counted and fitted as the model would on this cohort."""
+    """Any predicting pattern, selected or not, counted and fitted as the model would on this cohort.
+
+    Parameters
+    ----------
+    model : gives the states, the steps and the maximum gap.
+    cohort : as it was read.
+    pattern : one that ends in the model's event.
+
+    Examples
+    --------
+    >>> import tirp_core as tirp
+    >>> cohort = tirp.demo_cohort().take(range(60))
+    >>> model = tirp.EventPredictor(horizon=8, max_size=2, top=3).fit(cohort)
+    >>> list(profile_pattern(model, cohort, model.candidates_[0]).prefixes)
+    ['stages_seen', 'entities', 'completing', 'scpm']
+    """
     cohort, bins = model.prepare(cohort), model.engine_.completion.bins
     tree = PrefixTree([pattern], cohort.event_symbol)
     detector = Detector.of(tree, pack(cohort, model.grid_, tree.vocabulary), model.max_gap_, cohort.ids)
@@ -59,11 +75,5 @@ def profile_pattern(model: EventPredictor, cohort: Cohort, pattern: Pattern) -> 
         }
     ).query("gap < stages_seen")
 
-    counts = holders(cohort, pattern, max_gap=model.max_gap_, grid=model.grid_)[:, -2]
-    examples = pd.DataFrame({"SeriesID": cohort.ids, "is_case": cohort.is_case, "instances": counts})[
-        counts > 0
-    ]
-    examples = examples.sort_values(
-        ["is_case", "instances"], ascending=False, kind="stable", ignore_index=True
-    )
+    examples = completions(cohort, pattern, max_gap=model.max_gap_, grid=model.grid_)
     return PatternProfile(prefixes, durations.reset_index(drop=True), examples)
