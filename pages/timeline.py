@@ -44,7 +44,7 @@ with st.container(gap="xsmall"):
     player.show(
         timeline.data,
         shown.place,
-        height="max(480px, 100vh - var(--above, 130px) - 12px)",
+        height="max(480px, 100vh - var(--above, 130px) - 25px)",
         revealed=revealed,
         marked=marked,
         reports=True,

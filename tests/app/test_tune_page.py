@@ -9,6 +9,7 @@ from tirp_app.state.workspace import TRAINING
 from tirp_core import Aggregation, EventPredictor, evaluate, load_model
 from tirp_core.cli import main
 from tirp_core.metrics import auroc
+from tirp_core.views.sentences import percent
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def test_tuning_is_out_of_fold_and_can_be_pinned_and_applied(visitor):
     model = visitor.workspace.model
     visitor.open("tune")
     assert "The patterns were given" in visitor.text()
-    assert f"risk above {model.threshold_:.3f}" in visitor.text()
+    assert f"risk above {percent(model.threshold_)}" in visitor.text()
     learned = visitor.figure("AUROC")
     visitor.choose("selectbox", "Rule", "min")
     visitor.choose("number_input", "Smoothing (steps)", 3)
@@ -40,6 +41,10 @@ def test_tuning_is_out_of_fold_and_can_be_pinned_and_applied(visitor):
     visitor.click("Apply to the model")
     assert visitor.workspace.model.aggregation_ == how
     assert "Pin 1" in visitor.app.dataframe[0].value
+    visitor.choose("selectbox", "Rule", "max")
+    visitor.click("Apply to the model")
+    visitor.click("Apply pin 1")
+    assert visitor.workspace.model.aggregation_ == how
     visitor.choose("selectbox", "Rule", "mean")
     visitor.click("Reset")
     assert visitor.widget("selectbox", "Rule").value == "min"
@@ -104,7 +109,7 @@ def test_a_model_of_the_whole_file_is_tuned_on_the_whole_file(visitor):
     workspace.set_model(EventPredictor(workspace.patterns, horizon=5).fit(workspace.loaded.whole))
     visitor.reopen_model(workspace.train)
     visitor.open("tune")
-    assert "forecasts of 90 training entities" in visitor.text()
+    assert "Judged on 90 training entities" in visitor.text()
     visitor.app.session_state["tune.code"] = True
     assert "hold_out" not in visitor.run().code[0].value
 
@@ -128,6 +133,21 @@ def test_applying_a_setting_keeps_tau_and_w_and_waits_for_a_running_training(vis
 
 def test_every_tab_opens_on_dated_and_censored_data():
     visitor = dated_visitor()
-    for name in ["One entity", "Sweep", "Tau by w"]:
+    for name in ["Alarms", "One record", "Sweep", "Tau by w"]:
         app = visitor.open_tab("tune", name)
         assert not app.error and (app.dataframe or app.get("plotly_chart"))
+
+
+def test_a_records_outcome_waits_for_reveal(visitor):
+    tuning = visitor.workspace.model.tuning()
+    visitor.open_tab("tune", "One record")
+    visitor.choose("selectbox", "Entity", tuning.cohort.ids[tuning.cohort.is_case][0])
+
+    def shown():
+        return visitor.app.get("plotly_chart")[0].proto.spec + "".join(
+            visitor.widget("selectbox", "Entity").options
+        )
+
+    assert '"Event"' not in shown() and "· event" not in shown()
+    visitor.choose("toggle", "Reveal outcome", True)
+    assert '"Event"' in shown() and "· event" in shown()

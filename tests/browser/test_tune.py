@@ -10,6 +10,12 @@ def test_a_setting_is_tried_pinned_copied_and_applied(trained_tab):
     tab = trained_tab
     tab.open("Tune")
     tab.see("The patterns were given")
+    expect(tab.main.locator(CHART)).to_contain_text("Clock alone")
+    point = tab.main.locator(f"{CHART} .scatterlayer .point").nth(5).bounding_box()
+    tab.page.mouse.click(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2, delay=200)
+    expect(tab.main.get_by_role("spinbutton", name="Alarm threshold")).not_to_have_value("")
+    tab.click("Reset")
+    tab.switch("One record")
     expect(tab.main.locator(CHART)).to_contain_text("Risk")
     learned = tab.metric("AUROC").inner_text()
     tab.main.get_by_role("combobox", name="Rule").click()
@@ -22,7 +28,7 @@ def test_a_setting_is_tried_pinned_copied_and_applied(trained_tab):
     assert pd.read_csv(tab.download("CSV")).iloc[0].tolist() == ["Setting", "Learned", "Lowest"]
     tab.click("Reset")
     expect(tab.metric("AUROC")).to_have_text(learned)
-    for name, drawn in {"Sweep": "Events caught", "Tau by w": "Run length tau"}.items():
+    for name, drawn in {"Sweep": "Average precision", "Tau by w": "Run length tau"}.items():
         tab.switch(name)
         expect(tab.main.locator(CHART).filter(has_text=drawn)).to_be_visible()
     tab.main.get_by_role("spinbutton", name="Alarm threshold").fill("1")

@@ -1,4 +1,4 @@
-"""The Tune page's controls, and the visitor's setting as code."""
+"""The Tune page's controls."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,28 +7,15 @@ import streamlit as st
 
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.messages import user_errors
-from tirp_app.ui.widgets import download, remember
-from tirp_core.cohort import Cohort
+from tirp_app.ui.widgets import remember
 from tirp_core.evaluation.papers import TAUS, W_STEPS
 from tirp_core.evaluation.tuner import Trial, Tuner
-from tirp_core.files import csv_bytes, patterns_table
 from tirp_core.model import WEIGHTS, Aggregation, EventPredictor
 from tirp_core.model.aggregation import MOST_SMOOTHING
 from tirp_core.model.explain.attribution import describe
 from tirp_core.views.tuning import PARAMETER_NAMES, RULE_NAMES, WEIGHT_NAMES
-from tirp_core.views.tuning_recipe import Sources, as_command, as_python
 
-_DEMO_FILES = ("input/demo_raw.csv", "input/demo_intervals.csv", "input/demo_events.csv")
-_MAPPING_FILE, _PATTERNS_FILE = "mapping.json", "patterns.csv"
 _MOST_LISTED = 1_000
-
-
-def training_data(workspace: Workspace, model: EventPredictor) -> Cohort | None:
-    """The training cohort, or the whole file if an uploaded model has seen the part that is held out here."""
-    held_out = workspace.loaded.held_out
-    if workspace.model_uploaded and held_out is not None and model.trained_on(held_out).mean() > 0.5:
-        return workspace.loaded.whole
-    return workspace.train
 
 
 def reset(workspace: Workspace) -> None:
@@ -41,8 +28,7 @@ def choose_trial(workspace: Workspace, model: EventPredictor, tuner: Tuner) -> T
     own, axis, count = model.aggregation_, model.grid_.axis, tuner.patterns
 
     def control(widget: Callable[..., Any], name: str, default: Any, label: str = "", **options: Any) -> Any:
-        # Tau and w judge the model and are no part of it, so they outlast a change of it.
-        key = f"tune.form.{name}" + f".{workspace.version}" * (name not in ("tau", "w"))
+        key = _key(workspace, name)
         return remember(widget, label or PARAMETER_NAMES[name], key=key, default=default, **options)
 
     rule = control(
@@ -132,31 +118,13 @@ def choose_trial(workspace: Workspace, model: EventPredictor, tuner: Tuner) -> T
     return Trial(Aggregation(rule, weight, top_share, patterns, smoothing, threshold), tau, tolerance)
 
 
-def show_code(workspace: Workspace, model: EventPredictor, how: Aggregation) -> None:
-    sources = sources_of(workspace, model)
-    python, command = st.tabs(["Python", "Command"])
-    python.code(as_python(model, how, sources), "python", wrap_lines=True)
-    command.code(as_command(model, how, sources), "sh", wrap_lines=True)
-    folder = "input/" if workspace.is_demo else "your files"
-    st.caption(f"Run it in the folder that holds {folder}. It trains this model again, with this setting.")
-    study, patterns = workspace.loaded.study, model.patterns
-    if mapping := study.train.mapping:
-        download("The column roles that it reads", mapping.to_json, _MAPPING_FILE)
-    if patterns is not None and not study.patterns.tables:
-        download("The patterns that it reads", lambda: csv_bytes(patterns_table(patterns)), _PATTERNS_FILE)
+def use_threshold(workspace: Workspace, threshold: float) -> bool:
+    """Put a clicked threshold in its control. Says whether that changes anything."""
+    key, rounded = _key(workspace, "threshold"), min(1.0, max(0.0, float(f"{threshold:.3g}")))
+    before, workspace.settings[key] = workspace.settings.get(key), rounded
+    return before != rounded
 
 
-def sources_of(workspace: Workspace, model: EventPredictor) -> Sources:
-    study = workspace.loaded.study
-    patterns = next((file.name for file in study.patterns.tables), _PATTERNS_FILE)
-    options = {name: getattr(study.train, name) for name in ("event", "day_first", "timezone")}
-    options["drop_bad_rows"] = study.train.drop_bad_rows or study.patterns.drop_bad_rows or None
-    is_split = workspace.is_demo or training_data(workspace, model) is not workspace.loaded.whole
-    return Sources(
-        _DEMO_FILES if workspace.is_demo else tuple(file.name for file in study.train.files),
-        patterns=None if model.patterns is None else patterns,
-        names=next((file.name for file in study.names.tables), None),
-        mapping=_MAPPING_FILE if study.train.mapping else None,
-        options={name: value for name, value in options.items() if value is not None},
-        held_out=study.held_out / 100 * is_split,
-    )
+def _key(workspace: Workspace, name: str) -> str:
+    # Tau and w judge the model and are no part of it, so they outlast a change of it.
+    return f"tune.form.{name}" if name in ("tau", "w") else f"tune.form.{name}.{workspace.version}"

@@ -12,6 +12,7 @@ from tirp_core.evaluation.measures import Measure
 from tirp_core.evaluation.papers import run_levels
 from tirp_core.evaluation.tuner import Trial, Tuner
 from tirp_core.model import Aggregation
+from tirp_core.views.sentences import plural
 from tirp_core.views.theme import (
     BLUE,
     DASHES,
@@ -66,15 +67,18 @@ _SYMBOLS = ("circle", "square", "diamond")
 
 def in_words(how: Aggregation) -> str:
     """As in "Mean, by recency, 10 patterns"."""
-    parts = [
-        RULE_NAMES[how.rule] if isinstance(how.rule, str) else "Your own rule",
-        f"top {how.top_share:.0%}" * (how.rule == "top_share"),
-        f"by {WEIGHT_NAMES[how.weight].lower()}" * how.is_weighted,
-        "" if how.patterns is None else f"{len(how.patterns):,} pattern{'s' * (len(how.patterns) != 1)}",
-        f"smoothed over {how.smoothing}" * (how.smoothing > 1),
-        "" if how.threshold is None else f"threshold {how.threshold:.3g}",
-    ]
-    return ", ".join(filter(None, parts))
+    parts = [RULE_NAMES[how.rule] if isinstance(how.rule, str) else "Your own rule"]
+    if how.rule == "top_share":
+        parts.append(f"top {how.top_share:.0%}")
+    if how.is_weighted:
+        parts.append(f"by {WEIGHT_NAMES[how.weight].lower()}")
+    if how.patterns is not None:
+        parts.append(plural(len(how.patterns), "pattern"))
+    if how.smoothing > 1:
+        parts.append(f"smoothed over {how.smoothing}")
+    if how.threshold is not None:
+        parts.append(f"threshold {how.threshold:.3g}")
+    return ", ".join(parts)
 
 
 def side_by_side(tuner: Tuner, trials: Mapping[str, Trial]) -> pd.DataFrame:
@@ -88,9 +92,9 @@ def side_by_side(tuner: Tuner, trials: Mapping[str, Trial]) -> pd.DataFrame:
             "AUROC": FIGURES["auroc"].text(auroc),
             "AUROC gained": "" if trial is first else FIGURES["auroc"].text(gain, signed=True),
             **{
-                measure.label + f" ({result.unit})" * measure.is_duration: measure.number(
-                    figures.get(key, np.nan)
-                )
+                (
+                    f"{measure.label} ({result.unit})" if measure.is_duration else measure.label
+                ): measure.number(figures.get(key, np.nan))
                 for key, measure in FIGURES.items()
                 if key != "auroc"
             },
@@ -100,14 +104,20 @@ def side_by_side(tuner: Tuner, trials: Mapping[str, Trial]) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("Measure").reset_index()
 
 
-def entity_curve(result: Evaluation, entity: object, others: Mapping[str, Evaluation]) -> Figure:
-    """One entity's forecast over the others', with its threshold, its event and the papers' alarm."""
+def entity_curve(
+    result: Evaluation, entity: object, others: Mapping[str, Evaluation], *, revealed: bool = True
+) -> Figure:
+    """One entity's forecast over the others', with its threshold, its event and a rule's papers' alarm."""
     position, axis = result.cohort.position(entity), result.cohort.axis
     rows = slice(*result.steps.offsets[position : position + 2])
     tc, probability = result.steps.tc[rows], result.columns["probability"][rows]
     is_risk = all(each.calibrated for each in (result, *others.values()))
     made = figure(
-        "" if axis.dated else f"Current time{f' ({axis.unit}s)' * bool(axis.unit)}",
+        ("UTC" if axis.converted else "")
+        if axis.dated
+        else f"Current time ({axis.unit}s)"
+        if axis.unit
+        else "Current time",
         "Risk" if is_risk else "Score",
         height=290,
         hovermode="x unified",
@@ -126,7 +136,7 @@ def entity_curve(result: Evaluation, entity: object, others: Mapping[str, Evalua
         made.add_scatter(
             x=times, y=other.columns["probability"][rows], name=plain(name), mode="lines", line=line
         )
-    event = result.steps.bounds.event[position]
+    event = result.steps.bounds.event[position] if revealed else np.nan
     span = axis.shown([tc[0], np.fmax(tc[-1], event)])
     dotted = {"color": GREY, "dash": "dot", "width": 1.4}
     made.add_scatter(
@@ -135,9 +145,9 @@ def entity_curve(result: Evaluation, entity: object, others: Mapping[str, Evalua
     if not np.isnan(event):
         _mark(made, axis, (event, event), "Event", type="line", line={"color": RED, "width": 2})
     runs = np.flatnonzero(run_levels(np.zeros(len(tc)), probability, result.taus[0]) > result.threshold)[:1]
-    if len(runs):
+    if len(runs) and not result.calibrated:
         marker = {"color": ORANGE, "size": 12, "symbol": "triangle-up"}
-        name = f"Alarm after {result.taus[0]} step{'s' * (result.taus[0] > 1)}"
+        name = f"Alarm after {plural(result.taus[0], 'step')}"
         made.add_scatter(x=times[runs], y=probability[runs], name=name, mode="markers", marker=marker)
         expected, w = (tc + result.columns["time_to_event"][rows])[runs[0]], result.ws[0]
         if not np.isnan(expected):

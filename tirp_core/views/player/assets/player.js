@@ -10,7 +10,7 @@ class Player {
     Object.assign(this.root, { className: "player", tabIndex: 0, ariaLabel: "Timeline player", role: "group" });
     Object.assign(this, { hooks, speed: SPEEDS.indexOf(1), playing: false, size: [0, 0, 0] });
     Object.assign(this, { detailed: false, lower: "points" });
-    this.resizing = new ResizeObserver(() => this.measure());
+    this.resizing = new ResizeObserver(() => requestAnimationFrame(() => this.measure()));
     listen(this);
   }
 

@@ -87,7 +87,7 @@ function drawFinerDetail(scene) {
       { class: "held plain finer", "data-action": "detail", "aria-expanded": String(detailed) },
       data.card && drawPoints(data.finer.points[step]),
       node("span", { class: "words" }, "Finer detail"),
-      node("small", {}, detailed ? "hide ▴" : "show ▾"),
+      node("small", {}, detailed ? "hide" : "show"),
     ),
     detailed && data.finer.variables[step].map((variable) => drawVariable(scene, variable)),
   ];
