@@ -59,7 +59,7 @@ def show_test() -> None:
         if workspace.train is not None:
             warn_of_repeats(workspace.train, workspace.test)
     if loaded.whole is not None and (loaded.study.held_out or loaded.given_test is None):
-        slots.hold_out_field()
+        slots.hold_out_fields(loaded.whole)
         if loaded.given_test is not None:
             st.caption("These stay out so that the model remains valid. Set 0% to train on them too.")
 

@@ -23,7 +23,7 @@ if st.session_state.get("page") != page.title:
 st.session_state["page"] = page.title
 
 current().collect()
-with st.sidebar:
+with st.sidebar.container(gap="xsmall"):
     sidebar.show()
 with st.container():
     undo_bar.show(page.title)

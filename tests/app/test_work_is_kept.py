@@ -1,5 +1,7 @@
 """Nothing goes unless it depends on what changed; then the app says so, and Undo brings it back."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -7,7 +9,7 @@ from tests.app.driver import FILES, Visitor, trained_visitor
 from tests.small_study import HEADER, PATTERNS, intervals
 from tirp_app.runtime import internals
 from tirp_app.state.workspace import TRAINING
-from tirp_core import EventPredictor
+from tirp_core import EventPredictor, build_cohort
 from tirp_core.evaluation.tuner import Trial
 
 EVENT = "Symbol or activity that is the event"
@@ -214,3 +216,25 @@ def test_each_tab_keeps_its_own_view_and_a_refresh_carries_on_from_it(visitor, m
     search_in("second")
     open_tabs.remove("first")
     assert search_in("first, refreshed") == "symbol 1"
+
+
+def test_a_site_can_be_held_out_and_a_split_that_fails_changes_nothing():
+    visitor = Visitor()
+    visitor.open("data")
+    visitor.upload("Training data", train=intervals())
+    workspace = visitor.workspace
+    sites = {"id": range(40), "variable": "Site", "time": 0, "text": ["A"] * 28 + ["B"] * 12, "value": None}
+    measured = pd.concat([pd.DataFrame(sites), pd.DataFrame(sites).assign(variable="Land", text="x")])
+    whole = replace(
+        workspace.loaded.whole,
+        measurements=build_cohort(None, measured).measurements,
+        fixed=frozenset({"Site", "Land"}),
+    )
+    workspace.loaded = replace(workspace.loaded, whole=whole)
+    visitor.run()
+    visitor.choose("selectbox", "Hold out", "Site")
+    assert workspace.test.ids.tolist() == [str(n) for n in range(28, 40)]
+    visitor.choose("selectbox", "Hold out", "Land")
+    assert "leaves one side empty. See **Hold out**." in visitor.text()
+    visitor.click("Discard the change")
+    assert visitor.widget("selectbox", "Hold out").value == "Site" and len(workspace.test) == 12

@@ -1,5 +1,7 @@
 """A real server on loopback, driven in Chromium. No page may ask any other host for anything."""
 
+import shutil
+
 import pytest
 
 from tests.browser.driver import Tab, chromium, find_chromium, serve
@@ -16,9 +18,15 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
-    """The app's URL. It runs in an empty folder, with a cache folder of its own."""
-    with serve(tmp_path_factory.mktemp("server")) as url:
+def cached_demo(pytestconfig):
+    """The environment in which a server finds the demo's model where an earlier one left it."""
+    return {"XDG_CACHE_HOME": str(pytestconfig.cache.mkdir("demo"))}
+
+
+@pytest.fixture(scope="session")
+def server(browser, cached_demo, tmp_path_factory):
+    """The app's URL. It runs in an empty folder."""
+    with serve(tmp_path_factory.mktemp("server"), **cached_demo) as url:
         yield url
 
 
@@ -42,12 +50,27 @@ def tab(new_visitor):
     return new_visitor()
 
 
-@pytest.fixture
-def trained_tab(tab, tmp_path):
-    """A visitor who has uploaded a small study, with 20 events among 60 test entities, and trained on it."""
+@pytest.fixture(scope="session")
+def project(browser, server, tmp_path_factory):
+    """A small study, with 20 events among 60 test entities: uploaded, trained on and saved, once."""
+    folder = tmp_path_factory.mktemp("study")
     files = {"sti_train": intervals(90), "sti_test": intervals(60, seed=1), "patterns": PATTERNS}
     for name, text in files.items():
-        (tmp_path / f"{name}.csv").write_text(text)
-    tab.upload_sample(tmp_path)
+        (folder / f"{name}.csv").write_text(text)
+    tab = Tab(browser, server)
+    tab.upload_sample(folder)
     tab.train(horizon=5)
+    saved = shutil.copy(tab.download("Save the project", tab.sidebar), folder)
+    tab.page.context.close()
+    assert tab.foreign_requests == []
+    return saved
+
+
+@pytest.fixture
+def trained_tab(tab, project):
+    """A visitor who has opened that project."""
+    tab.visit("data")
+    tab.upload("Training data", project)
+    tab.see("From sti_test.csv")
+    tab.idle()
     return tab

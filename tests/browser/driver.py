@@ -90,11 +90,11 @@ class Runs:
 class Tab:
     """One visitor. `page` is Playwright's."""
 
-    def __init__(self, browser, url, **options):
+    def __init__(self, browser, url, context=None, **options):
         self.url = url
         self.foreign_requests = []
         self._runs = None
-        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
+        context = context or browser.new_context(**{"viewport": {"width": 1366, "height": 768}, **options})
         context.set_default_timeout(PATIENCE_MS)
         context.on("request", self._note)
         self.page = context.new_page()
@@ -102,6 +102,10 @@ class Tab:
         self.page.on("websocket", lambda socket: setattr(self, "_runs", Runs(socket)))
         self.main = self.page.get_by_test_id("stMain")
         self.sidebar = self.page.get_by_test_id("stSidebar")
+
+    def another(self):
+        """A second tab of the same browser."""
+        return Tab(None, self.url, self.page.context)
 
     def _note(self, request):
         if re.match("https?://|wss?://", request.url) and request.url.split("/")[2] != self.url.split("/")[2]:

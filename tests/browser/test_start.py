@@ -40,8 +40,8 @@ def test_timers_of_the_page_before_do_not_blank_the_timeline(new_visitor, tmp_pa
         tab.open("Cohort")
 
 
-def test_a_deep_link_on_a_cold_server_has_the_frame_and_says_what_to_do(new_visitor, tmp_path):
-    with serve(tmp_path) as url:
+def test_a_deep_link_on_a_cold_server_has_the_frame_and_says_what_to_do(new_visitor, cached_demo, tmp_path):
+    with serve(tmp_path, **cached_demo) as url:
         tab = new_visitor(url)
         tab.visit("timeline")
         tab.see("This page needs data and a trained model")

@@ -26,6 +26,13 @@ main()
 """
 
 
+@pytest.fixture(scope="module")
+def endless(cached_demo, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("endless")
+    with serve(folder, (sys.executable, "-c", ENDLESS), PYTHONPATH=str(ROOT), **cached_demo) as url:
+        yield url
+
+
 def load(tab, path, content):
     path.write_text(content)
     tab.visit("data")
@@ -49,46 +56,45 @@ def test_data_and_settings_survive_a_refresh_through_a_cookie_that_scripts_canno
     assert cookie["value"] not in tab.page.evaluate("document.cookie + location.href")
 
 
-def test_a_running_job_survives_a_page_switch_and_a_refresh_and_can_be_cancelled(new_visitor, tmp_path):
-    with serve(tmp_path, (sys.executable, "-c", ENDLESS), PYTHONPATH=str(ROOT)) as url:
-        tab = new_visitor(url)
-        load(tab, tmp_path / "mine.csv", intervals())
-        tab.train(horizon=5)
-        before = tab.download("Download the model").read_bytes()
-        tab.start_training(horizon=6)
-        tab.see("The model in use for now")
+def test_a_running_job_survives_a_page_switch_and_a_refresh_and_can_be_cancelled(new_visitor, endless, tmp_path):
+    tab = new_visitor(endless)
+    load(tab, tmp_path / "mine.csv", intervals())
+    tab.train(horizon=5)
+    before = tab.download("Download the model").read_bytes()
+    tab.start_training(horizon=6)
+    tab.see("The model in use for now")
 
-        tab.open("Data")
-        expect(tab.sidebar).to_contain_text("%")
-        tab.visit("train")
-        tab.click("Cancel")
-        tab.see("Training was cancelled")
-        assert tab.download("Download the model").read_bytes() == before
+    tab.open("Data")
+    expect(tab.sidebar).to_contain_text("%")
+    tab.visit("train")
+    tab.click("Cancel")
+    tab.see("Training was cancelled")
+    assert tab.download("Download the model").read_bytes() == before
 
 
-def test_the_browser_draws_an_unseen_chart_and_table_during_training(new_visitor, tmp_path):
-    with serve(tmp_path, (sys.executable, "-c", ENDLESS), PYTHONPATH=str(ROOT)) as url:
-        tab = new_visitor(url)
-        load(tab, tmp_path / "mine.csv", intervals())
-        tab.start_training(horizon=6)
-        for drawn in (".js-plotly-plot .bars", "[data-testid=stDataFrame] canvas"):
-            expect(tab.sidebar.locator(drawn).first).to_be_attached()
-            expect(tab.sidebar.locator(drawn).first).to_be_hidden()
+def test_the_browser_draws_an_unseen_chart_and_table_during_training(new_visitor, endless, tmp_path):
+    tab = new_visitor(endless)
+    load(tab, tmp_path / "mine.csv", intervals())
+    tab.start_training(horizon=6)
+    for drawn in (".js-plotly-plot .bars", "[data-testid=stDataFrame] canvas"):
+        expect(tab.sidebar.locator(drawn).first).to_be_attached()
+        expect(tab.sidebar.locator(drawn).first).to_be_hidden()
+    tab.click("Cancel")
 
 
 def test_two_visitors_train_at_once_and_see_only_their_own(new_visitor, tmp_path):
     first, second = new_visitor(), new_visitor()
-    load(first, tmp_path / "first.csv", intervals(600, seed=1))
+    load(first, tmp_path / "first.csv", intervals(200, seed=1))
     second.visit("data")
     expect(second.sidebar).to_contain_text("Training data: none")
-    load(second, tmp_path / "second.csv", intervals(900, seed=7))
+    load(second, tmp_path / "second.csv", intervals(300, seed=7))
     for tab, horizon in ((first, 5), (second, 9)):
         tab.open("Train")
         tab.main.get_by_role("textbox", name="Horizon").fill(str(horizon))
     for tab in (first, second):
         tab.click("Train the model")
 
-    for tab, horizon, entities, other in ((first, 5, "420", "second"), (second, 9, "630", "first")):
+    for tab, horizon, entities, other in ((first, 5, "140", "second"), (second, 9, "210", "first")):
         tab.see("The model is ready")
         assert load_model(tab.download("Download the model")).horizon_ == horizon
         tab.visit("data")

@@ -31,15 +31,24 @@ def read(before: Loaded, draft: Uploads, saved: EventPredictor | None, progress:
             continue
         progress(f"Reading {SLOTS[slot]}", (done + 0.2) / len(stale))
         try:
-            after = loaded.with_slot(slot, getattr(draft, slot))
+            # Other tables may lack the attribute that the last ones were split by.
+            is_unsplit = slot == "train" and draft.split_by is None
+            base = replace(loaded, study=replace(loaded.study, split_by=None)) if is_unsplit else loaded
+            after = base.with_slot(slot, getattr(draft, slot))
             check_fit(slot, loaded, after, saved)
             if slot == "train" and saved and after.whole is not None:
                 draft = replace(draft, held_out=_held_out_from(saved, after, before, draft.held_out))
             loaded = after
         except TirpError as error:
             errors[slot] = error.with_traceback(None)
-    if draft.held_out != loaded.study.held_out and errors.keys().isdisjoint({"train", "test"}):
-        loaded = loaded.holding_out(draft.held_out)
+    split = draft.held_out, draft.split_by
+    if split != (loaded.study.held_out, loaded.study.split_by) and errors.keys().isdisjoint(
+        {"train", "test"}
+    ):
+        try:
+            loaded = loaded.holding_out(*split)
+        except TirpError as error:
+            errors["train"] = error.with_traceback(None)
     return Read(loaded, errors)
 
 

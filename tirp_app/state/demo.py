@@ -91,8 +91,8 @@ def _build(progress: Progress) -> Results:
         # Without a writable cache folder the demo is trained at every start.
         with suppress(TirpError, OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            for older in path.parent.glob("demo-*.tirp"):
-                older.unlink()
+            for older in set(path.parent.glob("demo-*.tirp")) - {path}:
+                older.unlink(missing_ok=True)
             model.save(path)
     results = Results(train, test, model)
     results.forecast("test", part(progress, 0.9, 1))

@@ -22,6 +22,15 @@ CONTROLS = {
     "budget": ("Intervals an entity", "Prepare"),
     "cut_points": ("Cut points", "Prepare"),
     "stale_after": ("A value holds for", "Prepare"),
+    "held_out": ("Share of the training file held out", "Data"),
+    "split_by": ("Hold out", "Data"),
+    "at": ("Judge only at", "Evaluate"),
+    "cap": ("Cap on remaining life", "Evaluate"),
+    "threshold": ("Alarm threshold", "Evaluate"),
+    "folds": ("Cross-validation", "Evaluate"),
+    "score": ("Variables as scores", "Compare"),
+    "regression": ("A logistic regression on", "Compare"),
+    "match": ("Match the variables", "Compare"),
     "silence": ("Silence after an alarm", "Evaluate"),
 }
 """A setting that is not here, such as `day_first`, is asked for beside its message."""

@@ -8,6 +8,7 @@ import pandas as pd
 from tirp_core.cohort import TimeAxis
 from tirp_core.patterns import Pattern, PatternStudy
 from tirp_core.patterns.wording import Label
+from tirp_core.views.sentences import percent
 from tirp_core.views.words import Words
 
 
@@ -38,6 +39,9 @@ def findings(pattern: Pattern, row: pd.Series, label: Label, axis: TimeAxis, wor
     """A row of a study's table, in sentences."""
     names = [label(symbol) for symbol in pattern.symbols]
     sentences = [f"It is complete in {words.count(row['entities'])}."]
+    if row[["case_support", "control_support"]].notna().all():
+        shares = f"{percent(row['case_support'])} of cases and {percent(row['control_support'])} of controls"
+        sentences[0] += words.say(f" Leaving the event aside, {shares} hold it.")
     if row["durations"]:
         lengths = [
             f"{name} lasts {axis.in_words(mean)}" for name, mean in zip(names, row["durations"], strict=False)

@@ -96,7 +96,9 @@ def give(slot: str, files: tuple[Upload, ...]) -> None:
     if slot == "test" and workspace.model is None and TRAINING not in workspace.jobs:
         study = replace(study, held_out=0 if files else HELD_OUT_PERCENT)
     elif slot == "train" and files:
-        study = replace(study, held_out=0 if study.test.tables else study.held_out or HELD_OUT_PERCENT)
+        study = replace(
+            study, held_out=0 if study.test.tables else study.held_out or HELD_OUT_PERCENT, split_by=None
+        )
     propose(study.changed(slot, **vars(new)))
 
 
@@ -130,7 +132,11 @@ def _without_asked(workspace: Workspace) -> Uploads:
     in_use, slot = workspace.loaded.study, workspace.asking
     assert slot is not None
     study = replace(latest(), **{slot: getattr(in_use, slot)})
-    return replace(study, held_out=in_use.held_out) if slot in ("train", "test") else study
+    return (
+        replace(study, held_out=in_use.held_out, split_by=in_use.split_by)
+        if slot in ("train", "test")
+        else study
+    )
 
 
 def _base(workspace: Workspace, slot: str) -> Uploads:

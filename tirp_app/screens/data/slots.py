@@ -12,7 +12,8 @@ from tirp_app.screens.data import loading
 from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD, current
 from tirp_app.ui.messages import escape, say
 from tirp_app.ui.widgets import remember
-from tirp_core.cohort import EVENT_SYMBOL
+from tirp_core.cohort import EVENT_SYMBOL, Cohort
+from tirp_core.cohort.splits import BY_TIME
 from tirp_core.files.project.uploads import Upload
 
 Give = Callable[[tuple[Upload, ...]], None]
@@ -100,14 +101,32 @@ def word_fields() -> None:
             remember(st.text_input, label, key=key, default="", help=hint, **options)
 
 
-def hold_out_field() -> None:
+def hold_out_fields(whole: Cohort) -> None:
+    study = loading.latest()
     _field(
         partial(st.slider, min_value=0, max_value=50, step=5, format="%d%%"),
         "Share of the training file held out",
-        loading.latest().held_out,
+        study.held_out,
         lambda percent: loading.propose(replace(loading.latest(), held_out=percent)),
-        help="Cases are shared out evenly, and groups stay whole. A change sets a model trained here aside.",
+        help="Groups stay whole. A change sets a model trained here aside.",
     )
+    ways: dict[str | None, str] = {None: "At random"}
+    if whole.axis.dated:
+        ways[BY_TIME] = "The records that began last"
+    ways |= {name: f"The last values of {name}" for name in sorted(whole.fixed)}
+
+    def select(label: str, value: str | None, **options: Any) -> str | None:
+        names = list(ways)
+        return st.selectbox(label, names, names.index(value), ways.__getitem__, **options)
+
+    if len(ways) > 1 and study.held_out and study.split_by in ways:
+        _field(
+            select,
+            "Hold out",
+            study.split_by,
+            lambda by: loading.propose(replace(loading.latest(), split_by=by)),
+            help="A later period or another site is a harder and fairer test than a random share.",
+        )
 
 
 def _set_event(symbol: str, in_use: str) -> None:

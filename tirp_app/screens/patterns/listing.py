@@ -71,7 +71,7 @@ def show_exports(source: Source, cohort: Cohort, rows: pd.DataFrame) -> None:
 
 def _columns() -> dict[str, Any]:
     def support(label: str, colour: str, side: str) -> Any:
-        hint = f"The share of entities {side} the event that get as far as its last stage before the event."
+        hint = f"The share of entities {side} the event that hold the pattern, leaving its event aside."
         return percent_column(label, bar=True, width=115, color=colour, help=say(hint))
 
     def number(label: str, width: int, hint: str, style: str | None = None) -> Any:

@@ -38,7 +38,7 @@ class Project:
     """Files that are no part of the study, such as other tools' forecasts."""
 
     def read(self, progress: Progress = silent) -> Loaded:
-        loaded = Loaded().holding_out(self.uploads.held_out)
+        loaded = Loaded().holding_out(self.uploads.held_out, self.uploads.split_by)
         for done, (slot, contents) in enumerate(SLOTS.items()):
             progress(f"Reading {contents}", done / len(SLOTS))
             loaded = loaded.with_slot(slot, getattr(self.uploads, slot))
@@ -63,6 +63,7 @@ def save_project(project: Project, target: str | Path | IO[bytes]) -> None:
     header = _Header(
         slots={name: _StoredSlot(**stored(getattr(project.uploads, name))) for name in SLOTS},
         held_out=project.uploads.held_out,
+        split_by=project.uploads.split_by,
         attachments={key: listed(group) for key, group in project.attachments.items()},
         notes=project.notes,
     )
@@ -135,6 +136,7 @@ class _StoredSlot:
 class _Header:
     slots: dict[str, _StoredSlot]
     held_out: int
+    split_by: str | None
     attachments: dict[str, list[tuple[str, int]]]
     notes: dict[str, Any]
 
@@ -175,6 +177,10 @@ def _project_of(stored: dict[str, Any], archive: zipfile.ZipFile, model: bytes |
             mapping=mapping or None,
         )
 
-    uploads = Uploads(**{name: slot(header.slots[name]) for name in SLOTS}, held_out=header.held_out)
+    uploads = Uploads(
+        **{name: slot(header.slots[name]) for name in SLOTS},
+        held_out=header.held_out,
+        split_by=header.split_by,
+    )
     attachments = {key: files(listed) for key, listed in header.attachments.items()}
     return Project(uploads, model, header.notes, attachments)

@@ -92,6 +92,8 @@ class Uploads:
     new: Slot = Slot()
     held_out: int = HELD_OUT_PERCENT
     """The percentage of the training file's entities that training does not see."""
+    split_by: str | None = None
+    """What chooses them, as in `hold_out`, if not chance."""
 
     @property
     def files(self) -> list[Upload]:
@@ -136,11 +138,11 @@ class Loaded:
             if slot in (other, "names")
         }
         loaded = replace(self, study=study, **cohorts)
-        return loaded if loaded.whole is self.whole else loaded.holding_out(study.held_out)
+        return loaded if loaded.whole is self.whole else loaded.holding_out(study.held_out, study.split_by)
 
-    def holding_out(self, percent: int) -> Self:
-        whole, study = self.whole, replace(self.study, held_out=percent)
+    def holding_out(self, percent: int, by: str | None) -> Self:
+        whole, study = self.whole, replace(self.study, held_out=percent, split_by=by)
         if whole is None or percent * (whole.groups.max() + 1) < 100:
             return replace(self, study=study, train=whole, held_out=None)
-        train, held_out = hold_out(whole, percent / 100)
+        train, held_out = hold_out(whole, percent / 100, by=by)
         return replace(self, study=study, train=train, held_out=held_out)
