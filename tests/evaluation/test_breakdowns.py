@@ -210,7 +210,7 @@ def test_the_verdict_follows_the_intervals():
         table.attrs["notices"] = notices
         return verdict(evaluate(table, cohort)).headline
 
-    assert headline(true_risk) == "The model beats the clock on data that it has not seen."
+    assert headline(true_risk) == "The model beats the clock on these data."
     assert "need recalibrating" in headline(true_risk / 2)
     assert "worse than the clock" in headline(1 - true_risk)
     assert "not shown to beat" in headline(evaluate(forecast, cohort).columns["clock_probability"])

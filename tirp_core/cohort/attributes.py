@@ -17,10 +17,26 @@ PERIOD, GROUP, NOT_RECORDED, OTHERS = "period", "group", "Not recorded", "All ot
 _MOST_LABELS, _MOST_CODES, _MOST_PERIODS, _BANDS = 30, 10, 8, 4
 
 
+def fixed_attributes(cohort: Cohort) -> list[str]:
+    """The variables that are declared fixed, or that no entity has twice."""
+    entity = cohort.measurements["entity"].to_numpy()
+    codes, names = (
+        cohort.measurements["variable"].cat.codes.to_numpy(),
+        cohort.measurements["variable"].cat.categories,
+    )
+    counts = np.bincount(codes, minlength=len(names))
+    return sorted(
+        name
+        for code, name in enumerate(names)
+        if counts[code]
+        and (name in cohort.fixed or (counts[code] <= len(cohort) and np.diff(entity[codes == code]).all()))
+    )
+
+
 def attributes(cohort: Cohort) -> list[str]:
     """What the entities can be sorted by: fixed attributes, then the period, then any other variable."""
     measured = cohort.measurements["variable"].unique().tolist()
-    names = sorted(cohort.fixed.intersection(measured))
+    names = fixed_attributes(cohort)
     if cohort.axis.dated:
         names.append(PERIOD)
     if (cohort.entities["group"] != "").any():

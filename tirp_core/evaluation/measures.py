@@ -35,7 +35,7 @@ class Measure(NamedTuple):
 MEASURES = {
     "auroc": Measure(
         "AUROC",
-        "How often a step that the event follows ranks above one that it does not. 0.5 is chance.",
+        "How often a step before the event outranks another. 0.5 is chance.",
     ),
     "average_precision": Measure(
         "Average precision", "The area under the precision-recall curve. Chance is the usual rate."
@@ -46,7 +46,7 @@ MEASURES = {
     "brier": Measure("Brier score", "The mean squared error of the risk. Lower is better.", ".4f"),
     "observed_over_expected": Measure(
         "Observed over expected",
-        "How often the event followed, over how often it was forecast to. Above 1, risks are too low.",
+        "Events seen over events forecast. Above 1, the risks are too low.",
         ".2f",
     ),
     "calibration_intercept": Measure(
@@ -70,7 +70,7 @@ MEASURES = {
     ),
     "alarms": Measure(
         "Alarms per 100 steps",
-        "How often it sounds in 100 steps of one entity. After it sounds, it is silent for a while.",
+        "How often it sounds, with a silence after each time.",
         ".2f",
     ),
     "alarm_precision": Measure(
@@ -86,7 +86,7 @@ MEASURES = {
     ),
     "false_alarms": Measure(
         "False alarms per 100 steps",
-        "The alarms that the event does not follow within the horizon, though it may come later.",
+        "Those that the event does not follow within the horizon.",
         ".2f",
     ),
     "net_benefit": Measure(
@@ -96,8 +96,7 @@ MEASURES = {
     ),
     "time_error": Measure(
         "Time error",
-        "The mean absolute error of the time to the event, over the steps of those who had it. The estimate "
-        "is for an event within the reach of training's follow-up, so a later one counts against it.",
+        "The mean absolute error of the time to the event, in those who had it.",
         ".3g",
         True,
     ),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, TimeGrid, record_bounds
-from tirp_core.cohort.attributes import first_values
+from tirp_core.cohort.attributes import first_values, fixed_attributes
 from tirp_core.forecast.table import duration_unit
 
 OUTCOMES = ("With the event", "Competing outcome", "Lost to follow-up", "Without the event")
@@ -36,10 +36,7 @@ def cohort_table(cohort: Cohort, grid: TimeGrid) -> pd.DataFrame:
         ),
     ]
     counts = cohort.measurements["variable"].value_counts()
-    variables = [
-        *sorted(cohort.fixed.intersection(counts.index)),
-        *counts.index.difference(cohort.fixed, False),
-    ]
+    variables = dict.fromkeys([*fixed_attributes(cohort), *counts.index])
     for variable in [name for name in variables if counts[name] >= _FEWEST][:_MOST_VARIABLES]:
         values = first_values(cohort, variable)
         levels = values.value_counts()

@@ -102,7 +102,9 @@ def breakdown(table: pd.DataFrame, unit: str, heading: str = "Group") -> pd.Data
         heading: names.mask(table["small"], names + " *"),
         "Entities": table["entities"].map("{:,}".format),
         "Events": table["events"].map("{:,}".format),
-        "Usual rate": table["usual_rate"].map("{:.1%}".format).where(table["usual_rate"].notna(), "n/a"),
+        "Usual rate (of steps)": table["usual_rate"]
+        .map("{:.1%}".format)
+        .where(table["usual_rate"].notna(), "n/a"),
     }
     text |= {
         MEASURES[name].label: _with_intervals(table, name, name) for name in _IN_BREAKDOWNS if name in table

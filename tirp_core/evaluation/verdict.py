@@ -28,9 +28,9 @@ def verdict(result: Evaluation) -> Verdict:
     if math.isnan(gain.value):
         return Verdict(False, "These data cannot show whether the model works.", _timing(result))
     figures = (
-        f"It ranks a step before the event above another step {own['auroc'].value:.0%} of the time. The "
-        f"clock, which knows only how long the record has run, does so {clock['auroc'].value:.0%} of the "
-        "time."
+        "Given a moment that the event follows and one that it does not, it picks the right one "
+        f"{own['auroc'].value:.0%} of the time. The clock, which knows only how long the record has run, "
+        f"does so {clock['auroc'].value:.0%} of the time."
     )
     reasons = [figures, _alarms(result), *_calibration(result), *_timing(result)]
     if any(notice.kind in _TRAINED_ON for notice in result.notices):
@@ -43,7 +43,7 @@ def verdict(result: Evaluation) -> Verdict:
         return Verdict(False, "The model is not shown to beat the clock alone.", reasons)
     if _is_off(own.get("observed_over_expected")) or _is_off(own.get("calibration_slope")):
         return Verdict(False, "The model beats the clock, but its risks need recalibrating here.", reasons)
-    return Verdict(True, "The model beats the clock on data that it has not seen.", reasons)
+    return Verdict(True, "The model beats the clock on these data.", reasons)
 
 
 def _alarms(result: Evaluation) -> str:
@@ -55,8 +55,8 @@ def _alarms(result: Evaluation) -> str:
     lead = result.cohort.axis.in_words(own["lead_time"].value * result.unit_length)
     return (
         f"Its alarm catches {share(own['events_caught'].value)} of the events, typically {lead} ahead; the "
-        f"clock's, on as often, catches {share(result.clock['events_caught'].value)}. The event follows "
-        f"{share(own['alarm_precision'].value)} of its alarms in time."
+        f"clock's, on as often, catches {share(result.clock['events_caught'].value)}. Of its alarms, "
+        f"{share(own['alarm_precision'].value)} are right."
     )
 
 

@@ -163,7 +163,12 @@ CHARTS = {
     ),
     "trade_off": Chart("Catches and false alarms", "A lower threshold gives more of both.", trade_off),
     "lead_time": Chart("Lead time", "The share of all events with at least this much warning.", lead_time),
-    "time_error": Chart("Time error", "Over the steps of the entities that had the event.", time_error),
+    "time_error": Chart(
+        "Time error",
+        "The estimate is for an event within the reach of training's follow-up, so a later one counts "
+        "against it.",
+        time_error,
+    ),
     "accuracy_by_horizon": Chart(
         "Accuracy against the horizon", "All are read from one risk curve.", accuracy_by_horizon
     ),

@@ -1,5 +1,6 @@
 """What the Evaluate page shows of an evaluation."""
 
+import pandas as pd
 import streamlit as st
 
 from tirp_app.state.workspace import current
@@ -13,7 +14,7 @@ from tirp_core.views.evaluation import CHARTS, HEADLINES, PROTOCOL, subgroup_cha
 
 def show_verdict(result: Evaluation) -> None:
     judged = verdict(result)
-    text = f"**{say(judged.headline)}**\n\n{' '.join(map(say, judged.reasons))}"
+    text = "\n".join([f"**{say(judged.headline)}**", *(f"- {say(reason)}" for reason in judged.reasons)])
     (st.success if judged.is_favourable else st.warning)(text)
 
 
@@ -51,7 +52,7 @@ def show_timing(result: Evaluation) -> None:
     )
     for name, parts in {"by-horizon": result.by_horizon, "by-elapsed-time": result.by_elapsed}.items():
         if len(parts) > 1:
-            table(readable.breakdown(parts, result.unit), name, height="content")
+            _breakdown(readable.breakdown(parts, result.unit), name)
     if result.by_elapsed["small"].any():
         st.caption(escape(readable.SMALL))
 
@@ -69,8 +70,12 @@ def show_subgroups(result: Evaluation) -> None:
         help="A variable that changes counts by its first value. The period is when the record began.",
     )
     groups = current().cached(("subgroups", result, by), lambda: result.subgroups(by))
-    table(readable.breakdown(groups, result.unit, by), "subgroups", height="content")
+    _breakdown(readable.breakdown(groups, result.unit, by), "subgroups")
     if groups["small"].any():
         st.caption(escape(readable.SMALL))
     chart_row({f"subgroups-{name}": made for name, made in subgroup_charts(result, groups).items()})
     st.caption("The dotted line is the figure of the whole cohort.")
+
+
+def _breakdown(text: pd.DataFrame, name: str) -> None:
+    table(text.rename(columns={"Entities": current().words.say("Entities")}), name, height="content")

@@ -36,7 +36,7 @@ def flow(result: Evaluation, train: Cohort | None, words: Words) -> Flow:
     ]
     if train is None:
         # These may be a part of what was read, so no total can be given.
-        return Flow(Box("The files", [], _left_out(cohort)), [judged])
+        return Flow(Box("The files", [], _left_out(cohort)) if _left_out(cohort) else None, [judged])
     trained = [
         Box(
             f"For training: {words.count(len(train))}", _outcomes(train, np.ones(len(train), bool), words), []

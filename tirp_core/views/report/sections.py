@@ -8,7 +8,7 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from tirp_core.cohort import Cohort
-from tirp_core.cohort.attributes import PERIOD, attributes, entity_labels
+from tirp_core.cohort.attributes import NOT_RECORDED, PERIOD, entity_labels, fixed_attributes
 from tirp_core.evaluation import MEASURES, Evaluation, readable
 from tirp_core.evaluation.comparison.results import Comparison
 from tirp_core.evaluation.participants import cohort_table
@@ -64,7 +64,7 @@ class Sections:
 
     def participants(self) -> Section:
         about = (
-            "The table describes the entities that were judged, by each one's first value: the median with "
+            "The table describes the entities for evaluation, by each one's first value: the median with "
             "the quartiles, or the count with its share."
         )
         table = cohort_table(self.result.cohort, self.result.info.grid).rename(columns=self.words.say)
@@ -115,11 +115,12 @@ class Sections:
 
 def _plain_attributes(cohort: Cohort) -> list[str]:
     """Those that sort entities into a few groups. One with many values might name an entity."""
-    fixed = (name for name in attributes(cohort) if name in cohort.fixed or name == PERIOD)
-    labelled = ((name, entity_labels(cohort, name).value_counts()) for name in fixed)
-    return [name for name, sizes in labelled if 1 < len(sizes) <= _MOST_GROUPS and sizes.min() > 1][
-        :_MOST_ATTRIBUTES
-    ]
+    names = fixed_attributes(cohort) + ([PERIOD] if cohort.axis.dated else [])
+    sizes = {
+        name: entity_labels(cohort, name).value_counts().drop(NOT_RECORDED, errors="ignore") for name in names
+    }
+    plain = [name for name, own in sizes.items() if 1 < len(own) <= _MOST_GROUPS and own.min() > 1]
+    return plain[:_MOST_ATTRIBUTES]
 
 
 def _small_note(parts: list[pd.DataFrame]) -> list[str]:
