@@ -18,6 +18,7 @@ from tirp_app.state.results import Results
 from tirp_app.state.undo import Snapshot
 from tirp_app.state.workspace import ENTITY_WORD, Workspace, current
 from tirp_app.ui.job_display import show_job, start_job
+from tirp_app.ui.widgets import pressed
 from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import hold_out
 from tirp_core.errors import TirpError
@@ -67,13 +68,13 @@ def demo_button(label: str, **options: Any) -> bool:
     options = {"icon": ":material/science:", **options}
     if workspace.model_uploaded or workspace.loaded.study != Uploads():
         with st.popover(label, **options):
-            st.markdown("The demo takes the place of your data and your model.")
-            pressed = st.button("Replace them with the demo")
+            st.markdown("The demo takes the place of your data and your model, until you undo that.")
+            is_asked = pressed("Replace them with the demo")
     elif workspace.is_demo and workspace.model is not None and LOADING not in workspace.just_applied:
-        return st.button(label, **options)
+        return pressed(label, **options)
     else:
-        pressed = st.button(label, **options)
-    if pressed:
+        is_asked = pressed(label, **options)
+    if is_asked:
         start_job(LOADING, demo_results, lambda results: use_demo(workspace, results))
     show_job(LOADING)
     return LOADING in workspace.just_applied

@@ -27,7 +27,9 @@ class Snapshot:
     def work_lost_in(self, later: Snapshot) -> list[str]:
         """The model and the pins, in words, if they are gone."""
         lost = []
-        if self.results.model is not None and self.origin is not later.origin:
+        if self.is_demo and not later.is_demo:
+            lost.append("the demo")
+        elif self.results.model is not None and self.origin is not later.origin:
             lost.append("the model" if later.results.model is None else "the earlier model")
         if self.pins and not later.pins:
             lost.append("its pin" if len(self.pins) == 1 else f"its {len(self.pins)} pins")

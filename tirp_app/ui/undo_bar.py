@@ -15,8 +15,9 @@ def show(page: str) -> None:
         return
     *others, last = workspace.losses
     lost = f"{', '.join(others)} and {last}" if others else last
-    is_modelless = workspace.model is None and workspace.earlier and workspace.earlier.results.model
-    why = " A model goes when the data or the patterns that it learnt from change." if is_modelless else ""
+    why = " A model goes when the data or the patterns that it learnt from change."
+    if "the model" not in workspace.losses:
+        why = ""
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(f":material/history: Set aside: **{escape(lost)}**.{why}", width="stretch")
         st.button("Undo", key="undo the change", icon=":material/undo:", on_click=workspace.undo)

@@ -28,9 +28,15 @@ _PERCENT = "%g%%"
 
 def heading(title: str, **options: Any) -> DeltaGenerator:
     """The page's title, in a row that controls can join."""
-    row = st.container(horizontal=True, vertical_alignment="center")
-    row.title(title, anchor=False, **{"width": "content", **options})
-    return row
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    bar.title(title, anchor=False, **{"width": "content", **options})
+    return bar
+
+
+def row(**options: Any) -> DeltaGenerator:
+    """Controls side by side, which wrap on a narrow screen."""
+    layout: dict[str, Any] = {"horizontal": True, "vertical_alignment": "bottom", "gap": "xsmall"}
+    return st.container(**layout | options)
 
 
 def remember(widget: Callable[..., Any], label: str, *, key: str, default: Any, **options: Any) -> Any:
