@@ -1,5 +1,7 @@
 """Nothing goes unless it depends on what changed; then the app says so, and Undo brings it back."""
 
+import copy
+import threading
 from dataclasses import replace
 
 import pandas as pd
@@ -238,3 +240,23 @@ def test_a_site_can_be_held_out_and_a_split_that_fails_changes_nothing():
     assert "leaves one side empty. See **Hold out**." in visitor.text()
     visitor.click("Discard the change")
     assert visitor.widget("selectbox", "Hold out").value == "Site" and len(workspace.test) == 12
+
+
+def test_bringing_a_file_back_keeps_what_was_done_to_the_model_since(visitor):
+    workspace = visitor.workspace
+    visitor.upload("Test data", first=intervals(10, seed=1))
+    visitor.upload("Test data", second=intervals(12, seed=2))
+    workspace.set_model(tuned := copy.copy(workspace.model))
+    workspace.pins.append(Trial(tau=5))
+    visitor.click("Undo")
+    assert len(workspace.test) == 10 and workspace.model is tuned and len(workspace.pins) == 2
+
+
+def test_names_leave_a_running_training_alone(visitor):
+    release = threading.Event()
+    job = visitor.workspace.start(TRAINING, lambda _: release.wait(60), on=["train"])
+    visitor.widget("file_uploader", "Names").set_value(("names.csv", NAMES.encode(), "text/csv"))
+    while "From names.csv" not in visitor.text():
+        visitor.run()
+    release.set()
+    assert job.wait(60) and job.succeeded

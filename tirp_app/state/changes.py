@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tirp_app.state.fit import UnseenEntitiesError, check_fit, same_records
-from tirp_app.state.workspace import Workspace
+from tirp_app.state.workspace import TRAINING, Workspace
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
 from tirp_core.files.project.uploads import SLOTS, Loaded, Uploads
@@ -83,7 +83,10 @@ def use(workspace: Workspace, loaded: Loaded) -> None:
             _keep_valid_settings(workspace, before, loaded)
             workspace.set_data(loaded.train, loaded.test)
         elif loaded.train is not before.train or loaded.test is not before.test:
+            training = workspace.jobs.pop(TRAINING, None)  # its records are the same, so it goes on
             workspace.set_inputs(train=loaded.train, test=loaded.test)
+            if training:
+                workspace.jobs[TRAINING] = training
         if workspace.model is not None and loaded.study.names != before.study.names:
             workspace.set_model(_renamed(workspace.model, before, loaded))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tirp_app.runtime import visitors
@@ -101,8 +102,10 @@ class Workspace:
     def set_patterns(self, patterns: list[Pattern] | None) -> None:
         """Other patterns drop a model that was trained here from the earlier ones."""
         had_patterns, self.patterns = self.patterns is not None, patterns
-        if had_patterns and self.model and not self.model_uploaded and self.model.patterns is not None:
-            self.set_model(None)
+        if had_patterns:
+            self.drop_job(TRAINING)
+            if self.model and not self.model_uploaded and self.model.patterns is not None:
+                self.set_model(None)
 
     def set_model(self, model: EventPredictor | None, *, uploaded: bool | None = None) -> None:
         """Use a tuned or edited copy of the model. To say whether it is `uploaded` makes it another model."""
@@ -157,6 +160,11 @@ class Workspace:
     def undo(self) -> None:
         if earlier := self.earlier:
             left = self.snapshot()
+            if earlier.origin is left.origin and earlier.loaded.study.names == left.loaded.study.names:
+                # Only files were set aside, so what was done to the model since then stays.
+                earlier = replace(
+                    earlier, results=earlier.results.with_inputs(model=self.model), pins=left.pins
+                )
             self.restore(earlier)
             self.earlier = left if left.work_lost_in(earlier) else None
 

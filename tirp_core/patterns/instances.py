@@ -102,12 +102,17 @@ def pattern_instances(
         parts.append((which, chunk.instances["entity"][rows], times))
     which, entity, times = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(which, kind="stable")
+
+    def shown(times: np.ndarray) -> pd.Series:
+        column = pd.Series(cohort.axis.shown(times))
+        return column.dt.tz_localize("UTC") if cohort.axis.converted else column
+
     names = [f"{side}_{interval}" for interval in range(1, size + 1) for side in ("start", "end")]
     return pd.DataFrame(
         {
             "pattern": names_of(patterns, cohort)[which[order]],
             "SeriesID": cohort.ids[entity[order]],
-            **{name: cohort.axis.shown(column) for name, column in zip(names, times[order].T, strict=True)},
+            **{name: shown(column) for name, column in zip(names, times[order].T, strict=True)},
         }
     )
 
