@@ -50,17 +50,23 @@ def test_all_bad_rows_are_reported_together_with_their_own_numbers():
         (7, ""),
         (8, "StartTime"),
         (9, "SeriesID"),
-        (11, "StartTime"),
         (12, "SeriesID"),
     ]
     assert places(error) == expected
-    assert error.value.count == 6
+    assert error.value.count == 5
 
 
 def test_dropping_an_event_row_drops_its_entity_instead_of_making_it_a_control():
-    cohort = read_intervals(upload(FAULTY), drop_bad_rows=True)
+    cohort = read_intervals(upload(FAULTY.replace("999,,8", "999,soon,8")), drop_bad_rows=True)
     assert list(cohort.ids) == ["1"]
     assert noted(cohort).items() >= {"bad_rows": 6, "bad_outcome": 1}.items()
+    assert [notice.count for notice in cohort.left_out] == [1]
+
+
+def test_no_advice_drops_an_outcome():
+    with pytest.raises(BadRowsError, match="Outcomes are among these") as error:
+        read_intervals(upload(samples.INTERVALS), events=upload("SeriesID,EventTime\n3,soon\nNA,20\n"))
+    assert not error.value.settings and "drop" not in str(error.value)
 
 
 @pytest.mark.parametrize("row", ["3,soon", "3,15,1", "3,#REF!"])
@@ -73,7 +79,7 @@ def test_dropping_an_outcome_row_drops_its_entity(row):
 def test_bad_rows_of_several_files_come_in_one_message():
     raw = upload("SeriesID,VarID,TimeStamp,VarVal\n1,HR,1,80\n1,HR,,80\n", "raw.csv")
     with pytest.raises(BadRowsError) as error:
-        read_raw(raw, classes=upload("SeriesID,Class\n1,0\n2,3\n1,1\n4,\n", "classes.csv"))
+        read_raw(raw, classes=upload("SeriesID,Class\n1,0\n,1\n1,1\n4,\n", "classes.csv"))
     assert error.value.rows[["file", "row"]].to_numpy().tolist() == [
         ["raw.csv", 3],
         *(["classes.csv", row] for row in (3, 4, 5)),
@@ -183,7 +189,7 @@ def test_entities_that_a_full_events_table_lacks_are_counted():
 @pytest.mark.parametrize("status", ["Status", "event"])
 def test_a_survival_table_does_not_make_everyone_a_case(status):
     tables = [two_stays(1, 2), upload(f"SeriesID,EventTime,{status}\n1,2,1\n2,9,0\n", "events.csv")]
-    with pytest.raises(NeedsMappingError, match=f"even where {status} is 0") as asked:
+    with pytest.raises(NeedsMappingError, match=f"whatever its {status}") as asked:
         read_study(tables)
     entities = read_study(tables, asked.value.mapping).entities
     assert entities[["event_time", "end", "censored"]].fillna(-1).values.tolist() == [
@@ -198,9 +204,11 @@ def test_an_event_time_for_every_censored_entity_is_refused():
         read_raw(two_stays(1, 2), events=upload("SeriesID,EventTime,Censored\n1,2,0\n2,9,1\n"))
 
 
-def test_a_status_beside_blank_event_times_is_only_an_extra_column():
-    cohort = read_raw(two_stays(1, 2), events=upload("SeriesID,EventTime,Died\n1,2,0\n2,,1\n"))
+def test_a_flag_beside_event_times_is_asked_about_only_if_they_disagree():
+    cohort = read_raw(two_stays(1, 2), events=upload("SeriesID,EventTime,Died\n1,2,1\n2,,0\n"))
     assert cohort.is_case.tolist() == [True, False]
+    with pytest.raises(NeedsMappingError, match="Died does not always agree"):
+        read_raw(two_stays(1, 2), events=upload("SeriesID,EventTime,Died\n1,2,0\n2,,1\n"))
 
 
 def test_thousands_points_follow_the_other_tables_or_are_pointed_out():

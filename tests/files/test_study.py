@@ -53,11 +53,11 @@ def outcomes(cohort, *columns):
 
 
 def test_foreign_tables_are_asked_about_with_a_good_guess():
-    with pytest.raises(NeedsMappingError, match=r"vitals\.csv does not have the standard") as error:
+    with pytest.raises(NeedsMappingError, match=r"vitals\.csv, .* do not have the standard") as error:
         read_study(hospital())
     assert [" ".join(table.roles.values()) for table in error.value.mapping.tables] == [
         "id time measurement fixed ignore",
-        "id known_at time variable value ignore",
+        "id known_at time variable value unit",
         "id symbol time end",
         "group id follow_start follow_end event_time ignore",
     ]
@@ -85,7 +85,7 @@ def test_several_tables_make_one_cohort():
         "Each is followed from its start time to its event or the end of its follow-up, 2 days at the "
         "median. Earlier rows are history: seen, but not scored.",
         "Times are date-times, and forecasts are 30 minutes apart.",
-        "1 (50%) has the event, and only the first counts.",
+        "1 (50%) has the event, death, and only the first counts.",
         "Counted as having no event: the other 1.",
     ]
 

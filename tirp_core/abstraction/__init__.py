@@ -3,6 +3,7 @@
 from tirp_core.abstraction.abstraction import AbstractedCohort, Abstraction
 from tirp_core.abstraction.cuts import METHODS
 from tirp_core.abstraction.giveaways import find_giveaways
+from tirp_core.abstraction.strength import input_strengths
 from tirp_core.abstraction.variable import Variable
 
-__all__ = ["METHODS", "AbstractedCohort", "Abstraction", "Variable", "find_giveaways"]
+__all__ = ["METHODS", "AbstractedCohort", "Abstraction", "Variable", "find_giveaways", "input_strengths"]

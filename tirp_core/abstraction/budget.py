@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tirp_core.abstraction.fitting import Candidate, Training
-from tirp_core.abstraction.series import Series
+from tirp_core.abstraction.series import Series, latest_rows
 from tirp_core.abstraction.variable import Variable
 
 # Ever calmer pairs of smoothing (measurements) and hysteresis (standard deviations).
@@ -79,9 +79,8 @@ def _most_telling_first(
 
 def _latest_bin(series: Series, entity: np.ndarray, time: np.ndarray) -> np.ndarray:
     """The text or the fifth of the latest value before each time, from 1; 0 if there is none."""
-    # Complex numbers sort by their real part and then by their imaginary one.
-    row = np.searchsorted(series.entity + 1j * series.time, entity + 1j * time) - 1
-    known = (row >= 0) & (series.entity[row] == entity)
+    row = latest_rows(series, entity, time)
+    known = row >= 0
     bins = series.text[row]
     if not series.texts and known.any():
         values = series.value[row]

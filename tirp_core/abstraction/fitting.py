@@ -65,7 +65,7 @@ class Candidate:
     def __init__(self, name: str, series: Series, training: Training) -> None:
         self.name, self.training = name, training
         self.is_numeric = series.is_numeric or name in training.settings.cut_points
-        series = series.numbers() if self.is_numeric else series.comparable()
+        series = series.numbers()._replace(texts=()) if self.is_numeric else series.comparable()
         self.holders = int(series.is_first.sum())
         self.whole = series
         self.series = _sample(series) if self.is_numeric else series

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, limits_of, offsets_of
+from tirp_core.parallel import kernel
 
 
 class Series(NamedTuple):
@@ -106,6 +107,23 @@ def of_one_entity(times: Sequence[float], values: Sequence[float | str]) -> Seri
         texts,
     )
     return series.take(is_text | ~np.isnan(numbers)).in_order()
+
+
+def latest_rows(series: Series, entity: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """For each entity and time, the row of its latest measurement before then; -1 if there is none."""
+    entity = entity.astype(series.entity.dtype)
+    firsts, stops = np.searchsorted(series.entity, entity), np.searchsorted(series.entity, entity, "right")
+    return _latest_rows(firsts, stops, series.time, time)
+
+
+@kernel
+def _latest_rows(firsts: np.ndarray, stops: np.ndarray, times: np.ndarray, now: np.ndarray) -> np.ndarray:
+    rows = np.full(len(now), -1)
+    for at in range(len(now)):
+        earlier = np.searchsorted(times[firsts[at] : stops[at]], now[at])
+        if earlier:
+            rows[at] = firsts[at] + earlier - 1
+    return rows
 
 
 def changes(*columns: np.ndarray) -> np.ndarray:

@@ -1,25 +1,21 @@
 """The options that say which data to read and how, shared by every command."""
 
-from dataclasses import dataclass, replace
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from typer import Option
 
-from tirp_core.cli.console import say, tell
-from tirp_core.cli.groups import assignments, given
+from tirp_core.cli.console import flags, say, tell
+from tirp_core.cli.groups import assignments
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
-from tirp_core.files import (
-    NeedsMappingError,
-    StudyMapping,
-    file_kind,
-    read_event_log,
-    read_intervals,
-    read_raw,
-    read_study,
-    suggest_mapping,
-)
+from tirp_core.files import StudyMapping, StudyQuestion
+from tirp_core.files.project.project_file import cohort_in, is_project
+from tirp_core.files.study.readers import ANY, EVENTS, INTERVALS, LOG, RAW, ReadOptions, Slot, read_slots
 
 
 @dataclass(frozen=True)
@@ -31,9 +27,10 @@ class Data:
     log: Annotated[Path | None, Option(help="An event log, CSV or XES. Name its outcome with --event.")] = (
         None
     )
-    tables: Annotated[list[Path] | None, Option("--table", help="A table of any kind. Repeat for more.")] = (
-        None
-    )
+    tables: Annotated[
+        list[Path] | None,
+        Option("--table", help="Any table, or a project saved by the app. Repeat for more."),
+    ] = None
     events: Annotated[Path | None, Option(help="SeriesID,EventTime, and perhaps follow-up and groups.")] = (
         None
     )
@@ -47,34 +44,78 @@ class Data:
     def files(self) -> list[Path]:
         return [*self.inputs, *filter(None, (self.events, self.classes))]
 
+    @property
+    def slots(self) -> list[Slot]:
+        intervals = INTERVALS[:1] if self.raw else INTERVALS
+        tables = [(table, ANY) for table in self.tables or ()]
+        given = [(self.raw, RAW), (self.intervals, intervals), (self.log, LOG), *tables]
+        return [*given, (self.events, EVENTS), (self.classes, EVENTS)]
+
+
+def _several(metavar: str, help: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=help)
+
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    """How to read a cohort's files."""
+    """How to read a cohort's files. Most are the settings of `StudyMapping`, under the same names."""
 
-    event: Annotated[
-        str | None,
-        Option("--event", "--outcome", help="The symbol or activity that is the event: 999, or the model's."),
-    ] = None
-    names: Annotated[Path | None, Option(help="SymbolID,Variable,State: what symbols are called.")] = None
-    mapping: Annotated[Path | None, Option(help="Column roles saved by `tirp map` or by the app.")] = None
     roles: Annotated[
         list[str] | None,
-        Option("--role", metavar="[FILE:]COLUMN=ROLE", help="A column's role; `tirp map --help` lists them."),
+        _several("[FILE:]COLUMN=ROLE", "A column's role; `tirp map --help` lists them.", "--role"),
     ] = None
-    known_at: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="The time at which each row became known.")
+    known_at: Annotated[list[str] | None, _several("COLUMN", "The time at which each row became known.")] = (
+        None
+    )
+    ignore: Annotated[list[str] | None, _several("COLUMN", "A column, or a whole table, to leave out.")] = (
+        None
+    )
+    mapping: Annotated[Path | None, Option(help="A study saved by `tirp map` or by the app.")] = None
+    event: Annotated[
+        list[str] | None,
+        _several(
+            "OUTCOME",
+            "The event: a status value, column of times or symbol. Repeat for the first of several.",
+            "--event",
+            "--outcome",
+        ),
     ] = None
-    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="A column to leave out.")] = None
-    all_fail: Annotated[bool, Option("--all-fail", help="Every record ends in the event.")] = False
+    competing: Annotated[list[str] | None, _several("OUTCOME", "An outcome that rules the event out.")] = None
+    censored: Annotated[list[str] | None, _several("OUTCOME", "One after which nothing is known.")] = None
+    no_event: Annotated[list[str] | None, _several("OUTCOME", "One that means there was no event.")] = None
+    event_name: Annotated[str | None, Option(help="What to call the event.")] = None
+    all_fail: Annotated[bool | None, Option("--all-fail", help="Every record ends in the event.")] = None
+    repeats: Annotated[bool | None, Option("--repeats", help="Follow each entity on after an event.")] = None
     event_delay: Annotated[
         float | None, Option(help="The time from an event_flag's first 1 to the event.")
     ] = None
+    follow_up: Annotated[
+        str | None,
+        Option(metavar="TIME|+DURATION|data", help="Until when entities were watched, if no column says."),
+    ] = None
+    untimed: Annotated[
+        str | None, Option(metavar="leave_out|record_end", help="For events without a time.")
+    ] = None
+    unfinished: Annotated[
+        str | None, Option(metavar="running|leave_out", help="For entities with no end of follow-up.")
+    ] = None
+    missing: Annotated[list[str] | None, _several("[COLUMN=]VALUE", "A value that means missing.")] = None
+    real: Annotated[
+        list[str] | None, _several("COLUMN[=VALUE]", "One that is real, though it looks odd.")
+    ] = None
+    items: Annotated[list[str] | None, _several("NAME", "Keep only such items; * is any text.", "--item")] = (
+        None
+    )
+    top_items: Annotated[int | None, Option(min=1, help="Keep so many of the most frequent items.")] = None
+    split: Annotated[str | None, Option(help="The split of a MEDS data set.")] = None
+    names: Annotated[Path | None, Option(help="SymbolID,Variable,State: what symbols are called.")] = None
     time_unit: Annotated[str | None, Option(help="The unit of plain-number times, such as hour.")] = None
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.")
     ] = None
     timezone: Annotated[str | None, Option(help="The zone of date-times that name none.")] = None
+    time_format: Annotated[str | None, Option(help="How times are written, such as '%d%b%Y %H:%M'.")] = None
+    encoding: Annotated[str | None, Option(help="The code page of text files, such as cp1251.")] = None
     drop_bad_rows: Annotated[bool, Option("--drop-bad-rows", help="Leave out rows that cannot be read.")] = (
         False
     )
@@ -91,15 +132,17 @@ class ReadingOptions:
             | dict.fromkeys(self.ignore or (), "ignore")
         )
 
-    @property
-    def study_settings(self) -> dict[str, Any]:
-        return given(all_fail=self.all_fail or None, event_delay=self.event_delay, time_unit=self.time_unit)
+    def saved_mapping(self) -> StudyMapping | None:
+        return StudyMapping.load(self.mapping) if self.mapping else None
 
-    def mapping_of(self, files: list[Path]) -> StudyMapping:
-        """The saved or suggested mapping, with what the flags change."""
-        mapping = StudyMapping.load(self.mapping) if self.mapping else suggest_mapping(files)
-        settings = given(event=self.event, day_first=self.day_first, timezone=self.timezone)
-        return replace(mapping.with_roles(self.chosen_roles), **self.study_settings, **settings)
+    def options(self, **further: Any) -> ReadOptions:
+        """The readers' keyword arguments."""
+        own = {
+            name: value or None if isinstance(value, list) else value
+            for name, value in asdict(self).items()
+            if name in ReadOptions.__annotations__
+        }
+        return cast(ReadOptions, own | {"roles": self.chosen_roles} | further)
 
 
 def read_cohort(
@@ -108,57 +151,47 @@ def read_cohort(
     default_event: str | None = None,
     study: dict[str, Any] | None = None,
     keep_touching: bool = False,
+    part: str = "train",
 ) -> Cohort:
-    """Read the files, and tell the user what was repaired."""
+    """Read the files, and tell the user what was repaired.
+
+    For a model's data, give its event symbol and its `study`. Of a project, `part` is read.
+    """
     if not data.inputs:
         raise TirpError("Give the data: --intervals, --raw, --log or --table.")
-    try:
-        cohort = _read(data, replace(reading, event=reading.event or default_event), study, keep_touching)
-    except NeedsMappingError as error:
-        raise TirpError(
-            f"{error}\nSet roles with --role COLUMN=ROLE, or save them with `tirp map`."
-        ) from None
+    if len(data.files) == 1 and is_project(data.files[0]):
+        cohort, which = cohort_in(data.files[0], part)
+        say(f"Using {which} of the project {data.files[0].name}, read as it was in the app.")
+        return cohort
+    if default_event and not study:
+        study = {"tables": [], "event": default_event}
+    options = reading.options(study=study, keep_touching=keep_touching, event_log=bool(data.log) or None)
+    with answers_as_flags():
+        cohort = read_slots(data.slots, reading.saved_mapping(), options)
     tell(cohort.notices)
     return cohort
 
 
-def roles_in_words(mapping: StudyMapping) -> list[str]:
-    return [
-        f"{table.name}: " + ", ".join(f"{column}={role}" for column, role in table.roles.items())
-        for table in mapping.tables
-    ]
+@contextmanager
+def answers_as_flags() -> Iterator[None]:
+    """End a question about the study with the flags to paste for each answer."""
+    try:
+        yield
+    except StudyQuestion as question:
+        lines = [f"  {answer.meaning}:\n    {_as_flags(answer.settings)}" for answer in question.answers]
+        raise TirpError(
+            "\n".join([str(question), "Run the command again with what is true:", *lines])
+        ) from None
 
 
-def _read(data: Data, reading: ReadingOptions, study: dict[str, Any] | None, keep_touching: bool) -> Cohort:
-    options = given(
-        study=study,
-        keep_touching=keep_touching,
-        names=reading.names,
-        event=reading.event,
-        day_first=reading.day_first,
-        timezone=reading.timezone,
-        drop_bad_rows=reading.drop_bad_rows,
-    )
-    is_confirmed = bool(reading.mapping or reading.chosen_roles)
-    if is_confirmed or reading.study_settings:
-        mapping = reading.mapping_of(data.files)
-        mapping = replace(mapping, event_log=mapping.event_log or bool(data.log))
-        if not is_confirmed and (
-            any(t.question for t in mapping.tables) or not all(map(file_kind, data.files))
-        ):
-            # Nothing has confirmed the guessed roles, so let the reader ask.
-            return read_study(data.files, **options)
-        if reading.chosen_roles:
-            say("\n".join(f"Roles in {line}" for line in roles_in_words(mapping)))
-        return read_study(data.files, mapping, **options)
-    outcomes = given(events=data.events, classes=data.classes)
-    if data.log and len(data.inputs) == 1 and not data.classes:
-        return read_event_log(data.log, **outcomes, **options)
-    if data.raw and not (data.log or data.tables):
-        return read_raw(data.raw, intervals=data.intervals, **outcomes, **options)
-    if data.intervals and len(data.inputs) == 1:
-        return read_intervals(data.intervals, **outcomes, **options)
-    return read_study(data.files, **options)
+def _as_flags(settings: dict[str, Any]) -> str:
+    words = []
+    for name, given in settings.items():
+        if isinstance(given, dict):
+            given = [f"{column}={role}" for column, role in given.items()]
+        for value in given if isinstance(given, list) else [given]:
+            words += [flags.get(name, name), value]
+    return shlex.join(words)
 
 
 Reading = ReadingOptions

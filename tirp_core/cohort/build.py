@@ -8,6 +8,7 @@ import pandas as pd
 
 from tirp_core.cohort.bounded import limits_of
 from tirp_core.cohort.cohort import Cohort
+from tirp_core.cohort.episodes import EARLIER_EVENT, as_episodes
 from tirp_core.cohort.merging import merge_runs
 from tirp_core.cohort.names import EVENT_SYMBOL, SymbolName, canonical_id, id_order
 from tirp_core.cohort.notices import Notice, counted
@@ -21,63 +22,96 @@ def build_cohort(
     measurements: pd.DataFrame | None = None,
     outcomes: pd.DataFrame | None = None,
     *,
+    events: pd.DataFrame | None = None,
     names: Mapping[str, SymbolName] | None = None,
     axis: TimeAxis | None = None,
     event_symbol: object = EVENT_SYMBOL,
     fixed: Iterable[str] = (),
     event_log: bool = False,
+    repeats: bool = False,
     keep_touching: bool = False,
     notices: Iterable[Notice] = (),
 ) -> Cohort:
     """A repaired cohort from tables whose times are already numbers.
 
-    `intervals` has `id`, `symbol`, `start` and `end` (NaN while open), with or without the event's rows.
-    `measurements` has `id`, `variable`, `time`, `value` and perhaps `text`. `outcomes` has one row for an
-    `id`, and any of `event_time`, `event_follows`, `start`, `end`, `censored`, `competing`, `stop`
-    and `group`.
+    Parameters
+    ----------
+    intervals : `id`, `symbol`, `start` and `end` (NaN while open), with or without the event's rows.
+    measurements : `id`, `variable`, `time`, `value` and perhaps `text`.
+    outcomes : one row for an `id`, with any of `event_time`, `event_follows`, `start`, `end`, `censored`,
+        `competing`, `stop` and `group`, as in `Cohort.entities`.
+    events : more events, as `id` and `start`; perhaps their `end`, and the `earliest` they can have come.
+    names, axis, event_symbol, fixed, event_log, notices : as in `Cohort`.
+    repeats : follow each entity on after an event. Its episodes, such as 7#1 and 7#2, share a group.
+    keep_touching : do not merge one symbol's intervals that only touch.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"id": [1, 2], "symbol": "Fever", "start": [0, 1], "end": [3, 6]})
+    >>> build_cohort(rows, outcomes=pd.DataFrame({"id": [1], "event_time": [4]}))
+    Cohort(2 entities, 1 with the event, 2 intervals, 0 measurements)
     """
-    event_symbol = canonical_id(event_symbol)
+    event_symbol, names = canonical_id(event_symbol), dict(names or {})
     intervals = _typed(intervals, ["id", "symbol"], ["start", "end"]).fillna({"end": np.inf})
     measurements = _typed(measurements, ["id", "variable", "text"], ["time", "value"])
     intervals = intervals.assign(start=settled(intervals["start"]), end=settled(intervals["end"]))
-    measurements = measurements.assign(time=settled(measurements["time"]))
-    if np.isfinite(limits := limits_of(measurements["text"].cat.categories)).any():
-        limit = np.append(limits, np.nan)[measurements["text"].cat.codes]
-        measurements["value"] = measurements["value"].where(np.isnan(limit), limit)
+    measurements = _with_values(measurements.assign(time=settled(measurements["time"])))
     if not (intervals["end"] >= intervals["start"]).all():
         raise TirpError("Every interval needs a start, and must not end before it.")
+    is_event = intervals["symbol"] == event_symbol
+    events = pd.concat(
+        [_typed(rows, ["id"], ["start", "end", "earliest"]) for rows in (intervals[is_event], events)]
+    )
+    events = events.astype({"id": "str"}).assign(start=settled(events["start"]))
+    intervals = intervals[~is_event]
     outcomes = pd.DataFrame({"id": []}) if outcomes is None else outcomes
     outcomes = outcomes.assign(id=_labels(outcomes["id"]))
-    recorded = {*intervals["id"].cat.categories, *measurements["id"].cat.categories}
-    ids = pd.Index(sorted(recorded.union(outcomes["id"].cat.categories), key=id_order), dtype="str")
-    intervals, measurements = _by_entity(intervals, ids), _by_entity(measurements, ids)
+    has_start_times = "start" in outcomes and bool(outcomes["start"].notna().any())
+    if repeats:
+        name = names.get(event_symbol, SymbolName("event" if event_symbol == EVENT_SYMBOL else event_symbol))
+        names[EARLIER_EVENT] = SymbolName(f"Earlier {name.label}")
+        intervals, measurements, outcomes, events = as_episodes(intervals, measurements, outcomes, events)
 
-    is_event = intervals["symbol"] == event_symbol
-    first_events = intervals[is_event].groupby("entity")["start"].min().reindex(range(len(ids)))
-    entities, outcome_notices = entity_table(ids, recorded, outcomes, first_events.to_numpy())
-    later_events = is_event.sum() - first_events.count()
+    recorded = {*intervals["id"].cat.categories, *measurements["id"].cat.categories, *events["id"]}
+    ids = pd.Index(sorted(recorded.union(outcomes["id"].astype("str")), key=id_order), dtype="str")
+    entities, outcome_notices = entity_table(ids, recorded, outcomes, events)
     cohort = Cohort(
         entities,
-        intervals[~is_event],
-        measurements[measurements["value"].notna() | measurements["text"].notna()],
-        dict(names or {}),
+        _by_entity(intervals, ids),
+        _by_entity(measurements, ids),
+        names,
         axis or TimeAxis(),
         event_symbol,
         frozenset(fixed),
         event_log,
-        bool(entities["start"].notna().any()),
-        (
-            *notices,
-            *outcome_notices,
-            *later_events_notice(later_events),
-        ),
+        has_start_times,
+        (*notices, *outcome_notices, *later_events_notice(events["id"].duplicated().sum())),
         implied_event_times=bool(entities["event_follows"].any()),
         keeps_touching=keep_touching,
     )
     return _merged(_cut_at_event(cohort))
 
 
+def _with_values(measurements: pd.DataFrame) -> pd.DataFrame:
+    """Without the empty rows, and with a number for results such as <0.1."""
+    if np.isfinite(limits := limits_of(measurements["text"].cat.categories)).any():
+        limit = np.append(limits, np.nan)[measurements["text"].cat.codes]
+        measurements = measurements.assign(value=measurements["value"].where(np.isnan(limit), limit))
+    return _where(measurements, measurements["value"].notna() | measurements["text"].notna())
+
+
+def _where(table: pd.DataFrame, kept: pd.Series) -> pd.DataFrame:
+    return table if kept.all() else table[kept]
+
+
 def _labels(column: pd.Series) -> pd.Categorical:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.cat.codes.to_numpy(), column.cat.categories
+        is_used = np.zeros(len(values) + 1, bool)
+        is_used[codes] = True
+        if is_used[:-1].all() and [canonical_id(value) for value in values.tolist()] == values.tolist():
+            return pd.Categorical.from_codes(codes, values.astype("str"), validate=False)
     codes, values = pd.factorize(column)
     recoded, labels = pd.factorize(pd.Index([canonical_id(value) for value in values.tolist()], dtype="str"))
     return pd.Categorical.from_codes(np.append(recoded, -1)[codes], labels)
@@ -103,9 +137,9 @@ def _cut_at_event(cohort: Cohort) -> Cohort:
     given = cohort.entities
     event_time = given["event_time"].fillna(given["stop"]).fillna(np.inf).to_numpy()
     intervals = cohort.intervals[cohort.intervals["start"] < event_time[cohort.intervals["entity"]]]
-    measurements = cohort.measurements[
-        cohort.measurements["time"] < event_time[cohort.measurements["entity"]]
-    ]
+    measurements = _where(
+        cohort.measurements, cohort.measurements["time"] < event_time[cohort.measurements["entity"]]
+    )
     dropped = len(cohort.intervals) - len(intervals) + len(cohort.measurements) - len(measurements)
     event = event_time[intervals["entity"]]
     # A blank end stays blank: closing it at the event would score cases for longer than controls.

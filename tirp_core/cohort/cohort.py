@@ -14,6 +14,8 @@ from tirp_core.cohort.notices import Notice
 from tirp_core.cohort.time import Moment, TimeAxis
 from tirp_core.errors import TirpError
 
+_LEFT_OUT = ("unrecorded", "bad_outcome", "unknown_onset", "untimed", "unfinished")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cohort:
@@ -84,6 +86,13 @@ class Cohort:
     def event_name(self) -> str:
         """The event in the user's own words, or "Event" if they gave none."""
         return self.name(self.event_symbol).label
+
+    @property
+    def left_out(self) -> list[Notice]:
+        """The entities that reading left out: a notice, with their count, for each reason."""
+        return [
+            notice for notice in self.notices if notice.kind in _LEFT_OUT and "left out" in notice.message
+        ]
 
     def name(self, symbol: str) -> SymbolName:
         """A symbol's name, made up from its ID if none was given."""

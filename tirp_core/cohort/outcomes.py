@@ -8,14 +8,17 @@ from tirp_core.cohort.notices import Notice, counted
 from tirp_core.cohort.time import settled
 from tirp_core.errors import TirpError
 
+_JUST_BEFORE = 1e-3
 _TIMES = ("event_time", "start", "end", "stop")
 _FLAGS = ("event_follows", "censored", "competing")
 
 
 def entity_table(
-    ids: pd.Index, recorded: set[str], outcomes: pd.DataFrame, first_events: np.ndarray
+    ids: pd.Index, recorded: set[str], outcomes: pd.DataFrame, events: pd.DataFrame
 ) -> tuple[pd.DataFrame, list[Notice]]:
-    """A cohort's `entities`, from the outcomes table and the events found among the intervals."""
+    """A cohort's `entities`, from the outcomes table and the events that came as intervals."""
+    first = events.sort_values("start").drop_duplicates("id").set_index("id").reindex(ids)
+    first_events, earliest = first["start"].to_numpy(), first["earliest"].to_numpy()
     listed = pd.Index(outcomes["id"].astype("str"))
     refuse_entities(listed[listed.duplicated()], "The events table lists an entity more than once")
     given = outcomes.set_axis(listed).reindex(index=ids, columns=[*_TIMES, *_FLAGS, "group"])
@@ -32,17 +35,20 @@ def entity_table(
         & (listed_event != first_events)
     )
     event_time = np.fmin(listed_event, first_events)
+    event_time[stop < event_time] = np.nan
     follows &= np.isnan(event_time)
     is_case = follows | ~np.isnan(event_time)
+    # Nothing is scored once the event may have come.
+    stop = np.where(is_case, np.where(event_time == first_events, earliest - _JUST_BEFORE, np.nan), stop)
     if not np.isnan(end).all():
-        end = np.where(competing, np.fmin(end, stop), end)
+        end = np.where(is_case, end, np.fmin(end, stop))
         refuse_entities(
-            ids[np.isnan(end) & ~is_case],
+            ids[np.isnan(end) & ~is_case & ~censored & ~competing],
             "Once EndTime is used, every entity without the event needs one: following only some of them "
             "would give the outcome away. Give those that are still running the present time",
         )
         end = np.where(is_case, np.fmin(end, event_time), end)
-    refuse_entities(ids[end < np.where(is_case, -np.inf, start)], "EndTime is before StartTime")
+    refuse_entities(ids[(end < start) & ~is_case & np.isnan(stop)], "Follow-up ends before it starts")
     table = pd.DataFrame(
         {
             "id": ids,
@@ -68,9 +74,15 @@ def entity_table(
             disputed.sum(),
             "Entities whose events table disagrees with their intervals; the earliest event counts: {}.",
         ),
-        *counted("early_event", (event_time <= start).sum(), "Events by StartTime, so never scored: {}."),
         *counted(
-            "cut_short", (end < event_time).sum(), "Cases scored only to an EndTime before the event: {}."
+            "early_event",
+            (event_time <= start).sum(),
+            "Events by the start of follow-up, so never scored: {}.",
+        ),
+        *counted(
+            "cut_short",
+            (end < event_time).sum(),
+            "Cases scored only to an end of follow-up before the event: {}.",
         ),
         *counted("censored_case", (censored & is_case).sum(), "Cases marked censored, kept as cases: {}."),
     ]
@@ -84,6 +96,10 @@ def unrecorded_notice(count: int, fate: str) -> list[Notice]:
     return counted("unrecorded", count, f"Entities with an outcome but no data, {fate}: {{}}.")
 
 
+def affected(ids: pd.Index, problem: str) -> str:
+    return f"{problem}. Entities affected: {len(ids):,}, such as {', '.join(ids[:5])}."
+
+
 def refuse_entities(ids: pd.Index, problem: str) -> None:
     if len(ids):
-        raise TirpError(f"{problem}. Entities affected: {len(ids):,}, such as {', '.join(ids[:5])}.")
+        raise TirpError(affected(ids, problem))

@@ -7,13 +7,15 @@ from tirp_core.files.formats.patterns import patterns_table, read_patterns
 from tirp_core.files.questions import (
     AmbiguousDateError,
     AmbiguousZoneError,
+    Answer,
     BadRowsError,
     NeedsMappingError,
     NeedsOutcomeError,
+    StudyQuestion,
 )
 from tirp_core.files.study.describe import describe_study
 from tirp_core.files.study.kinds import file_kind
-from tirp_core.files.study.mapping import OUTCOME_ROLES, ROLES, TIME_UNITS, StudyMapping, TableMapping
+from tirp_core.files.study.mapping import TIME_UNITS, StudyMapping, TableMapping
 from tirp_core.files.study.readers import (
     ReadOptions,
     read_event_log,
@@ -22,6 +24,7 @@ from tirp_core.files.study.readers import (
     read_study,
     suggest_mapping,
 )
+from tirp_core.files.study.roles import OUTCOME_ROLES, ROLES
 from tirp_core.files.tables.reading import preview
 from tirp_core.files.tables.sources import Source
 from tirp_core.files.tables.writing import atomic_write, csv_bytes, write_table
@@ -32,12 +35,14 @@ __all__ = [
     "TIME_UNITS",
     "AmbiguousDateError",
     "AmbiguousZoneError",
+    "Answer",
     "BadRowsError",
     "NeedsMappingError",
     "NeedsOutcomeError",
     "ReadOptions",
     "Source",
     "StudyMapping",
+    "StudyQuestion",
     "TableMapping",
     "atomic_write",
     "csv_bytes",

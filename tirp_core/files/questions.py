@@ -1,6 +1,7 @@
 """Errors that the user can answer without editing a file. Each carries what is needed to ask."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -19,7 +20,9 @@ class BadRowsError(TirpError):
     `rows` has `file`, `row`, `column`, `value` and `problem`: up to 10,000 rows for each problem.
     """
 
-    def __init__(self, rows: pd.DataFrame, count: int, droppable: bool = True) -> None:
+    def __init__(
+        self, rows: pd.DataFrame, count: int, droppable: bool = True, hold_outcomes: bool = False
+    ) -> None:
         lines = [
             f"{file}, row {row}{f', column {column}' if column else ''}: "
             f"{repr(shortened(value)) if value else 'a blank'} {problem}."
@@ -28,10 +31,16 @@ class BadRowsError(TirpError):
         if len(rows) > _ROWS_IN_MESSAGE:
             lines.append(f"... and more, {count:,} rows in all.")
         them = "it" if count == 1 else "them"
-        fix = f"Correct {them}, or choose to drop bad rows." if droppable else ""
-        helping = ["drop_bad_rows"] if droppable else []
-        heading = f"{count:,} row{'s' * (count != 1)} cannot be read."
-        super().__init__("\n".join([heading, *lines, fix]).strip(), *helping)
+        helping: tuple[str, ...] = ()
+        if hold_outcomes:
+            lines.append(
+                f"Correct {them}. Outcomes are among these, and without them the risks would be wrong."
+            )
+        elif droppable:
+            lines.append(f"Correct {them}, or choose to drop bad rows.")
+            helping = ("drop_bad_rows",)
+        heading = "1 row cannot be read." if count == 1 else f"{count:,} rows cannot be read."
+        super().__init__("\n".join([heading, *lines]), *helping)
         self.rows, self.count = rows, count
 
 
@@ -51,17 +60,38 @@ class AmbiguousZoneError(TirpError):
     """Some date-times have a time zone and others have none. Answer with `timezone`."""
 
 
-class NeedsMappingError(TirpError):
-    """Columns whose roles only the user knows. Answer by passing `mapping`, corrected, to `read_study`."""
+class Answer(NamedTuple):
+    """One way to answer a question: its meaning in words, and the readers' keyword arguments that say so."""
 
-    def __init__(self, message: str, mapping: "StudyMapping") -> None:
-        super().__init__(message)
-        self.mapping = mapping
+    meaning: str
+    settings: dict[str, Any]
 
 
-class NeedsOutcomeError(TirpError):
-    """An event log without a chosen outcome. `activities` counts the cases that have each activity."""
+class StudyQuestion(TirpError):
+    """Something about the study that only the user knows.
 
-    def __init__(self, message: str, activities: dict[str, int]) -> None:
-        super().__init__(message, "event")
-        self.activities = activities
+    Read again with the `settings` of one of the `answers`, or with `mapping.updated(**settings)`.
+    """
+
+    def __init__(self, message: str, mapping: "StudyMapping", answers: Sequence[Answer] = ()) -> None:
+        super().__init__(message, *dict.fromkeys(name for answer in answers for name in answer.settings))
+        self.mapping, self.answers = mapping, tuple(answers)
+
+
+class NeedsMappingError(StudyQuestion):
+    """Columns whose roles are not stated. `mapping` is a suggestion to check and to read with."""
+
+
+class NeedsOutcomeError(StudyQuestion):
+    """Outcomes whose meaning is not stated. `counts` has the entities with each, by the name to give it."""
+
+    def __init__(
+        self, message: str, mapping: "StudyMapping", answers: Sequence[Answer], counts: dict[str, int]
+    ) -> None:
+        super().__init__(message, mapping, answers)
+        self.counts = counts
+
+    @property
+    def activities(self) -> dict[str, int]:
+        """In an event log, the outcomes are its activities."""
+        return self.counts

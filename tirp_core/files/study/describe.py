@@ -3,10 +3,23 @@
 import numpy as np
 
 from tirp_core.cohort import Cohort, TimeGrid, fit_grid, record_bounds
+from tirp_core.cohort.episodes import EARLIER_EVENT
 
 
 def describe_study(cohort: Cohort, grid: TimeGrid | None = None) -> list[str]:
-    """Who is followed, from when to when, in what unit, and what counts as an event. Plain text."""
+    """Who is followed, from when to when, in what unit, and what counts as an event.
+
+    Parameters
+    ----------
+    cohort : as a reader gave it.
+    grid : a model's `grid_`; by default the one that training would choose.
+
+    Examples
+    --------
+    >>> from tirp_core import demo_cohort
+    >>> describe_study(demo_cohort())[2]
+    'Times are in hours, and forecasts are 1 hour apart.'
+    """
     grid = grid or fit_grid(cohort)
     given, axis = cohort.entities, cohort.axis
     bounds = record_bounds(cohort, grid)
@@ -34,14 +47,15 @@ def describe_study(cohort: Cohort, grid: TimeGrid | None = None) -> list[str]:
         f"{' Earlier rows are history: seen, but not scored.' if has_start else ''}"
     )
 
-    kind = "date-times" if axis.dated else f"in {axis.unit}s" if axis.unit else "plain numbers"
+    dates = "date-times in UTC" if axis.converted else "date-times"
+    kind = dates if axis.dated else f"in {axis.unit}s" if axis.unit else "plain numbers"
     unit = f"Times are {kind}, and forecasts are {axis.in_words(grid.step)} apart."
-    return [who, span, unit, *_outcome(cohort)]
+    return [who, *map(str, cohort.left_out), span, unit, *_outcome(cohort)]
 
 
 def _outcome(cohort: Cohort) -> list[str]:
     cases, censored = int(cohort.is_case.sum()), int(cohort.entities["censored"].sum())
-    name = cohort.name(cohort.event_symbol).label
+    competing, name = int(cohort.entities["competing"].sum()), cohort.event_name
     if not cases:
         return [
             f"No entity has the event: there is no {'activity' if cohort.event_log else 'symbol'} "
@@ -49,18 +63,20 @@ def _outcome(cohort: Cohort) -> list[str]:
             "This data can be forecast, but not trained on."
         ]
     event = "the event" if name == "Event" else f"the event, {name}"
-    when = (
-        "one step after the last data"
-        if cohort.entities["event_follows"].any()
-        else "and only the first counts"
-    )
+    when = "and only the first counts"
+    if EARLIER_EVENT in cohort.names:
+        when = "and a new episode begins after each"
+    elif cohort.implied_event_times:
+        when = "one step after the last data"
     sentences = [f"{cases:,} ({cases / len(cohort):.0%}) {'has' if cases == 1 else 'have'} {event}, {when}."]
+    if competing:
+        sentences.append(f"With a competing outcome, which rules the event out: {competing:,}.")
     if censored:
         sentences.append(f"Censored, so that what came after follow-up is unknown: {censored:,}.")
-    if cases + censored < len(cohort):
-        sentences.append(f"Counted as having no event: the other {len(cohort) - cases - censored:,}.")
-    elif not censored:
-        sentences.append("Since all have it, training needs a horizon.")
+    if others := len(cohort) - cases - competing - censored:
+        sentences.append(f"Counted as having no event: the other {others:,}.")
+    elif not competing:
+        sentences.append("Since none is known never to have it, training needs a horizon.")
     return sentences
 
 

@@ -1,74 +1,99 @@
-"""A saved mapping applied to files, which may be called otherwise and may lack the outcome."""
+"""A saved mapping, or a model's study, applied to tables that may be renamed and lack the outcome."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tirp_core.cohort import Notice
+from tirp_core.cohort import listed
 from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
-from tirp_core.files.study.kinds import kind_of
-from tirp_core.files.study.mapping import OUTCOME_ROLES, StudyMapping, TableMapping
-from tirp_core.files.study.standard import standard_mapping
-from tirp_core.files.study.suggest import suggest
-from tirp_core.files.tables.reading import TableSource, read_table
-from tirp_core.files.tables.sources import name_of
+from tirp_core.files.study.mapping import StudyMapping, TableMapping
+from tirp_core.files.study.roles import OUTCOME_ROLES
+from tirp_core.files.study.standard import standard_roles
+from tirp_core.files.tables.reshaping import changed
 from tirp_core.files.tables.table import Table
 
 _OPTIONAL = OUTCOME_ROLES | {"ignore"}
+_LAYOUT = ("id", "time", "variable", "value", "symbol", "code")
 
 
-def match_tables(sources: Sequence[TableSource], mapping: StudyMapping) -> list[tuple[Table, TableMapping]]:
-    """Each source with the mapping's table of its name, or else the first that fits its columns best."""
-    waiting, matched = list(mapping.tables), []
-    names = {name_of(source) for source in sources}
-    for source in sources:
-        candidates = [roles for roles in waiting if roles.name == name_of(source)]
-        candidates = candidates or [roles for roles in waiting if roles.name not in names]
-        read = {header: read_table(source, header) for header in {roles.header for roles in candidates}}
-        if candidates:
-            roles = min(candidates, key=lambda roles: _misfit(read[roles.header], roles))
-            waiting.remove(roles)
-            table = read[roles.header]
-        elif _is_plain_outcomes(table := read_table(source)):
-            roles = suggest([table])[0].tables[0]
-            if roles.question:
-                raise TirpError(f"{roles.question} Add the table to the mapping.")
-        else:
-            raise TirpError(f"The mapping has no table for {table.name}. Leave it out, or map it too.")
-        matched.append((table, _applied(table, roles)))
-    for roles in waiting:
-        if set(roles.roles.values()) - _OPTIONAL - {"id"}:
-            columns = first_few(list(roles.roles))
-            raise TirpError(f"The mapping also needs a table like {roles.name}, with {columns}.")
-    return matched
+def matches(tables: Sequence[Table], mapping: StudyMapping, is_remembered: bool) -> dict[Table, TableMapping]:
+    """Each table that has one with the mapping's table of its name, or else the one that fits it best."""
+    pairs = [
+        (table.name != roles.name, _misfit(table, roles), at, place)
+        for at, table in enumerate(tables)
+        for place, roles in enumerate(mapping.tables)
+        if table.name == roles.name or _resembles(table, roles, is_remembered)
+    ]
+    taken: dict[int, int] = {}
+    for *_, at, place in sorted(pairs):
+        if at not in taken and place not in taken.values():
+            taken[at] = place
+    return {tables[at]: mapping.tables[place] for at, place in taken.items()}
+
+
+def refuse_missing(mapping: StudyMapping, found: dict[Table, TableMapping], is_remembered: bool) -> None:
+    """Without an input table, forecasts would differ in silence. In standard layouts the model says so."""
+    if is_remembered and all(map(standard_roles, found)):
+        return
+    for roles in mapping.tables:
+        if not any(roles is other for other in found.values()) and set(roles.roles.values()) - _OPTIONAL - {
+            "id"
+        }:
+            columns = first_few([column for column, role in roles.roles.items() if role not in _OPTIONAL])
+            needs = (
+                "The model also reads a table"
+                if is_remembered
+                else f"The mapping also needs a table like {roles.name},"
+            )
+            raise TirpError(f"{needs} with {columns}.")
+
+
+def applied(table: Table, roles: TableMapping, is_remembered: bool) -> tuple[Table, TableMapping]:
+    """Columns take the mapping's spelling, so that a model knows its variables again."""
+    roles.check()
+    standard = standard_roles(table) if is_remembered else None
+    if standard is None:
+        table.require(*(column for column, role in roles.roles.items() if role not in _OPTIONAL))
+    spelling = {found: column for column in roles.roles if (found := table.find(column))}
+    spelling |= {column: column for column in roles.roles if column in table.frame}
+    others = standard.roles if standard else dict.fromkeys(table.columns, "ignore")
+    present = {
+        spelling.get(c, c): roles.roles[spelling[c]] if c in spelling else others[c] for c in table.columns
+    }
+    note_unused(
+        table, [column for column, role in others.items() if column not in spelling and role == "ignore"]
+    )
+    absent = [column for column in roles.columns(*OUTCOME_ROLES) if column not in present]
+    table.notices += listed("no_outcome", absent, f"{table.name} lacks the columns {{}}.")
+    if not set(roles.columns("status")).isdisjoint(absent):
+        # Without their status, these times would give everyone the event.
+        present |= {column: "ignore" for column in roles.columns("event_time") if column in present}
+    if any(old != new for old, new in spelling.items()):
+        table = _respelled(table, spelling)
+    return table, replace(roles, name=table.name, roles=present)
 
 
 def note_unused(table: Table, columns: list[str]) -> None:
-    if columns:
-        message = f"Columns of {table.name} that are not used: {first_few(columns)}."
-        table.notices.append(Notice("unused_columns", message, len(columns)))
+    advice = "If one was known at the start, give it the role fixed."
+    message = f"Columns of {table.name} that are not used: {{}}. {advice}"
+    table.notices += listed("unused_columns", [] if table.kind else columns, message, "roles")
 
 
-def _is_plain_outcomes(table: Table) -> bool:
-    """Whether it is an events table with our column names, or a bare list of remaining lives."""
-    is_list = len(table.columns) == 1 and not table.has_header
-    return is_list or (kind_of(table) == "events" and standard_mapping(table) is not None)
+def _respelled(table: Table, spelling: dict[str, str]) -> Table:
+    return changed(table, lambda rows: replace(rows, frame=rows.frame.rename(columns=spelling)), spelling)
+
+
+def _resembles(table: Table, roles: TableMapping, is_remembered: bool) -> bool:
+    used = [column for column, role in roles.roles.items() if role != "ignore"]
+    if is_remembered and (standard := standard_roles(table)):
+        # Standard layouts share column names, and a model takes any of them.
+        own = Table(roles.name, table.frame.iloc[:0, :0].reindex(columns=list(roles.roles)))
+        return table.has(*roles.columns(*_LAYOUT)) and own.has(*standard.columns(*_LAYOUT))
+    shared = sum(map(table.has, roles.roles))
+    return shared == len(table.columns) > 1 or sum(map(table.has, used)) > 1 or shared == len(roles.roles)
 
 
 def _misfit(table: Table, roles: TableMapping) -> tuple[bool, int]:
-    absent = [role for column, role in roles.roles.items() if not table.find(column)]
+    absent = [role for column, role in roles.roles.items() if not table.has(column)]
     unmapped = len(table.columns) - (len(roles.roles) - len(absent))
     return not _OPTIONAL.issuperset(absent), len(absent) + unmapped
-
-
-def _applied(table: Table, roles: TableMapping) -> TableMapping:
-    """Columns take the mapping's spelling, so that a model knows its variables again."""
-    roles.check()
-    table.require(*(column for column, role in roles.roles.items() if role not in _OPTIONAL))
-    spelling = {table.find(column): column for column in roles.roles}
-    table.frame = table.frame.rename(columns=spelling | {c: c for c in roles.roles if c in table.frame})
-    note_unused(table, [column for column in table.columns if column not in roles.roles])
-    if absent := [column for column in roles.columns(*OUTCOME_ROLES) if column not in table.frame]:
-        table.notices.append(Notice("no_outcome", f"{table.name} lacks the columns {first_few(absent)}."))
-    present = {column: role for column, role in roles.roles.items() if column in table.frame}
-    return replace(roles, name=table.name, roles=present)

@@ -1,5 +1,7 @@
 """Rows from several tables in one order, so that shuffled and repeated rows change nothing."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
@@ -24,8 +26,30 @@ def stacked(parts: list[pd.DataFrame], labels: list[str], numbers: list[str]) ->
     return pd.DataFrame(columns, copy=False)
 
 
-def distinct_in_order(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """As `drop_duplicates` and `sort_values`, but through one integer key: several times faster."""
+def distinct_in_order(
+    rows: pd.DataFrame, columns: list[str], tie_breakers: Sequence[str] = ()
+) -> pd.DataFrame:
+    """As `drop_duplicates` and `sort_values`, but through one integer key: several times faster.
+
+    The `tie_breakers` are further columns that rarely matter, and are looked at only in the rows that tie.
+    To save memory, `rows` is used up.
+    """
+    rank = _rank(rows, columns)
+    order = np.argsort(rank, kind="stable")
+    rank = rank[order]
+    repeats = np.append(False, rank[1:] == rank[:-1])[: len(rank)]
+    if tie_breakers and repeats.any():
+        tied = np.flatnonzero(repeats | np.roll(repeats, -1))
+        finer = _rank(rows.take(order[tied]), [*columns, *tie_breakers])
+        among = np.argsort(finer, kind="stable")
+        order[tied] = order[tied[among]]
+        repeats[tied] = np.diff(finer[among], prepend=-1) == 0
+    del rank
+    order = order[~repeats] if repeats.any() else order
+    return pd.DataFrame({name: rows.pop(name).array.take(order) for name in list(rows)}, copy=False)
+
+
+def _rank(rows: pd.DataFrame, columns: list[str]) -> np.ndarray:
     rank, size = np.zeros(len(rows), np.int64), 1
     for name in columns:
         if isinstance(rows[name].dtype, pd.CategoricalDtype):
@@ -38,7 +62,7 @@ def distinct_in_order(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
         rank *= len(values) + 1
         rank += codes
         rank += 1
-    return rows.take(np.unique(rank, return_index=True)[1]).reset_index(drop=True)
+    return rank
 
 
 def is_overtaken(measurements: pd.DataFrame) -> pd.Series:

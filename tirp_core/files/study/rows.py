@@ -1,128 +1,187 @@
-"""One mapped table's rows as intervals, measurements and outcomes."""
+"""One mapped table's rows as intervals and measurements."""
 
-from collections import defaultdict, deque
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import counted, id_order
+from tirp_core.cohort import SymbolName, counted, id_order
 from tirp_core.files.formats.names import names_from_lanes
-from tirp_core.files.study.mapping import TIME_ROLES, TableMapping
+from tirp_core.files.study.days import DAY, bare_dates, join_clock_times
+from tirp_core.files.study.mapping import TableMapping
+from tirp_core.files.study.roles import TIME_ROLES
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 
-BIRTH = "MEDS_BIRTH"
+# The year 9000. Databases write 9999-12-31 for what has not happened.
+_NEVER = 221_845_392_000
 
 
 @dataclass
-class Inputs:
+class InputRows:
     """What the model may see, gathered from all the tables. A measurement without a time is an attribute."""
 
     intervals: list[pd.DataFrame] = field(default_factory=list)
     measurements: list[pd.DataFrame] = field(default_factory=list)
+    births: list[pd.Series] = field(default_factory=list)
     fixed: set[str] = field(default_factory=set)
-    names: dict = field(default_factory=dict)
+    names: dict[str, SymbolName] = field(default_factory=dict)
 
 
-class Rows:
-    """A table with its IDs and times read. `seen` is when each row became visible."""
+class MappedTable:
+    """A table with its IDs and times read."""
 
     def __init__(self, table: Table, mapping: TableMapping, reader: TimeReader) -> None:
         self.table, self.mapping = table, mapping
         self.ids = table.labels(mapping.columns("id")[0])
-        times = reader.read(table, mapping.columns(*TIME_ROLES))
-        self.times = {mapping.roles[column]: values for column, values in times.items()}
-        self.taken = self.times.get("time", np.full(len(table), np.nan))
-        self.seen = self.taken
-        if (time := mapping.column("time")) and not mapping.column("code"):
-            table.flag(np.isnan(self.taken) & ~table.bad, time, "gives no time")
-        if (known_at := self.times.get("known_at")) is not None:
-            self.seen = np.fmax(self.taken, known_at)
-            late, unknown = (known_at > self.taken).sum(), np.isnan(known_at).sum()
-            table.notices += [
-                *counted("known_late", late, "Rows seen only from the time they were known: {}."),
-                *counted("known_blank", unknown, "Rows with no 'known at' time, seen when taken: {}."),
-            ]
+        join_clock_times(table, mapping)
+        self.times = reader.read(table, mapping.columns(*TIME_ROLES))
+        self.is_bare = {column: np.zeros(len(table), bool) for column in self.times}
+        """For each time column, which rows give only a day."""
+        if reader.dated:
+            for column in mapping.columns("event_time", "follow_end", "end"):
+                never = self.times[column] >= _NEVER
+                self.times[column] = np.where(never, np.nan, self.times[column])
+                message = f"Dates such as 9999-12-31 in {column}, taken to mean never: {{}}."
+                table.notices += counted("never", never.sum(), message)
+            self.is_bare = {c: bare_dates(table, c, times) for c, times in self.times.items()}
 
-    def add_to(self, inputs: Inputs, event: str) -> np.ndarray:
-        """Add the good rows' inputs. Returns which rows are the event's own."""
+    @property
+    def has_times_of_day(self) -> bool:
+        """Outcomes have no say: inputs must read the same with and without them."""
+        columns = self.mapping.columns("time", "known_at", "end", "follow_start")
+        return any((np.isfinite(self.times[column]) & ~self.is_bare[column]).any() for column in columns)
+
+    def take_dates_as_exact(self) -> None:
+        """For a study that counts in whole days."""
+        self.is_bare = {column: np.zeros(len(self.table), bool) for column in self.times}
+
+    def earliest(self, role: str) -> np.ndarray:
+        """The times as written: a bare date is its day's start."""
+        column = self.mapping.column(role)
+        return self.times[column] if column else np.full(len(self.table), np.nan)
+
+    def latest(self, role: str) -> np.ndarray:
+        """The times by which each had surely come: a bare date is its day's end."""
+        column, times = self.mapping.column(role), self.earliest(role)
+        return times + DAY * self.is_bare[column] if column and self.is_bare[column].any() else times
+
+    @cached_property
+    def symbols(self) -> pd.Categorical | None:
+        column = self.mapping.column("symbol")
+        return None if column is None else self.table.labels(column)
+
+    def add_to(self, inputs: InputRows, outcomes: np.ndarray) -> None:
+        """Add the good rows' inputs. `outcomes` marks the rows whose symbol is an outcome, and no input."""
         table, mapping = self.table, self.mapping
         # Every column is read before any is added, so that a bad row is left out whole.
         wide = {
             c: table.values(c) for c in mapping.columns("measurement", "fixed") if not table.is_numeric(c)
         }
-        named = {role: table.labels(c) for role in ("symbol", "code") if (c := mapping.column(role))}
+        symbols, variables = self.symbols, None
         if column := mapping.column("variable"):
-            named["variable"] = table.labels(column, required="symbol" not in named)
-        values = self._long_values()
-        if (end := mapping.column("end")) is not None:
-            table.flag(self.times["end"] < self.taken, end, "is before the interval's start")
+            variables = table.labels(column, required=symbols is None)
+        values = self._long_values() if mapping.column("value") else None
+        self._flag_times(outcomes, wide)
+        seen = self._seen()
 
-        if "symbol" in named:
-            symbols = self._name_lanes(named["symbol"], named.get("variable"), inputs, event)
-            inputs.intervals.append(self._intervals(symbols, ~table.bad, event))
-        if "code" in named:
-            self._add_codes(named["code"], values, inputs, event)
-        elif mapping.column("value"):
-            inputs.measurements.append(self._measurements(named["variable"], *values))
+        if symbols is not None:
+            kept = ~table.bad & ~outcomes
+            symbols = self._name_lanes(symbols, variables, kept, inputs)
+            end = np.maximum(self.latest("end"), seen) if mapping.column("end") else seen
+            found = pd.DataFrame({"id": self.ids, "symbol": symbols, "start": seen, "end": end}, copy=False)
+            inputs.intervals.append(found if kept.all() else found[kept])
+        if variables is not None and values is not None:
+            inputs.measurements.append(self._measurements(variables, seen, *values, mapping.column("unit")))
+            if not mapping.column("time"):
+                inputs.fixed |= set(variables.categories)
         for column in mapping.columns("measurement", "fixed"):
             name = pd.Categorical.from_codes(np.zeros(len(table), np.int8), pd.Index([column], dtype="str"))
-            found = self._measurements(name, *(wide.get(column) or table.values(column)))
+            found = self._measurements(
+                name, seen, *(wide.get(column) or table.values(column)), self._unit_of(column)
+            )
             if mapping.roles[column] == "fixed":
                 inputs.fixed.add(column)
                 found = _changes(found)
             inputs.measurements.append(found)
-        symbols = named.get("symbol", named.get("code"))
-        return np.zeros(len(table), bool) if symbols is None else np.asarray(symbols == event)
+        if mapping.column("birth"):
+            inputs.births.append(
+                pd.Series(self.earliest("birth"), self.ids.astype("str"))[~table.bad].dropna()
+            )
+
+    def _flag_times(self, outcomes: np.ndarray, wide: dict[str, tuple[np.ndarray, pd.Categorical]]) -> None:
+        table, mapping = self.table, self.mapping
+        if (time := mapping.column("time")) and (undated := np.isnan(self.times[time]) & ~outcomes).any():
+            if not mapping.columns("symbol", "value", "event_flag"):
+                # A baseline form has no date, and holds only attributes and outcomes.
+                read = (wide.get(column) or table.values(column) for column in mapping.columns("measurement"))
+                undated &= np.any([~np.isnan(numbers) | texts.notna() for numbers, texts in read], axis=0)
+            table.flag(undated & ~table.bad, time, "gives no time")
+        if end := mapping.column("end"):
+            table.flag(self.latest("end") < self.earliest("time"), end, "is before the interval's start")
+
+    def _seen(self) -> np.ndarray:
+        """When each row became visible."""
+        seen, known_at = self.latest("time"), self.latest("known_at")
+        for column in self.mapping.columns("time", "known_at"):
+            message = f"Rows with a date but no time in {column}, seen from the end of that day: {{}}."
+            self.table.notices += counted("day_end", self.is_bare[column].sum(), message)
+        if not self.mapping.column("known_at"):
+            return seen
+        late, unknown = known_at > self.earliest("time"), np.isnan(known_at)
+        self.table.notices += [
+            *counted("known_late", late.sum(), "Rows seen only from the time they were known: {}."),
+            *counted("known_blank", unknown.sum(), "Rows with no 'known at' time, seen when taken: {}."),
+        ]
+        return np.where(late, known_at, seen)
+
+    def _unit_of(self, column: str) -> str | None:
+        following = self.table.columns[self.table.columns.index(column) + 1 :][:1]
+        return next((unit for unit in following if self.mapping.roles.get(unit) == "unit"), None)
 
     def _long_values(self) -> tuple[np.ndarray, pd.Categorical]:
         """Of several value columns, a number goes before a text."""
-        numbers = np.full(len(self.table), np.nan)
-        texts = pd.Categorical.from_codes(np.full(len(numbers), -1, np.int8), pd.Index([], dtype="str"))
-        for column in self.mapping.columns("value"):
+        first, *others = self.mapping.columns("value")
+        numbers, texts = self.table.values(first)
+        for column in others:
             more_numbers, more_texts = self.table.values(column)
             numbers = np.where(np.isnan(numbers), more_numbers, numbers)
             if len(more_texts.categories):
                 both = texts.categories.union(more_texts.categories)
                 texts = texts.set_categories(both).fillna(more_texts.set_categories(both))
-        texts[~np.isnan(numbers)] = np.nan
+            texts[~np.isnan(numbers)] = np.nan
         return numbers, texts
 
     def _measurements(
-        self, variable: pd.Categorical, numbers: np.ndarray, texts: pd.Categorical
+        self,
+        variable: pd.Categorical,
+        seen: np.ndarray,
+        numbers: np.ndarray,
+        texts: pd.Categorical,
+        unit: str | None,
     ) -> pd.DataFrame:
-        kept = np.flatnonzero((~np.isnan(numbers) | texts.notna()) & variable.notna() & ~self.table.bad)
-        columns = {"id": self.ids, "variable": variable, "time": self.seen, "value": numbers, "text": texts}
-        if self.seen is not self.taken:
-            columns["taken"] = self.taken
+        columns = {"id": self.ids, "variable": variable, "time": seen, "value": numbers, "text": texts}
+        if self.mapping.column("known_at"):
+            columns["taken"] = np.fmin(self.latest("time"), seen)
+        if unit:
+            columns["unit"] = self.table.labels(unit, required=False)
+        is_kept = (~np.isnan(numbers) | texts.notna()) & variable.notna() & ~self.table.bad
+        kept = slice(None) if is_kept.all() else np.flatnonzero(is_kept)
         return pd.DataFrame({name: values[kept] for name, values in columns.items()}, copy=False)
 
-    def _intervals(self, symbols: pd.Categorical, kept: np.ndarray, event: str) -> pd.DataFrame:
-        # The event came when it came, whenever it was written down.
-        start = self.seen if self.seen is self.taken else np.where(symbols == event, self.taken, self.seen)
-        end = np.maximum(self.times.get("end", start), start)
-        found = pd.DataFrame({"id": self.ids, "symbol": symbols, "start": start, "end": end}, copy=False)
-        if column := self.mapping.column("lifecycle"):
-            steps = self.table.labels(column, required=False).astype("str")
-            return _paired(found.assign(step=pd.Series(steps, dtype="str").str.lower())[kept])
-        return found if kept.all() else found[kept]
-
     def _name_lanes(
-        self, symbols: pd.Categorical, lanes: pd.Categorical | None, inputs: Inputs, event: str
+        self, symbols: pd.Categorical, lanes: pd.Categorical | None, kept: np.ndarray, inputs: InputRows
     ) -> pd.Categorical:
         """Name symbols by their variable. Words that several variables share, like "high", are told apart."""
         if lanes is None:
             return symbols
         rows = pd.DataFrame({"symbol": symbols, "lane": lanes}, copy=False)
-        pairs = rows.drop_duplicates().dropna().sort_values("lane", ascending=False).astype("str")
-        pairs = pairs[pairs["symbol"] != event]
+        pairs = rows[kept].drop_duplicates().dropna().sort_values("lane", ascending=False).astype("str")
         shared = pairs["symbol"][pairs["symbol"].duplicated()].drop_duplicates()
         if not shared.str.isdigit().all():
-            qualified = (rows["lane"].astype("str") + " " + rows["symbol"].astype("str")).mask(
-                symbols == event
-            )
-            qualified = qualified.fillna(rows["symbol"].astype("str"))
+            plain = rows["symbol"].astype("str")
+            qualified = (rows["lane"].astype("str") + " " + plain).fillna(plain)
             symbols = pd.Categorical(qualified, sorted(qualified.dropna().unique(), key=id_order))
             pairs = pairs.assign(symbol=pairs["lane"] + " " + pairs["symbol"])
             message = "Symbols that several variables share, so all are named with their variable: {}."
@@ -132,54 +191,16 @@ class Rows:
         inputs.names |= names_from_lanes(dict(zip(pairs["symbol"], pairs["lane"], strict=True)))
         return symbols
 
-    def _add_codes(
-        self, codes: pd.Categorical, values: tuple[np.ndarray, pd.Categorical], inputs: Inputs, event: str
-    ) -> None:
-        """MEDS: a row without a time is an attribute, and one without a value is an instant."""
-        numbers, texts = values
-        timed, good = ~np.isnan(self.taken), ~self.table.bad
-        bare = (np.isnan(numbers) & texts.isna()) | (codes == event)
-        born = np.asarray(codes == BIRTH)
-        inputs.intervals.append(self._intervals(codes, good & bare & timed & ~born, event))
-        valued = codes.copy()
-        valued[bare] = np.nan
-        measured = self._measurements(valued, numbers, texts)
-        static = good & bare & ~timed & ~born
-        parts = [code.rpartition("//") for code in codes[static]]
-        attributes = pd.DataFrame(
-            {
-                "id": self.ids[static],
-                "variable": pd.Categorical([name or state for name, _, state in parts]),
-                "text": pd.Categorical([state if name else "true" for name, _, state in parts]),
-            }
-        )
-        # A birth would start the record decades early, so it becomes the age at the first data.
-        born = born & good & timed
-        births = pd.DataFrame({"id": self.ids[born], "variable": BIRTH, "value": self.taken[born]})
-        inputs.measurements += [measured, attributes, births]
-        inputs.fixed |= {*attributes["variable"], *measured["variable"][measured["time"].isna()]}
-
 
 def _changes(measurements: pd.DataFrame) -> pd.DataFrame:
     """An attribute that is repeated on every row, kept only where it is new."""
-    ordered = measurements.sort_values(["id", "time", "value", "text"])
-    codes = (ordered[name].cat.codes.to_numpy() for name in ("id", "text"))
-    values = np.column_stack([*codes, ordered["value"].fillna(0)])
-    return ordered[np.diff(values, axis=0, prepend=np.nan).any(axis=1)]
-
-
-def _paired(events: pd.DataFrame) -> pd.DataFrame:
-    """An activity's start and its next completion as one interval. Every other row stays an instant."""
-    if not (events["step"] == "start").any():
-        return events.drop(columns="step")
-    events = events.sort_values("start", kind="stable")
-    end, kept = events["end"].to_numpy(copy=True), np.ones(len(events), bool)
-    running: dict[tuple[str, str], deque[int]] = defaultdict(deque)
-    for at, (case, activity, step) in enumerate(events[["id", "symbol", "step"]].itertuples(index=False)):
-        if step == "start":
-            running[case, activity].append(at)
-            end[at] = np.nan
-        elif step == "complete" and running[case, activity]:
-            end[running[case, activity].popleft()] = end[at]
-            kept[at] = False
-    return events.assign(end=end)[kept].drop(columns="step")
+    ids, texts = (measurements[name].cat.codes.to_numpy() for name in ("id", "text"))
+    times, values = (
+        measurements["time"].fillna(-np.inf).to_numpy(),
+        measurements["value"].fillna(0).to_numpy(),
+    )
+    order = np.arange(len(ids))
+    if not ((ids[1:] > ids[:-1]) | ((ids[1:] == ids[:-1]) & (times[1:] > times[:-1]))).all():
+        order = np.lexsort((texts, values, times, ids))
+    is_new = np.any([np.diff(column[order], prepend=np.nan) != 0 for column in (ids, texts, values)], axis=0)
+    return measurements.take(order[is_new])

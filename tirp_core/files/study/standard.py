@@ -1,10 +1,13 @@
-"""The mappings that need no asking: our own column names, PhysioNet 2019, MEDS and event logs."""
+"""The layouts that state their study themselves: our own column names, and other tools' formats."""
 
 import re
+from itertools import pairwise
 
-from tirp_core.files.study.kinds import LOG_COLUMNS, MEDS_COLUMNS, PHYSIONET_COLUMNS, kind_of
-from tirp_core.files.study.mapping import StudyMapping, TableMapping
+from tirp_core.files.study import column_names as called
+from tirp_core.files.study.kinds import kind_of
+from tirp_core.files.study.mapping import TableMapping
 from tirp_core.files.tables.headers import key
+from tirp_core.files.tables.reshaping import is_unnamed
 from tirp_core.files.tables.table import Table
 
 _FOLLOW_UP = {
@@ -15,6 +18,7 @@ _FOLLOW_UP = {
     "StartTime": "follow_start",
     "EndTime": "follow_end",
     "Censored": "censored",
+    "Competing": "competing",
     "Group": "group",
 }
 _WIDE = _FOLLOW_UP | {"TimeStamp": "time", "KnownAt": "known_at"}
@@ -28,44 +32,36 @@ _INTERVALS = {
     "KnownAt": "known_at",
     "Group": "group",
 }
-_MEDS = {"subject_id": "id", "time": "time", "code": "code", "numeric_value": "value", "text_value": "value"}
-_PHYSIONET = {"patient_id": "id", "ICULOS": "time", "SepsisLabel": "event_flag"} | dict.fromkeys(
-    ("Age", "Gender", "Unit1", "Unit2", "HospAdmTime"), "fixed"
-)
-# SepsisLabel turns 1 six hours before the onset.
-_LABEL_LEAD = 6
-_UNNAMED = re.compile(r"Column \d+|Unnamed: \d+|index|.* \(column \d+\)")
 
 
-def standard_mapping(table: Table) -> StudyMapping | None:
-    """The mapping of a table in a known format, with the settings that the format implies."""
+def standard_roles(table: Table) -> TableMapping | None:
+    """The roles of a table in a known layout."""
+    if table.roles:
+        return TableMapping(table.name, dict(table.roles))
     kind = kind_of(table)
-
-    def has(*names: str) -> bool:
-        return all(map(table.find, names))
-
-    def mapped(roles: dict[str, str], others: str = "ignore") -> tuple[TableMapping]:
-        known = {table.find(name): role for name, role in roles.items()}
-        # An unnamed column is mostly a row number, which can give the outcome away.
-        by_column = {c: known.get(c, "ignore" if _UNNAMED.fullmatch(c) else others) for c in table.columns}
-        return (TableMapping(table.name, by_column),)
-
-    if kind == "event log":
-        roles = {next(name for name in names if has(name)): role for role, names in LOG_COLUMNS.items()}
-        steps = [column for column in table.columns if key(column) in ("lifecycle", "lifecycletransition")]
-        return StudyMapping(mapped(roles | dict.fromkeys(steps[:1], "lifecycle")), event_log=True)
-    if kind == "intervals" and has("SeriesID"):
+    if kind == "intervals" and table.has("SeriesID"):
         table.require("SeriesID", "SymbolID", "StartTime", "EndTime")
-        return StudyMapping(mapped(_INTERVALS))
-    if kind == "raw data" and has("SeriesID") and (has("VarVal") or has("VarID")):
+        return _mapped(table, _INTERVALS)
+    if kind == "raw data" and table.has("SeriesID") and (table.has("VarVal") or table.has("VarID")):
         table.require("SeriesID", "VarID", "TimeStamp", "VarVal")
-        return StudyMapping(mapped(_LONG))
-    if kind == "raw data" and has("SeriesID", "TimeStamp") and not has("value"):
-        return StudyMapping(mapped(_WIDE, "measurement"))
-    if has(*PHYSIONET_COLUMNS):
-        return StudyMapping(mapped(_PHYSIONET, "measurement"), event_delay=_LABEL_LEAD, time_unit="hour")
-    if has(*MEDS_COLUMNS) and (has("numeric_value") or len(table.columns) == len(MEDS_COLUMNS)):
-        return StudyMapping(mapped(_MEDS), event="MEDS_DEATH")
-    if kind == "events":
-        return StudyMapping(mapped(_FOLLOW_UP))
-    return None
+        units = [column for column in table.columns if re.fullmatch(called.UNIT, key(column))]
+        return _mapped(table, _LONG | dict.fromkeys(units[:1], "unit"))
+    if kind == "raw data" and table.has("SeriesID", "TimeStamp") and not table.has("value"):
+        return _mapped(table, _WIDE | dict.fromkeys(unit_columns(table), "unit"), "measurement")
+    return _mapped(table, _FOLLOW_UP) if kind == "events" else None
+
+
+def unit_columns(table: Table) -> list[str]:
+    """In a wide table, those such as weight_unit that follow their measurement."""
+    return [
+        column
+        for before, column in pairwise(table.columns)
+        if re.fullmatch(f"{re.escape(key(before))}(units?|uom)", key(column))
+    ]
+
+
+def _mapped(table: Table, roles: dict[str, str], others: str = "ignore") -> TableMapping:
+    known = {table.find(name): role for name, role in roles.items()}
+    return TableMapping(
+        table.name, {c: known.get(c, "ignore" if is_unnamed(c) else others) for c in table.columns}
+    )

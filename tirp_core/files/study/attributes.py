@@ -1,0 +1,41 @@
+"""When each record's data begins and ends, and the attributes that are known from its start."""
+
+import numpy as np
+import pandas as pd
+
+_YEAR = 365.25 * 86_400
+
+
+def first_and_last(intervals: pd.DataFrame, measurements: pd.DataFrame) -> pd.DataFrame:
+    """The `first` and `last` time of each ID that has any."""
+    found = []
+    for rows, column in ((intervals, "start"), (intervals, "end"), (measurements, "time")):
+        ids, times = rows["id"].cat, rows[column].to_numpy()
+        first, last = np.full((2, len(ids.categories)), np.nan)
+        np.fmin.at(first, ids.codes.to_numpy(), times)
+        np.fmax.at(last, ids.codes.to_numpy(), times)
+        found.append(pd.DataFrame({"first": first, "last": last}, ids.categories))
+    return pd.concat(found).groupby(level=0).agg({"first": "min", "last": "max"}).dropna()
+
+
+def ages(births: list[pd.Series], start: pd.Series, name: str) -> pd.DataFrame:
+    """Whole years at each record's start. The birth itself would begin the record decades early."""
+    born = pd.concat(births).groupby(level=0).min()
+    years = np.floor((start - born) / _YEAR).dropna()
+    return pd.DataFrame(
+        {
+            "id": years.index,
+            "variable": name,
+            "time": start[years.index].to_numpy(),
+            "value": years.to_numpy(),
+        }
+    )
+
+
+def placed_at(measurements: pd.DataFrame, first: pd.Series) -> pd.DataFrame:
+    """Attributes get their record's first time. Those of entities without one go."""
+    if not (is_untimed := measurements["time"].isna().to_numpy()).any():
+        return measurements
+    ids, time = measurements["id"].cat, measurements["time"].to_numpy(copy=True)
+    time[is_untimed] = first.reindex(ids.categories).to_numpy(float)[ids.codes[is_untimed]]
+    return measurements.assign(time=time)[~np.isnan(time)]
