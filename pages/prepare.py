@@ -7,6 +7,7 @@ import streamlit as st
 
 from tirp_app.screens.prepare.abstraction_form import fitted_abstraction, show_states
 from tirp_app.screens.prepare.mapping_form import show_tables
+from tirp_app.screens.prepare.overview import show_study
 from tirp_app.screens.training_form import grid_and_horizon, mining_inputs, typed
 from tirp_app.state.results import SPLIT_NAMES
 from tirp_app.state.workspace import READING, current
@@ -14,7 +15,7 @@ from tirp_app.ui.job_display import run_job
 from tirp_app.ui.messages import escape
 from tirp_app.ui.navigation import go
 from tirp_app.ui.requirements import require_data
-from tirp_app.ui.widgets import chart, download, remember, switch, table
+from tirp_app.ui.widgets import chart, download, percent_column, remember, switch, table
 from tirp_core.cohort import Cohort
 from tirp_core.files import (
     csv_bytes,
@@ -29,7 +30,7 @@ from tirp_core.patterns.mining import Mining
 from tirp_core.progress import Progress
 from tirp_core.views.abstraction import entity_figure
 
-VIEWS = ["Tables", "States", "Preview", "Patterns", "Downloads"]
+VIEWS = ["Tables", "Study", "States", "Preview", "Patterns", "Downloads"]
 LISTED_PATTERNS = 500
 workspace = current()
 
@@ -80,7 +81,7 @@ def patterns(cohort: Cohort) -> None:
             0, "The most frequent", [one.in_words(lambda symbol: made.name(symbol).label) for one in best]
         )
         formats = {
-            "Share of cases": st.column_config.NumberColumn(format="percent", width=120),
+            "Share of cases": percent_column("Share of cases", width=120),
             "Instances a case": st.column_config.NumberColumn(format="%.1f", width=120),
         }
         table(listed, "frequent_patterns", column_config=formats, height=290)
@@ -108,16 +109,21 @@ def downloads(cohort: Cohort) -> None:
 
 def tables() -> None:
     workspace.settings["prepare.view"] = "Tables"
-    if READING in workspace.just_applied and (read := workspace.loaded.whole or workspace.test) is not None:
+    if (
+        READING in workspace.just_applied
+        and (read := workspace.loaded.whole or workspace.test or workspace.new) is not None
+    ):
         st.success(escape(" ".join(describe_study(read))))
     show_tables()
 
 
 st.title("Prepare")
 if READING in workspace.just_applied:
-    workspace.settings["prepare.view"] = "Tables"
+    # Until there is an outcome, more tables are likely to come.
+    is_whole = workspace.train is not None and workspace.train.is_case.any() and not workspace.draft
+    workspace.settings["prepare.view"] = "Study" if is_whole else "Tables"
 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-    usual = "Tables" if workspace.train is None else "States" if workspace.train.is_raw else "Preview"
+    usual = "Tables" if workspace.train is None else "Study"
     view = switch("Step", "prepare.view", VIEWS, default=usual)
     if workspace.train is not None and not workspace.draft and st.button("Next: train a model"):
         go("train")
@@ -128,6 +134,5 @@ else:
         st.caption(
             "The model in use keeps the states it was trained with. Train again to use changes made here."
         )
-    {"States": show_states, "Preview": preview, "Patterns": patterns, "Downloads": downloads}[view](
-        require_data()
-    )
+    shown = dict(zip(VIEWS[1:], (show_study, show_states, preview, patterns, downloads), strict=True))
+    shown[view](require_data())

@@ -33,6 +33,7 @@ def asked(tmp_path):
 
 @pytest.fixture
 def read(asked):
+    asked.choose("selectbox", "billing\\_code", "fixed")
     asked.click("Read the tables")
     return asked
 
@@ -86,6 +87,7 @@ def test_a_mapping_serves_for_test_data_and_for_another_visitor(asked, tmp_path)
     assert "is not a saved mapping" in other.text()
     other.upload("Saved mapping", mapping=asked.workspace.loaded.study.train.mapping.to_json())
     assert set(other.workspace.train.measurements["variable"]) == {"pulse", "lactate"}
+    show(other, "Tables")
     assert other.widget("selectbox", "billing\\_code").value == "ignore"
 
 
@@ -149,7 +151,41 @@ def test_reading_the_same_tables_again_keeps_typed_settings(read):
     settings, before = read.workspace.settings, read.workspace.train
     settings |= {"train.horizon": "12h", "prepare.cut_points": {"pulse": [70], "gone": [1]}}
     show(read, "Tables")
-    read.choose("text_input", "Symbol, activity or code of the event", "other")
+    read.choose("text_input", "What to call the event", "other")
     read.click("Read the tables")
     assert read.workspace.train is not before
     assert (settings["train.horizon"], settings["prepare.cut_points"]) == ("12h", {"pulse": [70]})
+
+
+def test_a_question_and_the_list_of_roles_follow_each_other(asked):
+    asked.choose("multiselect", "Known at the start", ["billing_code (vitals.csv)"])
+    assert asked.widget("selectbox", "billing\\_code").value == "fixed"
+    asked.choose("selectbox", "collapse", "ignore")
+    assert asked.widget("selectbox", "When it happened").value == ""
+    asked.choose("selectbox", "When it happened", "collapse (stays.csv)")
+    assert asked.widget("selectbox", "collapse").value == "event_time"
+
+
+def test_pbc_becomes_a_study_by_answering_questions(real_data):
+    visitor = Visitor()
+    visitor.open("prepare")
+    visitor.upload("Add tables", pbcseq=real_data / "pbc/pbcseq.csv")
+    assert visitor.widget("selectbox", "When each row happened").value == "day"
+    visitor.click("Read the tables")
+    assert visitor.widget("button", "Use these meanings").disabled
+    visitor.choose("selectbox", "2 (140 entities)", "event")
+    visitor.choose("selectbox", "1 (29 entities)", "competing")
+    visitor.click("Use these meanings")
+    assert [metric.value for metric in visitor.app.metric] == ["312", "0", "140", "29", "143", "0"]
+    inputs = visitor.app.dataframe[0].value["input"].tolist()
+    assert inputs[0] == "bili" and {"futime", "status"}.isdisjoint(inputs)
+
+
+def test_codes_for_missing_values_are_asked_about_on_the_data_page():
+    rows = "".join(f"{at % 10},{at},{999 if at % 7 == 0 else 36 + at % 9 / 4}\n" for at in range(80))
+    visitor = Visitor()
+    visitor.open("data")
+    visitor.upload("Training data", raw="SeriesID,TimeStamp,Temp\n" + rows)
+    visitor.choose("radio", "Which is true?", "They mean missing")
+    visitor.click("Go on")
+    assert visitor.workspace.loaded.whole.measurements["value"].max() == 38

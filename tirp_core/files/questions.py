@@ -41,7 +41,7 @@ class BadRowsError(TirpError):
             helping = ("drop_bad_rows",)
         heading = "1 row cannot be read." if count == 1 else f"{count:,} rows cannot be read."
         super().__init__("\n".join([heading, *lines]), *helping)
-        self.rows, self.count = rows, count
+        self.rows, self.count, self.hold_outcomes = rows, count, hold_outcomes
 
 
 class AmbiguousDateError(TirpError):
@@ -83,13 +83,21 @@ class NeedsMappingError(StudyQuestion):
 
 
 class NeedsOutcomeError(StudyQuestion):
-    """Outcomes whose meaning is not stated. `counts` has the entities with each, by the name to give it."""
+    """Outcomes whose meaning is not stated.
+
+    `counts` has the entities with each, by the name to give it. They are symbols unless there is a `column`.
+    """
 
     def __init__(
-        self, message: str, mapping: "StudyMapping", answers: Sequence[Answer], counts: dict[str, int]
+        self,
+        message: str,
+        mapping: "StudyMapping",
+        answers: Sequence[Answer],
+        counts: dict[str, int],
+        column: str = "",
     ) -> None:
         super().__init__(message, mapping, answers)
-        self.counts = counts
+        self.counts, self.column = counts, column
 
     @property
     def activities(self) -> dict[str, int]:

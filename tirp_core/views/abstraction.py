@@ -34,7 +34,7 @@ def distribution_figure(cohort: Cohort, variable: str, rule: Variable | None = N
     low, high = np.quantile(values, [_OUTLYING, 1 - _OUTLYING], method="nearest")
     low, high = min([low, *cuts]), max([high, *cuts])
     inside = values[(values >= low) & (values <= high)]
-    outside = f" ({len(values) - len(inside):,} outlying values not drawn)" * (len(inside) < len(values))
+    outside = f" ({left:,} outlying values not drawn)" if (left := len(values) - len(inside)) else ""
     made = figure(variable + outside, "Measurements", height=320, barmode="stack", legend_traceorder="normal")
 
     # Bins are whole multiples of the values' spacing; others would draw a comb.
@@ -114,7 +114,7 @@ def entity_figure(cohort: Cohort, entity: object) -> "Figure":
 
 def _text_figure(variable: str, texts: pd.Series) -> "Figure":
     counts = texts.value_counts()
-    rest = f" (the commonest {_MOST_TEXTS} of {len(counts):,} values)" * (len(counts) > _MOST_TEXTS)
+    rest = f" (the commonest {_MOST_TEXTS} of {len(counts):,} values)" if len(counts) > _MOST_TEXTS else ""
     counts = counts.head(_MOST_TEXTS)
     made = figure(variable + rest, "Measurements", height=320, xaxis_type="category")
     return made.add_bar(x=list(map(plain, counts.index)), y=counts.to_numpy(), marker_color=BLUE)

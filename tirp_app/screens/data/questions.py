@@ -1,15 +1,17 @@
 """What stands between a draft and its use: the reading's progress, a fault, or a question to answer."""
 
+from typing import Any
 from zoneinfo import available_timezones
 
 import streamlit as st
 
 from tirp_app.screens.data import loading
+from tirp_app.screens.data.misfit import ask_about_misfit
 from tirp_app.state.workspace import READING, current
 from tirp_app.ui.job_display import show_job
-from tirp_app.ui.messages import escape, message
+from tirp_app.ui.messages import escape, message, say
 from tirp_app.ui.navigation import go
-from tirp_app.ui.widgets import table
+from tirp_app.ui.widgets import pressed, table
 from tirp_core.errors import TirpError
 from tirp_core.files import (
     AmbiguousDateError,
@@ -17,11 +19,22 @@ from tirp_core.files import (
     BadRowsError,
     NeedsMappingError,
     NeedsOutcomeError,
+    StudyQuestion,
 )
+
+MEANINGS = {
+    "event": "The event to forecast",
+    "competing": "Something else that rules it out",
+    "censored": "Follow-up ended; the rest is unknown",
+    "no_event": "The event never came",
+}
+_SET_ON_PREPARE = {"encoding", "time_format", "time_unit", "items"}
 
 
 def show_reading(*, beside_mapping: bool = False) -> None:
     """Show the state of the draft, if there is one."""
+    if ask_about_misfit():
+        return
     workspace = current()
     job = workspace.jobs.get(READING)
     if job is None or job.cancelled:
@@ -31,8 +44,10 @@ def show_reading(*, beside_mapping: bool = False) -> None:
     elif not (beside_mapping and isinstance(job.error, NeedsMappingError)):
         with st.container(border=True):
             _explain(job.error)
+            if isinstance(job.error, StudyQuestion) and not isinstance(job.error, NeedsMappingError):
+                _ask_about_study(job.error)
             with st.container(horizontal=True, vertical_alignment="bottom"):
-                _ask(job.error, beside_mapping)
+                _ask_about_file(job.error, beside_mapping)
                 st.button("Discard the change", on_click=loading.discard)
             if workspace.splits or workspace.model is not None:
                 st.caption("The data and the model in use are as they were.")
@@ -41,33 +56,38 @@ def show_reading(*, beside_mapping: bool = False) -> None:
 def _explain(error: TirpError) -> None:
     if isinstance(error, BadRowsError):
         heading, first, *_ = str(error).splitlines()
-        st.error(f"**{escape(heading)}** {'The first: ' * (error.count > 1)}{escape(first)}")
+        st.error(f"**{escape(heading)}** {'The first: ' if error.count > 1 else ''}{escape(first)}")
         table(
             error.rows.rename(columns=str.title), "bad_rows", height=220 if len(error.rows) > 5 else "content"
         )
+        if error.hold_outcomes:
+            st.caption(
+                "Outcomes are among these rows, and without them the risks would be wrong. Correct the file."
+            )
     elif isinstance(error, AmbiguousDateError):
         st.warning(
             f"Does **{escape(error.example)}** have the day or the month first? No date in the file tells."
         )
     elif isinstance(error, NeedsMappingError):
-        st.warning("These tables have columns whose roles only you know. Check them on the Prepare page.")
-    elif isinstance(error, NeedsOutcomeError):
-        st.warning("This is an event log. Which activity is the outcome to forecast?")
-    elif isinstance(error, AmbiguousZoneError):
-        st.warning(message(error))
+        st.warning("Only you know what these tables' columns are. A few questions on Prepare settle it.")
+    elif isinstance(error, NeedsOutcomeError) and error.counts:
+        column = escape(error.column)
+        st.warning(
+            f"What does each value of **{column}** mean?"
+            if column
+            else "Which of these is the outcome to forecast?"
+        )
+    elif isinstance(error, StudyQuestion | AmbiguousZoneError):
+        st.warning(message(str(error)))
     else:
         st.error(message(error))
 
 
-def _ask(error: TirpError, beside_mapping: bool) -> None:
+def _ask_about_file(error: TirpError, beside_mapping: bool) -> None:
     def offer(label: str, primary: bool = True, **answers: object) -> None:
-        st.button(
-            label,
-            type="primary" if primary else "secondary",
-            disabled=None in answers.values(),
-            on_click=loading.answer,
-            kwargs=answers,
-        )
+        if pressed(label, type="primary" if primary else "secondary", disabled=None in answers.values()):
+            loading.answer(**answers)
+            st.rerun()
 
     if isinstance(error, BadRowsError):
         if error.setting == "drop_bad_rows":
@@ -83,16 +103,69 @@ def _ask(error: TirpError, beside_mapping: bool) -> None:
             "Zone of the times that name none", sorted(available_timezones()), None, width=320
         )
         offer("Use this zone", timezone=zone)
-    elif isinstance(error, NeedsOutcomeError):
-        cases = error.activities
-        outcome = st.selectbox(
-            "Outcome", cases, None, lambda name: f"{name} ({cases[name]:,} cases)", width=320
-        )
-        offer("Use this outcome", event=outcome)
-    elif (
-        isinstance(error, NeedsMappingError)
-        and not beside_mapping
-        and st.button("Check the columns", type="primary")
-    ):
-        current().settings["prepare.view"] = "Tables"
-        go("prepare")
+    elif not beside_mapping and (isinstance(error, StudyQuestion) or _SET_ON_PREPARE & set(error.settings)):
+        if pressed(
+            "Check the columns", type="primary" if isinstance(error, NeedsMappingError) else "secondary"
+        ):
+            current().settings["prepare.view"] = "Tables"
+            go("prepare")
+
+
+def _ask_about_study(question: StudyQuestion) -> None:
+    settings: dict[str, Any] | None
+    if not isinstance(question, NeedsOutcomeError) or not question.counts:
+        label, settings = "Go on", _chosen_answer(question)
+    elif question.column:
+        label, settings = "Use these meanings", _chosen_meanings(question)
+    else:
+        label, settings = "Use this outcome", _chosen_symbols(question)
+    if pressed(label, type="primary", disabled=settings is None) and settings is not None:
+        # The slot's own event would override the mapping's.
+        loading.answer(mapping=question.mapping.updated(**settings), event=None)
+        st.rerun()
+
+
+def _chosen_answer(question: StudyQuestion) -> dict[str, Any] | None:
+    answers = {answer.meaning: answer.settings for answer in question.answers}
+    chosen = st.radio("Which is true?", answers, None, say)
+    settings = answers[chosen] if chosen else None
+    if settings and (offered := settings.get("follow_up", "data")) != "data":
+        label = "For how long after the last data?" if offered.startswith("+") else "Until when?"
+        typed = st.text_input(label, offered.removeprefix("+"), width=320).strip()
+        return {"follow_up": f"+{typed}" if offered.startswith("+") else typed} if typed else None
+    return settings
+
+
+def _chosen_meanings(question: NeedsOutcomeError) -> dict[str, Any] | None:
+    """A value starts with a meaning only if every suggested answer gives it that one."""
+    chosen = {}
+    with st.container(horizontal=True):
+        for name, count in question.counts.items():
+            offered = {
+                kind
+                for answer in question.answers
+                for kind in MEANINGS
+                if name in answer.settings.get(kind, ())
+            }
+            agreed = (
+                list(MEANINGS).index(offered.pop()) if len(offered) == 1 and "event" not in offered else None
+            )
+            label = f"{escape(name.removeprefix(f'{question.column}='))} ({current().words.count(count)})"
+            chosen[name] = st.selectbox(label, MEANINGS, agreed, MEANINGS.__getitem__, width=300)
+    if None in chosen.values():
+        return None
+    names = {kind: [name for name in chosen if chosen[name] == kind] for kind in MEANINGS}
+    return names | {"event": [*question.mapping.named("event"), *names["event"]]}
+
+
+def _chosen_symbols(question: NeedsOutcomeError) -> dict[str, Any] | None:
+    def label(name: str) -> str:
+        return f"{name} ({current().words.count(question.counts[name])})"
+
+    with st.container(horizontal=True):
+        first = st.selectbox("Outcome", question.counts, None, label, width=300)
+        others = [name for name in question.counts if name != first]
+        more = st.multiselect("Or any of these, whichever is first", others, format_func=label, width=300)
+        rest = [name for name in others if name not in more]
+        competing = st.multiselect("Ruled out by", rest, format_func=label, width=300)
+    return None if first is None else {"event": [first, *more], "competing": competing}

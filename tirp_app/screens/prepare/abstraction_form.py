@@ -134,17 +134,18 @@ def _giveaways(abstraction: Abstraction) -> None:
     if not abstraction.giveaways_ and not allowed:
         return
 
-    def keep(name: str) -> None:
-        others = set(allowed) - {name}
-        settings["prepare.allow"] = sorted(others | {name} if st.session_state[f"allow {name}"] else others)
-
     with st.container(border=True):
         for notice in abstraction.notices_:
             if notice.kind == "giveaway":
                 st.warning(message(notice))
+        chosen = []
         for name in sorted({*abstraction.giveaways_, *allowed}):
             label = f"Allow {escape(name)}: it is known at the time, not filled in afterwards"
-            st.checkbox(label, name in allowed, f"allow {name}", on_change=keep, args=(name,))
+            if remember(st.checkbox, label, key=f"prepare.allow {name}", default=name in allowed):
+                chosen.append(name)
+        if chosen != sorted(allowed):
+            settings["prepare.allow"] = chosen
+            st.rerun()
         if current().patterns is not None:
             st.caption("Training with uploaded patterns also allows every symbol that they name.")
 

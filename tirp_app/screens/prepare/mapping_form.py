@@ -1,29 +1,35 @@
-"""The Prepare page's first step: the tables of a study, and the role of each column."""
+"""The Prepare page's first step: the tables of a study, and what the visitor says of them."""
 
+import json
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
 from tirp_app.screens.data import loading
+from tirp_app.screens.data.items import choose_items
 from tirp_app.screens.data.questions import show_reading
-from tirp_app.state.uploads import Reading, Upload
+from tirp_app.screens.prepare.roles_form import TableForm, ask_questions, list_roles
+from tirp_app.screens.prepare.settings_form import ask_settings
 from tirp_app.state.workspace import READING, current
 from tirp_app.ui.messages import escape, message, user_errors
-from tirp_app.ui.widgets import download, remember
+from tirp_app.ui.widgets import download, pressed, remember
 from tirp_core.errors import TirpError
-from tirp_core.files import ROLES, TIME_UNITS, StudyMapping, TableMapping, preview, suggest_mapping
-
-COLUMNS_AT_ONCE = 24
+from tirp_core.files import NeedsMappingError, StudyMapping, StudyQuestion, TableMapping
+from tirp_core.files.project.uploads import Slot, Upload
+from tirp_core.files.study import matching, stating
+from tirp_core.files.study.readers import mapped_kinds
+from tirp_core.files.study.standard import standard_roles
+from tirp_core.files.tables.reading import read_tables
+from tirp_core.files.tables.table import Table
 
 
 def show_tables() -> None:
     workspace, study = current(), loading.latest()
-    # A saved model is used with test data alone, and a test file may be the one that raised a question.
-    changed = study.differences(workspace.loaded.study)
-    only_test = study.test.tables or (workspace.model_uploaded and not workspace.is_demo)
-    slot = "test" if changed == ["test"] or (only_test and not study.train.tables) else "train"
-    reading: Reading = getattr(study, slot)
+    # A saved model is used with new data alone, and any slot's files may be those that raised a question.
+    filled = [slot for slot in ("train", "test", "new") if getattr(study, slot).tables]
+    unfilled = "new" if workspace.model_uploaded and not workspace.is_demo else "train"
+    slot = workspace.asking if workspace.asking in filled else next(iter(filled), unfilled)
+    reading: Slot = getattr(study, slot)
 
     tables, saved = st.columns([3, 2])
     with tables:
@@ -39,7 +45,7 @@ def show_tables() -> None:
             "Saved mapping",
             lambda files: _reuse(slot, files[0]),
             disabled=not reading.tables,
-            help="Roles downloaded from this page, or saved by `tirp map`. Add the tables first.",
+            help="A study downloaded from this page, or saved by `tirp map`. Add the tables first.",
         )
         if fault := st.session_state.pop("mapping fault", None):
             st.error(fault)
@@ -47,14 +53,17 @@ def show_tables() -> None:
     job = workspace.jobs.get(READING)
     if not reading.tables:
         st.caption(
-            "Add one table or several. Columns with unfamiliar names get a suggested role, for you to check."
+            "Add one table or several. If their columns have other names than ours, a few questions follow."
         )
     elif not (job and job.running):
-        with user_errors():
+        is_asking = (
+            job and isinstance(job.error, StudyQuestion) and not isinstance(job.error, NeedsMappingError)
+        )
+        with st.expander("What you have said of the tables") if is_asking else st.container(), user_errors():
             _form(slot, reading)
 
 
-def _add(slot: str, reading: Reading, files: tuple[Upload, ...]) -> None:
+def _add(slot: str, reading: Slot, files: tuple[Upload, ...]) -> None:
     by_name = {file.name: file for file in (*reading.files, *files)}
     loading.give(slot, tuple(by_name.values()))
 
@@ -75,136 +84,84 @@ def _read(slot: str, mapping: StudyMapping) -> None:
         loading.propose(loading.latest().changed(slot, **answers))
 
 
-def _form(slot: str, reading: Reading) -> None:
+def _form(slot: str, reading: Slot) -> None:
     workspace, files = current(), reading.files
+    with st.container(horizontal=True):
+        for file in files:
+            others = tuple(other for other in files if other is not file)
+            st.button(
+                escape(file.name),
+                f"remove {file.name}",
+                "Remove this file",
+                loading.give,
+                (slot, others),
+                icon=":material/close:",
+            )
+    # Adding or removing a table keeps what was confirmed for the others.
+    in_use: Slot = getattr(workspace.loaded.study, slot)
+    known = reading.mapping or (in_use.mapping if set(in_use.files) & set(files) else None)
+    known = known or (StudyMapping.from_study(json.loads(reading.study)) if reading.study else None)
     with st.spinner("Looking at the columns"):
-        suggested = _suggested(files)
-    # Adding or removing a table keeps the roles that were confirmed for the others.
-    in_use: Reading = getattr(workspace.loaded.study, slot)
-    confirmed = in_use.mapping if set(in_use.files) & set(files) else None
-    start = reading.mapping or confirmed or suggested
+        forms, suggested = _forms(files, known)
 
-    tables = []
-    for file, guess in zip(files, suggested.tables, strict=True):
-        alike = [
-            one for one in start.tables if one.name == file.name or one.roles.keys() == guess.roles.keys()
-        ]
-        known = min(alike, key=lambda one: one.name != file.name, default=guess)
-        # Another file, or other roles to start from, give new widgets.
-        key = f"mapping {hash((file, *known.roles.items()))}"
-        others = tuple(other for other in files if other is not file)
-        with st.container(border=True):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.markdown(f"**{escape(file.name)}**", width="stretch")
-                header = _header(known, key)
-                st.button(
-                    "Remove", f"{key} remove", type="tertiary", on_click=loading.give, args=(slot, others)
-                )
-            if header != known.header:
-                known = _suggested(files, (file.name, header)).tables[files.index(file)]
-            tables.append(_roles(file, known, header, f"{key} {header}"))
+    for form in forms:
+        if form.start.question:
+            st.warning(message(form.start.question.replace("the role known_at", "the role 'known at'")))
+    if any(form.start.question or not standard_roles(form.table) for form in forms):
+        ask_questions([form for form in forms if not form.table.kind] or forms)
+    else:
+        st.caption("These tables are in a standard layout, which says who is followed and when.")
+    for form in forms:
+        with st.expander(f"Every column of {escape(form.table.name)}"):
+            key = _header_key(form.table)
+            remember(st.toggle, "Has a header row", key=key, default=form.table.has_header)
+            list_roles(form)
 
-    mapping = replace(
-        start,
-        tables=tuple(tables),
-        event=reading.event or start.event,
-        day_first=start.day_first if reading.day_first is None else reading.day_first,
-        timezone=reading.timezone or start.timezone,
+    mapping = replace(known or suggested, tables=tuple(form.mapping for form in forms))
+    mapping = ask_settings(
+        mapping.updated(event=reading.event, day_first=reading.day_first, timezone=reading.timezone)
     )
-    with st.expander("The event and the time unit"):
-        mapping = replace(mapping, **_study_settings(mapping))
+    pairs = [(form.table, roles.roles) for form, roles in zip(forms, mapping.tables, strict=True)]
+    mapping = replace(mapping, items=choose_items(pairs, mapping.items, mapping.named("event")))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Read the tables", type="primary", on_click=_read, args=(slot, mapping))
+        if pressed("Read the tables", type="primary"):
+            _read(slot, mapping)
+            st.rerun()
         download("Save the mapping", mapping.to_json, "mapping.json", type="secondary")
         if workspace.draft:
             st.button("Discard", type="tertiary", on_click=loading.discard)
-    for table in tables:
-        table.check()
+    mapping.check()
 
 
-def _suggested(files: tuple[Upload, ...], *headers: tuple[str, Any]) -> StudyMapping:
-    def suggest() -> StudyMapping:
-        return suggest_mapping([file.open() for file in files], headers=dict(headers))
-
-    return current().cached(("suggested", files, headers), suggest)
+def _header_key(table: Table) -> str:
+    return f"mapping header {table.name}"
 
 
-def _header(known: TableMapping, key: str) -> bool | None:
-    guessed = not next(iter(known.roles)).startswith("Column ") if known.header is None else known.header
-    chosen = remember(st.toggle, "Has a header row", key=f"{key} header", default=guessed)
-    return known.header if chosen == guessed else chosen
+def _forms(files: tuple[Upload, ...], known: StudyMapping | None) -> tuple[list[TableForm], StudyMapping]:
+    """Each table starts with its `known` roles, or else with a suggestion."""
+    encoding = known.encoding if known else None
+    headers = {roles.name: roles.header for roles in known.tables} if known else {}
+    tables, suggested = _read_and_suggested(files, headers, encoding)
+    said = {table.name: current().settings.get(_header_key(table), table.has_header) for table in tables}
+    if flipped := {table.name: said[table.name] for table in tables if said[table.name] != table.has_header}:
+        headers |= flipped
+        tables, suggested = _read_and_suggested(files, headers, encoding)
+    found = matching.matches(tables, known, is_remembered=False) if known else {}
+    forms = []
+    for table, suggestion in zip(tables, suggested.tables, strict=True):
+        own = suggestion if table.name in flipped else found.get(table, suggestion)
+        roles = {table.find(column) or column: role for column, role in own.roles.items()}
+        start = TableMapping(table.name, roles, headers.get(table.name, own.header), own.question)
+        # Another table, or other roles to start from, give new widgets.
+        forms.append(TableForm(table, start, f"mapping {table.name} {hash(tuple(roles.items()))}"))
+    return forms, suggested
 
 
-def _roles(file: Upload, known: TableMapping, header: bool | None, key: str) -> TableMapping:
-    if known.question:
-        st.warning(message(known.question.replace("the role known_at", "the role 'known at'")))
-    rows = current().cached(("preview", file, header), lambda: preview(file.open(), header, 200))
-    columns = list(rows.columns)
-    defaults = {column: known.roles.get(column, "ignore") for column in columns}
+def _read_and_suggested(
+    files: tuple[Upload, ...], headers: dict[str, bool | None], encoding: str | None
+) -> tuple[list[Table], StudyMapping]:
+    def read() -> tuple[list[Table], StudyMapping]:
+        tables = mapped_kinds(read_tables([file.open() for file in files], headers, encoding))
+        return tables, stating.suggested(tables, {})
 
-    first = 0
-    if len(columns) > COLUMNS_AT_ONCE:
-        first = remember(
-            st.selectbox,
-            "Columns shown",
-            key=f"{key} first",
-            default=0,
-            options=range(0, len(columns), COLUMNS_AT_ONCE),
-            format_func=lambda at: f"{at + 1} to {min(at + COLUMNS_AT_ONCE, len(columns))} of {len(columns)}",
-            width=240,
-        )
-    with st.container(horizontal=True):
-        for column in columns[first : first + COLUMNS_AT_ONCE]:
-            with st.container(width=195, gap="xxsmall"):
-                role = current().settings.get(f"{key} role {column}", defaults[column])
-                remember(
-                    st.selectbox,
-                    escape(column),
-                    key=f"{key} role {column}",
-                    default=defaults[column] if defaults[column] in ROLES else "ignore",
-                    options=list(ROLES),
-                    format_func=lambda role: role.replace("_", " "),
-                    help=ROLES.get(role),
-                )
-                examples = ", ".join(rows[column].dropna().unique()[:3])
-                st.caption(
-                    escape(examples if len(examples) < 30 else f"{examples[:27]}…") or "blank at first"
-                )
-    roles = {
-        column: current().settings.get(f"{key} role {column}", role) for column, role in defaults.items()
-    }
-    return TableMapping(file.name, roles, header)
-
-
-def _study_settings(mapping: StudyMapping) -> dict[str, Any]:
-    key = f"mapping {hash(replace(mapping, tables=()))}"
-
-    def ask(widget: Any, label: str, name: str, **options: Any) -> dict[str, Any]:
-        return {name: remember(widget, label, key=f"{key} {name}", default=getattr(mapping, name), **options)}
-
-    settings: dict[str, Any] = {}
-    event, unit, delay = st.columns(3)
-    with event:
-        settings |= ask(
-            st.text_input,
-            "Symbol, activity or code of the event",
-            "event",
-            help="Unused if a column has an outcome's role.",
-        )
-    with unit:
-        settings |= ask(
-            st.selectbox,
-            "Unit of plain-number times",
-            "time_unit",
-            options=TIME_UNITS,
-            format_func=lambda unit: unit or "not given",
-        )
-    with delay:
-        settings |= ask(
-            st.number_input, "Time from an event flag to the event", "event_delay", step=1.0, format="%g"
-        )
-    settings |= ask(st.checkbox, "An event log: rows with the same time keep their order", "event_log")
-    settings |= ask(
-        st.checkbox, "Every record ends in the event, as when machines run to failure", "all_fail"
-    )
-    return settings | {"event": settings["event"].strip() or StudyMapping.event}
+    return current().cached(("suggested", files, tuple(headers.items()), encoding), read, on=())

@@ -178,6 +178,7 @@ class Meanings:
             self.mapping,
             list({answer.meaning: answer for answer in answers}.values()),
             {names[value]: int(counts[value]) for value in unsaid},
+            column,
         )
 
     def _answer(self, chosen: dict[str, str]) -> Answer:
