@@ -22,7 +22,7 @@ _MOST_DOTS = 300
 
 
 def records_figure(cohort: Cohort, grid: TimeGrid) -> "Figure":
-    """A line for each record: dots where it has data, solid while it is scored, and its outcome at the end."""
+    """A line a record: dots where it has data, solid while it is scored, and its outcome at the end."""
     records = example_records(cohort, grid)
     unit, size = cohort.axis.unit or "time unit", 1
     if cohort.axis.dated:

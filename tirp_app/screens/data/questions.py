@@ -9,7 +9,7 @@ from tirp_app.screens.data import loading
 from tirp_app.screens.data.misfit import ask_about_misfit
 from tirp_app.state.workspace import READING, current
 from tirp_app.ui.job_display import show_job
-from tirp_app.ui.messages import escape, message, say
+from tirp_app.ui.messages import escape, message
 from tirp_app.ui.navigation import go
 from tirp_app.ui.widgets import pressed, table
 from tirp_core.errors import TirpError
@@ -104,9 +104,8 @@ def _ask_about_file(error: TirpError, beside_mapping: bool) -> None:
         )
         offer("Use this zone", timezone=zone)
     elif not beside_mapping and (isinstance(error, StudyQuestion) or _SET_ON_PREPARE & set(error.settings)):
-        if pressed(
-            "Check the columns", type="primary" if isinstance(error, NeedsMappingError) else "secondary"
-        ):
+        is_next = isinstance(error, NeedsMappingError)
+        if pressed("Check the columns", type="primary" if is_next else "secondary"):
             current().settings["prepare.view"] = "Tables"
             go("prepare")
 
@@ -127,7 +126,7 @@ def _ask_about_study(question: StudyQuestion) -> None:
 
 def _chosen_answer(question: StudyQuestion) -> dict[str, Any] | None:
     answers = {answer.meaning: answer.settings for answer in question.answers}
-    chosen = st.radio("Which is true?", answers, None, say)
+    chosen = st.radio("Which is true?", answers, None, {one: message(one) for one in answers}.__getitem__)
     settings = answers[chosen] if chosen else None
     if settings and (offered := settings.get("follow_up", "data")) != "data":
         label = "For how long after the last data?" if offered.startswith("+") else "Until when?"
@@ -159,9 +158,9 @@ def _chosen_meanings(question: NeedsOutcomeError) -> dict[str, Any] | None:
 
 
 def _chosen_symbols(question: NeedsOutcomeError) -> dict[str, Any] | None:
-    def label(name: str) -> str:
-        return f"{name} ({current().words.count(question.counts[name])})"
-
+    label = {
+        name: f"{name} ({current().words.count(count)})" for name, count in question.counts.items()
+    }.__getitem__
     with st.container(horizontal=True):
         first = st.selectbox("Outcome", question.counts, None, label, width=300)
         others = [name for name in question.counts if name != first]

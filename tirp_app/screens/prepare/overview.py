@@ -1,5 +1,7 @@
 """The study as it was understood, to check before training."""
 
+from typing import Any
+
 import streamlit as st
 
 from tirp_app.state.workspace import current
@@ -49,7 +51,7 @@ def show_study(training: Cohort) -> None:
 def _strengths(training: Cohort) -> None:
     with st.spinner("Trying each input"):
         strengths = current().cached("strengths", lambda: input_strengths(training), on=["train"])
-    bar = {"min_value": 0.5, "max_value": 1.0, "format": "%.2f", "width": 110}
+    bar: dict[str, Any] = {"min_value": 0.5, "max_value": 1.0, "format": "%.2f", "width": 110}
     columns = {
         "input": st.column_config.TextColumn("Input"),
         "who": st.column_config.ProgressColumn("Tells who", help="The AUROC for who has the event.", **bar),

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from tirp_app.state.workspace import current
-from tirp_app.ui.messages import escape, say
+from tirp_app.ui.messages import escape, message
 from tirp_app.ui.widgets import remember
 from tirp_core.files import ROLES, TableMapping
 from tirp_core.files.tables.table import Table
@@ -99,7 +99,7 @@ def list_roles(form: TableForm) -> None:
 
 
 def _heading(question: str) -> None:
-    st.markdown(f"**{say(question)}**")
+    st.markdown(f"**{message(question)}**")
 
 
 def _of_table(label: str, form: TableForm, forms: Sequence[TableForm]) -> str:
@@ -123,7 +123,7 @@ def _columns(forms: Sequence[TableForm]) -> dict[str, tuple[TableForm, str, str]
 def _shown(widget: Any, label: str, forms: Sequence[TableForm], held: Any, **options: Any) -> Any:
     """A widget that shows what the roles say now. Its key holds that, so that it follows any other change."""
     key = f"{forms[0].key} asks {label} {held}"
-    chosen = remember(widget, say(label), key=key, default=held, **options)
+    chosen = remember(widget, message(label), key=key, default=held, **options)
     current().settings.pop(key, None)
     return chosen
 
@@ -163,8 +163,8 @@ def _known_at_start(forms: Sequence[TableForm]) -> None:
         placeholder="None",
     )
     st.caption(
-        "Those not chosen are left out. Never choose one that was written down later, such as a length of stay "
-        "or a cause of death: the model would look right here and fail in use."
+        "Those not chosen are left out. Never choose one that was written down later, such as a length of "
+        "stay or a cause of death: the model would look right here and fail in use."
     )
     if set(chosen) != set(held):
         for name, (form, column, _) in columns.items():

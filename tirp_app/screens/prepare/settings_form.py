@@ -7,7 +7,7 @@ import streamlit as st
 
 from tirp_app.screens.data.questions import MEANINGS
 from tirp_app.state.workspace import current
-from tirp_app.ui.messages import say
+from tirp_app.ui.messages import message
 from tirp_app.ui.widgets import remember
 from tirp_core.files import TIME_UNITS, StudyMapping
 
@@ -22,7 +22,7 @@ def ask_settings(mapping: StudyMapping) -> StudyMapping:
 
     def ask(widget: Any, label: str, name: str, default: Any = None, **options: Any) -> None:
         default = getattr(mapping, name) if default is None else default
-        chosen[name] = remember(widget, say(label), key=f"{key} {name}", default=default, **options)
+        chosen[name] = remember(widget, message(label), key=f"{key} {name}", default=default, **options)
 
     def text(label: str, name: str, **options: Any) -> None:
         ask(st.text_input, label, name, getattr(mapping, name) or "", width=240, **options)
