@@ -24,5 +24,13 @@ from .patterns import Pattern as Pattern
 from .patterns import count_support as count_support
 from .patterns import live_instances as live_instances
 from .patterns import mine as mine
+from .evaluation.cross_validation import cross_validate as cross_validate
+from .files import read_forecast as read_forecast
+from .views.report import html_report as html_report
+from .patterns import study_patterns as study_patterns
+from .patterns import pattern_instances as pattern_instances
+from .patterns import entity_pattern_table as entity_pattern_table
+from .scorecard import Line as Line
+from .scorecard import Sign as Sign
 from .synthetic import demo_cohort as demo_cohort
 from .views.player import player as player

@@ -27,10 +27,11 @@ class Baseline(Forecaster):
         *,
         horizon: Duration | None = None,
         step: Duration | None = None,
+        gap: Duration | None = None,
         abstraction: Abstraction | None = None,
         seed: int = 0,
     ) -> None:
-        super().__init__(horizon=horizon, step=step, seed=seed)
+        super().__init__(horizon=horizon, step=step, gap=gap, seed=seed)
         self.abstraction = abstraction
 
     def _predict(
@@ -38,7 +39,7 @@ class Baseline(Forecaster):
     ) -> tuple[dict[str, np.ndarray], ForecastInfo]:
         unknown = dict.fromkeys(["probability", "time_to_event"], np.full(len(steps), np.nan))
         known = self._forecast(cohort, steps, progress) if len(steps) else {}
-        return unknown | known, ForecastInfo(self.grid_, self.horizon_)
+        return unknown | known, ForecastInfo(self.grid_, self.horizon_, gap=self.gap_)
 
     @abstractmethod
     def _forecast(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:

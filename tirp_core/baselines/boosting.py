@@ -4,45 +4,41 @@ from typing import Any
 
 import numpy as np
 
-from tirp_core.baselines.base import Baseline
-from tirp_core.baselines.inputs import Inputs, Plan
+from tirp_core.baselines.base import SymbolBaseline, whole_entities
 from tirp_core.cohort import Cohort, Steps
-from tirp_core.evidence.history import SUMMARIES
+from tirp_core.evidence.base import Packed
+from tirp_core.evidence.table import Evidence, fitting_memory
 from tirp_core.forecast.sampling import sample_steps
 from tirp_core.parallel import WORKERS
 from tirp_core.progress import Progress, part
 
-_PLAN = Plan(
-    values=tuple(name for name in SUMMARIES if name not in ("long_low", "long_high", "long_change")),
-    texts=("last", "since", "mean", "long_mean"),
-    starts=("count", "since", "short_count", "long_count"),
-    ends=("since", "last", "mean"),
-    states=("last",),
-    overall=("last", "since", "change", "drift", "count", "short_count", "short_change", "long_count"),
-)
 _MOST_ROWS, _MOST_CELLS = 150_000, 70_000_000
+_CELLS_AT_ONCE = 20_000_000
 _MOST_ROUNDS, _PATIENCE, _ROUNDS_UNVALIDATED = 600, 40, 60
 _TREES = {"max_depth": 5, "subsample": 0.8, "colsample_bytree": 0.3, "lambda": 20}
 _BINS = 64
 _CELLS_WORTH_THREADS = 5_000_000
 
 
-class XGBoostForecaster(Baseline):
-    """XGBoost on each variable's last value, time since, count, means, extremes and changes, on each symbol's
-    presence, recency, count and durations, and on the clock.
+class XGBoostForecaster(SymbolBaseline):
+    """XGBoost on the evidence that the default model reads: summaries of values and symbols, and the clock.
 
     The number of trees is chosen on a fifth of the training groups; the trees are then grown on all of them.
     """
 
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
         progress("Summarising the records", 0.0)
-        cohort = self._without_giveaways(cohort)
-        self.inputs_ = Inputs(cohort, steps, self.grid_, _PLAN)
-        features = self.inputs_.of(cohort)
-        budget = min(_MOST_ROWS, _MOST_CELLS // len(features.names))
+        cohort = self._fit_symbols(cohort)
+        self.vocabulary_ = [cohort.event_symbol, *cohort.symbols]
+        self.variables_ = [rule.name for rule in self.abstraction_.variables_.values() if rule.cuts is not None]
+        packed = Packed.of(cohort, self.grid_, self.vocabulary_, self.variables_)
+        names = {symbol: cohort.name(symbol) for symbol in (*cohort.names, *self.vocabulary_)}
+        memory = fitting_memory(steps, self.grid_.step, self.horizon_)
+        self.evidence_ = Evidence.fit(packed, names, self.grid_.step, memory)
+        budget = min(_MOST_ROWS, _MOST_CELLS // len(self.evidence_.columns))
         rows, weights = sample_steps(steps, self.horizon_, budget, self.seed)
         sample = steps.take(rows)
-        table, labels = features.at(sample), sample.labels(self.horizon_)
+        table, labels = self.evidence_.at(packed, sample), sample.labels(self.horizon_)
         held = self._held_out(cohort, sample.entity, labels)
 
         # A leaf must hold the steps of more than a few entities, whose steps are much alike.
@@ -58,10 +54,11 @@ class XGBoostForecaster(Baseline):
         )
 
     def _forecast(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:
-        def answers(table: np.ndarray) -> np.ndarray:
-            return np.column_stack([self.risk_.inplace_predict(table), self.time_.inplace_predict(table)])
-
-        risk, log_steps = self.inputs_.of(cohort).apply(answers, steps).astype(np.float64).T
+        packed = Packed.of(self.abstraction_.transform(cohort), self.grid_, self.vocabulary_, self.variables_)
+        pieces = whole_entities(steps, _CELLS_AT_ONCE // len(self.evidence_.columns))
+        tables = (self.evidence_.at(packed, piece) for piece in pieces)
+        answers = [[self.risk_.inplace_predict(table), self.time_.inplace_predict(table)] for table in tables]
+        risk, log_steps = np.hstack(answers).astype(np.float64)
         return {"probability": risk, "time_to_event": np.exp(log_steps) * self.grid_.step}
 
     def _grow(

@@ -18,6 +18,7 @@ _COMMANDS = {
     "train": ("train", "train", "Train a model on intervals, measurements or an event log."),
     "predict": ("forecasts", "predict", "Forecast the event at every step of every entity."),
     "evaluate": ("forecasts", "evaluate", "Judge a model's forecasts against what happened."),
+    "scorecard": ("scorecard", "scorecard", "Print a model's scorecard, or which of its lines hold in data."),
     "compare": (
         "compare",
         "compare",
@@ -25,6 +26,7 @@ _COMMANDS = {
     ),
     "abstract": ("abstract", "abstract", "Turn measurements into intervals of named states."),
     "mine": ("patterns", "mine", "Find the frequent patterns."),
+    "patterns": ("patterns", "study", "Study patterns: their durations, and the event's rate with each."),
     "support": ("patterns", "support", "Count each pattern's entities and instances."),
     "detect": ("patterns", "detect", "Print one entity's live pattern instances at one time, as CSV."),
     "map": (

@@ -92,7 +92,7 @@ class Recipe:
     steps_a_case: float
     seed: int
 
-    def fit(self, statistics: Statistics, progress: Progress, with_times: bool = True) -> Completion:
+    def fit(self, statistics: Statistics, progress: Progress) -> Completion:
         tree, bins, rows = self.tree, self.bins, statistics.rows
         if self.model == "fcpm":
             odds = fcpm_factors(tree, statistics, bins, self.distribution, self.epsilon)
@@ -102,7 +102,6 @@ class Recipe:
         if self.rates[0]:
             classifiers = fit_classifiers(self.model, tree, rows, bins, self.rates, self.seed, progress)
         ridge = _TIME_RIDGE * self.rates[1] * self.steps_a_case / 2
-        timed = rows if with_times else rows._replace(remaining=rows.remaining[:0])
         return Completion(
-            tree, bins, odds, classifiers, fit_times(tree, timed, bins, ridge, self.steps_a_case / 2)
+            tree, bins, odds, classifiers, fit_times(tree, rows, bins, ridge, self.steps_a_case / 2)
         )

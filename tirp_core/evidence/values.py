@@ -1,14 +1,17 @@
 """Evidence from measurements that their states lose: the exact values, and when and how often they came."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tirp_core.abstraction.series import Series, by_variable
-from tirp_core.cohort import Cohort, Steps
+from tirp_core.cohort import Steps, SymbolName
+from tirp_core.evidence.base import Column, Packed, of_entities
 from tirp_core.evidence.history import NO_SERIES, summarise
+from tirp_core.evidence.quantiles import round_quantiles
 
 # Values become normal scores plus 4: outliers are tamed, and 0 is left to mean "not measured".
 SCORES = np.linspace(1, 7, 13)
@@ -19,42 +22,51 @@ _SINCE, _COUNTED = 1, slice(2, 2 + len(_COUNTS))
 _LONG_IN_MEMORIES = 3
 
 
-class Values(NamedTuple):
-    """The numeric variables that are read."""
-
-    variables: list[str]
-    knots: np.ndarray
-    """[variable, score]: the training value that gets each of `SCORES`."""
-    repeats: np.ndarray
-    """[variable]: whether any entity had it measured twice. If not, only the value has a column."""
-
-    @classmethod
-    def fit(cls, cohort: Cohort, variables: Sequence[str]) -> "Values":
-        measured = by_variable(cohort) if variables else {}
-        numbers = [measured[name].numbers() for name in variables]
-        knots = np.reshape([np.quantile(series.value, _SHARES) for series in numbers], (-1, len(SCORES)))
-        return cls(list(variables), knots, np.array([not one.is_first.all() for one in numbers], np.bool_))
+class Scale(NamedTuple):
+    variable: str
+    knots: tuple[float, ...]
+    """The value that gets each of `SCORES`."""
+    repeats: bool
+    """Whether any entity had it measured twice. If not, only the value has a column."""
 
     @property
-    def widths(self) -> np.ndarray:
-        return np.where(self.repeats, len(_SUMMARIES), 1)
+    def summaries(self) -> tuple[str, ...]:
+        return _SUMMARIES if self.repeats else _SUMMARIES[:1]
 
-    def scores(self, measured: Mapping[str, Series]) -> list[Series]:
-        """Each variable's measurements as scores."""
-        numbers = (measured.get(name, NO_SERIES).numbers() for name in self.variables)
+
+@dataclass(frozen=True)
+class ValueEvidence:
+    scales: tuple[Scale, ...]
+    step: float
+    memory: float
+
+    def __post_init__(self) -> None:
+        if any(len(scale.knots) != len(SCORES) for scale in self.scales):
+            raise ValueError("a variable has the wrong number of knots")
+
+    @classmethod
+    def fit(cls, packed: Packed, names: Mapping[str, SymbolName], step: float, memory: float) -> Self:
+        scales = (
+            Scale(name, tuple(round_quantiles(series, _SHARES).tolist()), not series.is_first.all())
+            for name, series in packed.measured.items()
+        )
+        return cls(tuple(scales), step, memory)
+
+    @cached_property
+    def columns(self) -> list[Column]:
         return [
-            series._replace(value=np.interp(series.value, knots, SCORES))
-            for series, knots in zip(numbers, self.knots, strict=True)
+            Column(f"{summary} value", scale.variable, scale.variable)
+            for scale in self.scales
+            for summary in scale.summaries
         ]
 
-    def fill(
-        self, scores: Sequence[Series], steps: Steps, step: float, memory: float, out: np.ndarray
-    ) -> None:
-        """Write the evidence into the first columns of `out`."""
-        windows, column = (memory, _LONG_IN_MEMORIES * memory), 0
-        for series, width in zip(scores, self.widths, strict=True):
-            table = summarise(series, steps, _SUMMARIES, windows)
-            table[:, _SINCE] = 1 / np.sqrt(1 + table[:, _SINCE] / np.float32(step))
+    def fill(self, packed: Packed, steps: Steps, out: np.ndarray) -> None:
+        windows, column = (self.memory, _LONG_IN_MEMORIES * self.memory), 0
+        for scale in self.scales:
+            series = of_entities(packed.measured.get(scale.variable, NO_SERIES), steps)
+            scores = series._replace(value=np.interp(series.value, scale.knots, SCORES))
+            table, width = summarise(scores, steps, _SUMMARIES, windows), len(scale.summaries)
+            table[:, _SINCE] = 1 / np.sqrt(1 + table[:, _SINCE] / np.float32(self.step))
             table[:, _COUNTED] = np.log1p(table[:, _COUNTED])
             table[~np.isfinite(table)] = 0
             out[:, column : column + width] = table[:, :width]

@@ -1,15 +1,48 @@
 """The one interface of every forecaster."""
 
+import inspect
+import reprlib
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Duration, Notice, Steps, TimeGrid, fit_grid, round_duration, scored_steps
+from tirp_core.cohort import (
+    EVENT_SYMBOL,
+    Cohort,
+    Duration,
+    Notice,
+    Steps,
+    TimeGrid,
+    fit_grid,
+    round_duration,
+    scored_steps,
+)
 from tirp_core.errors import NeedsHorizonError, TirpError
 from tirp_core.forecast.table import ForecastInfo, forecast_table
 from tirp_core.progress import Progress, silent
+
+
+def before_gap(steps: Steps, gap: float | None) -> np.ndarray:
+    """Which steps are not in the unseen stretch before their event."""
+    return ~(steps.remaining < (gap or 0))
+
+
+def proposed_horizon(steps: Steps, grid: TimeGrid) -> float:
+    """A round horizon: about a fifth of the usual wait for the event, and enough to reach most events."""
+    waits = steps.remaining[steps.offsets[steps.entities]]
+    unseen = steps.remaining[steps.last]
+    return round_duration(max(np.nanmedian(waits) / 5, np.nanquantile(unseen, 0.75), grid.step), grid.axis)
+
+
+def as_cohort(data: Cohort) -> Cohort:
+    if not isinstance(data, Cohort):
+        raise TirpError(
+            f"A model takes a cohort, not a {type(data).__name__}. Make one from data frames or files with "
+            "read_intervals, read_raw or read_study, as in read_raw(measurements, events=events)."
+        )
+    return data
 
 
 class Forecaster(ABC):
@@ -21,27 +54,73 @@ class Forecaster(ABC):
     grid_: TimeGrid
     horizon_: float | None
     """The horizon in the data's own unit (seconds, for date-times)."""
+    gap_: float | None
+    """The stretch before each event that training left unseen."""
     usual_rate_: float
     """The share of training steps with the event within the horizon."""
     notices_: list[Notice]
 
     def __init__(
-        self, *, horizon: Duration | None = None, step: Duration | None = None, seed: int = 0
+        self,
+        *,
+        horizon: Duration | None = None,
+        step: Duration | None = None,
+        gap: Duration | None = None,
+        seed: int = 0,
     ) -> None:
         self.horizon = horizon
         self.step = step
+        self.gap = gap
         self.seed = seed
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The arguments that made it, as scikit-learn's `clone` asks for them."""
+        return {name: getattr(self, name) for name in self._parameters()}
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := params.keys() - self._parameters().keys():
+            raise TirpError(
+                f"Unknown setting '{min(unknown)}'. Choose from: {', '.join(self._parameters())}."
+            )
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = {name: parameter.default for name, parameter in self._parameters().items()}
+        changed = (
+            f"{name}={reprlib.repr(own)}"
+            for name, own in self.get_params().items()
+            if own is not defaults[name] and str(own) != str(defaults[name])
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    @classmethod
+    def _parameters(cls) -> dict[str, inspect.Parameter]:
+        """Of its own `__init__` and, where that passes keywords on, of its parents'."""
+        found: dict[str, inspect.Parameter] = {}
+        for parent in (parent for parent in cls.__mro__ if "__init__" in vars(parent)):
+            own = list(inspect.signature(vars(parent)["__init__"]).parameters.values())[1:]
+            found = {one.name: one for one in own if one.kind is not one.VAR_KEYWORD} | found
+            if not any(one.kind is one.VAR_KEYWORD for one in own):
+                break
+        return found
 
     def fit(self, cohort: Cohort, progress: Progress = silent) -> Self:
         """Learn from the cohort. If that fails or is cancelled, the forecaster stays as it was."""
-        before = dict(vars(self))
+        before, cohort = dict(vars(self)), as_cohort(cohort)
         try:
             self.grid_ = fit_grid(cohort, self.step)
             self.horizon_ = (
                 None if self.horizon is None else cohort.axis.duration(self.horizon, "The horizon")
             )
+            self.gap_ = None if self.gap is None else cohort.axis.duration(self.gap, "The gap")
+            if (self.gap_ or 0) >= (self.horizon_ or np.inf):
+                raise TirpError(
+                    "The gap before the event must be shorter than the horizon.", "gap", "horizon"
+                )
             self.notices_ = []
             steps = scored_steps(cohort, self.grid_)
+            steps = steps.take(before_gap(steps, self.gap_)) if self.gap_ else steps
             self._check_outcomes(cohort, steps)
             self._fit(cohort, steps, progress)
         except BaseException:
@@ -52,6 +131,7 @@ class Forecaster(ABC):
     def predict(self, cohort: Cohort, progress: Progress = silent) -> pd.DataFrame:
         """A row for each scored step: `SeriesID`, `tc`, `probability`, `time_to_event` and perhaps more."""
         self.check_fitted()
+        cohort = as_cohort(cohort)
         steps = scored_steps(cohort, self.grid_)
         return forecast_table(cohort, steps, *self._predict(cohort, steps, progress))
 
@@ -70,9 +150,9 @@ class Forecaster(ABC):
 
     def _check_outcomes(self, cohort: Cohort, steps: Steps) -> None:
         if not cohort.is_case.any():
+            named = "" if cohort.event_symbol == EVENT_SYMBOL else f" ({cohort.event_name})"
             raise TirpError(
-                f"No training entity has the event (symbol {cohort.event_symbol}). "
-                "Name the event's symbol, or give an events table.",
+                f"No training entity has the event{named}. Name the event, or give a table of outcomes.",
                 "event",
                 "events",
             )
@@ -89,10 +169,11 @@ class Forecaster(ABC):
             )
         self.usual_rate_ = float(weights[labels].sum() / weights.sum()) if labels.any() else 0.0
         if labels.any() and not weights[~labels].any():
-            proposal = round_duration(max(np.quantile(remaining, 0.15), remaining.min()), axis)
+            proposal = proposed_horizon(steps, self.grid_)
             known = "Censored steps aside, every" if steps.censored.any() else "Every"
+            within = " within the horizon" if horizon else ""
             raise NeedsHorizonError(
-                f"{known} training step leads to the event{' within the horizon' * bool(horizon)}, so there "
+                f"{known} training step leads to the event{within}, so there "
                 f"is nothing to tell apart. Set a horizon, such as {axis.setting(proposal)}.",
                 axis.setting(proposal),
             )
@@ -108,8 +189,8 @@ class Forecaster(ABC):
             )
         elif 2 * late > cases:
             message += (
-                f" Set a longer horizon (half are within {axis.in_words(np.nanmedian(last))}), or add an "
-                "EndTime for every entity to the events table, so that all of follow-up is scored."
+                f" Set a longer horizon (half are within {axis.in_words(np.nanmedian(last))}), or say "
+                "until when each entity was watched, so that all of follow-up is scored."
             )
         helping = ("step", "horizon") if horizon < self.grid_.step else ("horizon",)
         if late == cases:

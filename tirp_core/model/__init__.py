@@ -1,19 +1,21 @@
-"""Selection, aggregation, the predictor, explanations, the live monitor and the model file."""
+"""The predictor and its settings, training, explanations, the live monitor and the model file."""
 
 from tirp_core.completion.distributions import DISTRIBUTIONS
 from tirp_core.completion.model import MODELS
-from tirp_core.model.aggregation import LEARNED, RULES, WEIGHTS, Aggregation, aggregate
-from tirp_core.model.explain.attribution import Trace
+from tirp_core.model.aggregation import LEARNED, RULES, SCORECARD, WEIGHTS, Aggregation, aggregate
 from tirp_core.model.explain.explanation import Explanation
 from tirp_core.model.explain.profile import PatternProfile, profile_pattern
+from tirp_core.model.explain.trace import Trace
 from tirp_core.model.monitor import Monitor
-from tirp_core.model.predictor import DEFAULT_TOP, EventPredictor
-from tirp_core.model.storage.model_file import load_model
+from tirp_core.model.predictor import EventPredictor, load_model
+from tirp_core.model.settings import PRESETS, SETTINGS
 from tirp_core.model.training.selection import SELECTION_SCORES
 from tirp_core.model.training.tuning import Tuning
 
 __all__ = [
-    "DEFAULT_TOP",
+    "PRESETS",
+    "SCORECARD",
+    "SETTINGS",
     "DISTRIBUTIONS",
     "LEARNED",
     "MODELS",

@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike
 
 from tirp_core.completion.scored import Block
 from tirp_core.errors import TirpError
+from tirp_core.model.described import check_choice as check_choice
+from tirp_core.model.described import check_settings, setting
 from tirp_core.parallel import kernel
 
-LEARNED = "learned"
+LEARNED, SCORECARD = "learned", "scorecard"
 RULES = ("mean", "max", "min", "top_share", "noisy_or", "pattern_best")
 WEIGHTS = ("none", "support", "score", "progress", "recency")
 MOST_SMOOTHING = 1_000
+_OUT_OF_FOLD = "Chosen out of fold"
 _MEANS = ("mean", "top_share", "pattern_best")
 
 Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[float, float]]
@@ -23,34 +26,76 @@ Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[float, float]]
 
 @dataclass(frozen=True)
 class Aggregation:
-    """Everything about a forecast that can change without training again."""
+    """Everything about a forecast that can change without training again.
 
-    rule: str | Rule = LEARNED
-    weight: str = "none"
-    top_share: float = 0.1
-    patterns: tuple[int, ...] | None = None
-    """Positions in the model's `patterns_`. The others are taken never to be live."""
-    smoothing: int = 1
-    """How many steps, up to the current one, are averaged."""
-    threshold: float | None = None
-    """An alarm is a probability above this. By default it is chosen on out-of-fold forecasts."""
+    Parameters
+    ----------
+    rule : "learned" for the scorecard with finer detail, "scorecard" for the card alone, one of `RULES`, or a
+        function of one step's probabilities, times and weights.
+    weight, top_share, patterns : for a rule. `patterns` are positions in the model's `patterns_`.
+    smoothing : how many steps, up to the current one, are averaged.
+    threshold, alarm_rate, catch : at most one of them sets the alarm. By default it is chosen out of fold.
+
+    Examples
+    --------
+    >>> Aggregation("scorecard", catch=0.6).is_learned
+    True
+    """
+
+    rule: str | Rule = setting(
+        LEARNED,
+        "choice",
+        "Aggregation",
+        "learned: the scorecard and finer detail. scorecard: the card alone. The rest are the papers' rules, "
+        "which give a score and not a risk.",
+        choices=(LEARNED, SCORECARD, *RULES),
+        flag="aggregation",
+    )
+    weight: str = setting("none", "choice", "Weight", "The weights of a mean.", choices=WEIGHTS)
+    top_share: float = setting(
+        0.1, "number", "The top share", "The share of instances that top_share averages.", low=1e-6, high=1
+    )
+    patterns: tuple[int, ...] | None = setting(
+        None,
+        "positions",
+        "Patterns used",
+        "A rule aggregates only these selected patterns; 0 is the best.",
+        blank="All",
+        flag="only_patterns",
+    )
+    smoothing: int = setting(
+        1, "whole", "Smoothing", "Average the forecast over so many steps.", low=1, high=MOST_SMOOTHING
+    )
+    threshold: float | None = setting(
+        None, "number", "The threshold", "An alarm is a probability above this.", high=1, blank=_OUT_OF_FOLD
+    )
+    alarm_rate: float | None = setting(
+        None,
+        "number",
+        "The alarm rate",
+        "At most so many alarms an entity-day, or in 100 steps if times have no unit.",
+        blank=_OUT_OF_FOLD,
+    )
+    catch: float | None = setting(
+        None, "number", "The share to catch", "Catch this share of the events.", high=1, blank=_OUT_OF_FOLD
+    )
 
     def __post_init__(self) -> None:
-        if not callable(self.rule):
-            check_choice("aggregation", self.rule, (LEARNED, *RULES))
-        check_choice("weight", self.weight, WEIGHTS)
-        if not 0 < self.top_share <= 1:
-            raise TirpError(f"The top share must be above 0 and up to 1, not {self.top_share}.")
-        if not isinstance(self.smoothing, int | np.integer) or not 1 <= self.smoothing <= MOST_SMOOTHING:
-            raise TirpError(f"Smoothing must be 1 to {MOST_SMOOTHING:,} whole steps, not {self.smoothing}.")
-        if self.threshold is not None and not 0 <= self.threshold <= 1:
-            raise TirpError(f"The threshold must be from 0 to 1, not {self.threshold}.")
+        check_settings(self)
+        if [self.threshold, self.alarm_rate, self.catch].count(None) < 2:
+            message = "Set the alarm in one way: by a threshold, by a rate or by a share to catch."
+            raise TirpError(message, "threshold", "alarm_rate", "catch")
         if self.patterns is not None:
             object.__setattr__(self, "patterns", tuple(map(int, self.patterns)))
 
     @property
     def is_learned(self) -> bool:
-        return self.rule == LEARNED
+        """Whether the forecast is a calibrated risk, and not a rule's score."""
+        return self.rule in (LEARNED, SCORECARD)
+
+    @property
+    def name(self) -> str:
+        return "your own rule" if callable(self.rule) else self.rule
 
     @property
     def is_weighted(self) -> bool:
@@ -64,14 +109,16 @@ class Combined(NamedTuple):
     """How much each row counted; None if all counted alike."""
 
 
-def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise TirpError(f"Unknown {name} '{value}'. Choose from: {', '.join(choices)}.")
-
-
 def aggregate(probabilities: ArrayLike, times: ArrayLike, rule: str | Rule = "mean") -> tuple[float, float]:
     """One moment's probability and time, from those of live instances of different patterns.
 
+    Parameters
+    ----------
+    probabilities, times : one of each for an instance.
+    rule : one of `RULES`, or a function.
+
+    Examples
+    --------
     >>> aggregate([0.25, 0.75], [4, 8])
     (0.5, 6.0)
     """

@@ -1,40 +1,32 @@
 """A trained model, from arrays to arrays. Batch forecasts, explanations and the monitor all run on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from tirp_core.abstraction.series import Series
-from tirp_core.cohort import Cohort, Records, Steps, TimeGrid, pack
+from tirp_core.cohort import Cohort, Steps, TimeGrid, add_time
 from tirp_core.completion.model import Completion
 from tirp_core.completion.observed import observe
 from tirp_core.completion.scored import Block, Scored, blocks
-from tirp_core.evidence.singles import Singles
-from tirp_core.model.aggregation import Aggregation, Combined, best_rows, combine
-from tirp_core.model.learned import Learned, expit
+from tirp_core.evidence.base import Packed
+from tirp_core.forecast.curve import RiskCurve, Scores
+from tirp_core.metrics.odds import expit
+from tirp_core.model.aggregation import LEARNED, Aggregation, Combined, best_rows, combine
+from tirp_core.model.learned import Columns, Learned
+from tirp_core.model.stacked import Stacked
 from tirp_core.parallel import WORKERS, in_threads
 from tirp_core.patterns.detection import Detector
 from tirp_core.progress import Progress, silent
-from tirp_core.trees.additive import Additive
 
-Columns = dict[str, np.ndarray]
 _CELLS_AT_ONCE = 2_000_000
 _STEPS_WORTH_A_THREAD = 500
+_SMOOTHED = {"probability", "timing", "card_probability", "intervals_probability"}
 
 
-class Packed(NamedTuple):
-    """Entities as an engine reads them."""
-
-    detector: Detector
-    scores: Sequence[Series] = ()
-    """The measured values, which only the learned aggregator reads."""
-
-
-class Sighting(NamedTuple):
+class ScoredChunk(NamedTuple):
     """A chunk's instances, which the next chunk overwrites, and their scored items."""
 
     instances: np.ndarray
@@ -47,81 +39,111 @@ class Engine:
     max_gap: float | None
     support: np.ndarray
     score: np.ndarray
-    singles: Singles
-    learned: Learned | None = None
-    without_patterns: Additive | None = None
-    """The learned log-odds from all the evidence but the patterns."""
+    variables: tuple[str, ...] = ()
+    """Those whose measured values are read, and not only their states."""
+    learned: Learned | Stacked | None = None
     calibration: tuple[float, float] = (1.0, 0.0)
-    """The scale and shift of the log-odds that make up for left-out patterns and smoothing."""
-
-    @cached_property
-    def risk(self) -> Additive:
-        assert self.learned is not None
-        scale, shift = self.calibration
-        return self.learned.risk.rescaled((scale, scale), scale * self.learned.risk.intercept + shift)
+    """The scale and shift of the log-odds that make up for smoothing, or for another site."""
 
     @property
     def patterns(self) -> int:
         return len(self.support)
 
-    def detector(self, records: Records, ids: Sequence[str]) -> Detector:
-        return Detector.of(self.completion.tree, records, self.max_gap, ids)
-
     def pack(self, cohort: Cohort, grid: TimeGrid) -> Packed:
-        records = pack(cohort, grid, self.completion.tree.vocabulary)
-        return Packed(self.detector(records, cohort.ids), self.singles.scores_of(cohort))
+        return Packed.of(cohort, grid, self.completion.tree.vocabulary, self.variables)
+
+    def detector(self, packed: Packed) -> Detector:
+        return Detector.of(self.completion.tree, packed.records, self.max_gap, packed.ids)
+
+    def curve(self, how: Aggregation) -> RiskCurve | None:
+        has_one = how.is_learned and isinstance(self.learned, Learned)
+        return self.learned.curve(how.rule == LEARNED) if has_one else None  # type: ignore[union-attr]
 
     def forecast(
-        self, packed: Packed, steps: Steps, how: Aggregation, progress: Progress = silent
+        self,
+        packed: Packed,
+        steps: Steps,
+        how: Aggregation,
+        within: Mapping[str, float] | None = None,
+        progress: Progress = silent,
     ) -> Columns:
-        """The forecast's columns at these steps, on all cores."""
+        """The forecast's columns at any current times, with a column for the risk `within` each time."""
+        scores = self.scores(packed, steps, how, progress)
+        step = self.completion.bins.step
+        if how.smoothing == 1 or _are_consecutive(steps, step):
+            return self.finished(smoothed_columns(scores, steps, how.smoothing), steps, how, within)
+        counts = np.ones(len(steps))
+        for lag in range(1, min(how.smoothing, int(steps.elapsed.max() / step) + 1)):
+            earlier = Steps(steps.entity, add_time(steps.tc, -lag * step), steps.bounds, steps.censored)
+            rows = np.flatnonzero(earlier.elapsed > 0)
+            counts[rows] += 1
+            for name, values in self.scores(packed, earlier.take(rows), how).items():
+                if name in _SMOOTHED:
+                    scores[name][rows] += values
+        means = {name: scores[name] / counts for name in scores.keys() & _SMOOTHED}
+        return self.finished(scores | means, steps, how, within)
+
+    def scores(self, packed: Packed, steps: Steps, how: Aggregation, progress: Progress = silent) -> Columns:
+        """Each step on its own, on all cores. A learned forecast's probabilities are still log-odds."""
+        learned = self.learned if how.is_learned else None
+        detector = None if isinstance(learned, Learned) else self.detector(packed)
 
         def of_piece(piece: Steps) -> Columns:
-            sightings = self.sightings(packed.detector, piece, how)
-            if how.is_learned:
-                return self.learned_columns(self.features(packed, piece, sightings))
-            return self.rule_columns(piece, sightings, how)
+            if isinstance(learned, Learned):
+                return learned.scores(packed, piece, how.rule == LEARNED)
+            assert detector is not None
+            chunks = self.scored_chunks(detector, piece, how)
+            if learned is None:
+                return self.rule_columns(piece, chunks, how)
+            table = learned.evidence.at(packed, piece, self.patterns)
+            for _, scored in chunks:
+                for block, rows, (step, pattern) in strongest(self.completion, scored, piece):
+                    table[step, len(learned.evidence.columns) + pattern] = np.sqrt(block.probability[rows])
+            return learned.scores(table)
 
-        return finished(joined(in_threads(of_piece, self.pieces(steps), progress, "Forecasting")), steps, how)
+        return joined(in_threads(of_piece, self.pieces(steps), progress, "Forecasting"))
+
+    def finished(
+        self, scores: Columns, steps: Steps, how: Aggregation, within: Mapping[str, float] | None = None
+    ) -> Columns:
+        """Calibrate smoothed `scores`, read the times from the curve, and turn log-odds into risks."""
+        if not how.is_learned:
+            return scores
+        scale, shift = self.calibration
+        columns = scores | {
+            name: scale * scores[name] + shift for name in scores.keys() & {"probability", "card_probability"}
+        }
+        if curve := self.curve(how):
+            known = Scores(columns.pop("probability"), columns.pop("timing"), steps.elapsed)
+            read = curve.columns(known, within or {}, self.calibration)
+            columns = {"probability": known.log_odds, **read, **columns}
+        return {name: expit(own) if name in _SMOOTHED else own for name, own in columns.items()}
 
     def pieces(self, steps: Steps) -> list[Steps]:
         """The steps in parts whose tables are small."""
-        for_memory = len(steps) * (len(self.singles.owners) + self.patterns) // _CELLS_AT_ONCE + 1
-        count = max(for_memory, min(4 * WORKERS, len(steps) // _STEPS_WORTH_A_THREAD))
+        reader = self.learned.detail if isinstance(self.learned, Learned) else self.learned
+        width = self.patterns + (len(reader.evidence.columns) if reader else 0)
+        count = max(
+            len(steps) * width // _CELLS_AT_ONCE + 1, min(4 * WORKERS, len(steps) // _STEPS_WORTH_A_THREAD)
+        )
         edges = np.linspace(0, len(steps), count + 1).astype(np.int64)
         return [steps] if count == 1 else [steps.take(slice(*edge)) for edge in pairwise(edges)]
 
-    def sightings(
+    def scored_chunks(
         self, detector: Detector, steps: Steps, how: Aggregation | None = None
-    ) -> Iterator[Sighting]:
+    ) -> Iterator[ScoredChunk]:
         for seen in observe(detector, steps, steps.entities, self.completion.bins):
             scored = self.completion.score(seen)
-            yield Sighting(seen.instances, self.restricted(scored, how.patterns) if how else scored)
+            yield ScoredChunk(seen.instances, self.restricted(scored, how.patterns) if how else scored)
 
     def restricted(self, scored: Scored, patterns: Sequence[int] | np.ndarray | None) -> Scored:
         if patterns is None:
             return scored
         return scored.only(np.isin(self.completion.tree.pair_pattern, patterns)[scored.pair])
 
-    def features(self, packed: Packed, steps: Steps, sightings: Iterator[Sighting]) -> np.ndarray:
-        """The aggregator's input: the evidence without patterns, and then a column for each pattern."""
-        table = np.zeros((len(steps), len(self.singles.owners) + self.patterns), np.float32)
-        self.singles.fill(packed.detector.records, packed.scores, steps, table)
-        for _, scored in sightings:
-            fill_evidence(self.completion, scored, steps, table[:, len(self.singles.owners) :])
-        return table
-
-    def learned_columns(self, features: np.ndarray) -> Columns:
-        """Probabilities are still log-odds here, since that is where they are smoothed."""
-        assert self.learned is not None
-        columns = {"probability": self.risk.predict(features), **self.learned.times(features)}
-        if self.without_patterns is not None:
-            columns["intervals_probability"] = self.without_patterns.predict(features)
-        return columns
-
-    def rule_columns(self, steps: Steps, sightings: Iterator[Sighting], how: Aggregation) -> Columns:
+    def rule_columns(self, steps: Steps, chunks: Iterator[ScoredChunk], how: Aggregation) -> Columns:
         probability, time = np.zeros(len(steps)), np.full(len(steps), np.nan)
-        for _, scored in sightings:
+        for _, scored in chunks:
             for block, combined in self.combined(scored, steps, how):
                 probability[block.steps], time[block.steps] = combined.probability, combined.time
         return {"probability": probability, "time_to_event": time}
@@ -159,26 +181,18 @@ def strongest(
         yield block, rows, (step, pattern[block.item[rows]])
 
 
-def as_evidence(probability: np.ndarray) -> np.ndarray:
-    """A pattern's column, from the probability of its best live instance: 0 if it has none."""
-    return np.sqrt(probability)
-
-
-def fill_evidence(completion: Completion, scored: Scored, steps: Steps, out: np.ndarray) -> None:
-    for block, rows, cells in strongest(completion, scored, steps):
-        out[cells] = as_evidence(block.probability[rows])
-
-
 def joined(parts: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def finished(columns: Columns, steps: Steps, how: Aggregation) -> Columns:
-    """Smooth the probabilities, and turn log-odds into them."""
-    for name in columns.keys() & {"probability", "intervals_probability"}:
-        values = smoothed(columns[name], steps, how.smoothing)
-        columns = columns | {name: expit(values) if how.is_learned else values}
-    return columns
+def _are_consecutive(steps: Steps, step: float) -> bool:
+    """Whether these are each entity's steps from its first, with none left out."""
+    place = np.arange(len(steps)) - steps.offsets[steps.entity]
+    return bool(np.allclose(steps.elapsed, (place + 1) * step))
+
+
+def smoothed_columns(scores: Columns, steps: Steps, span: int) -> Columns:
+    return scores | {name: smoothed(scores[name], steps, span) for name in scores.keys() & _SMOOTHED}
 
 
 def smoothed(values: np.ndarray, steps: Steps, span: int) -> np.ndarray:

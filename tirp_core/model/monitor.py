@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 from numbers import Real
 from typing import NamedTuple
@@ -10,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.abstraction.series import Series, of_one_entity
-from tirp_core.cohort import Moment, canonical_id, pack_arrays
+from tirp_core.cohort import Duration, Moment, canonical_id, pack_arrays
 from tirp_core.errors import TirpError
+from tirp_core.evidence.base import Packed
 from tirp_core.files.tables import cells
-from tirp_core.model.engine import Packed
 from tirp_core.model.explain.explanation import steps_up_to
 from tirp_core.model.predictor import EventPredictor
 from tirp_core.model.preparation import refuse_states
@@ -27,6 +28,8 @@ class Reading(NamedTuple):
     time_low: float
     time_high: float
     alarm: bool
+    risks: dict[str, float]
+    """The risk within each time that was asked for, by its column's name."""
 
 
 class Monitor:
@@ -49,7 +52,7 @@ class Monitor:
 
     def start(self, symbol: object, time: Moment) -> None:
         name, model = canonical_id(symbol), self._model
-        refuse_states([name], model.abstraction_, model.engine_.singles.values.variables)
+        refuse_states([name], model.abstraction_, model.engine_.variables)
         self._open[name].append(self._noted(time))
 
     def end(self, symbol: object, time: Moment) -> None:
@@ -81,7 +84,7 @@ class Monitor:
             [[self._codes.get(symbol, -1) for symbol in symbols], starts, ends]
         )
 
-    def forecast(self, tc: Moment) -> Reading:
+    def forecast(self, tc: Moment, within: Duration | Sequence[Duration] = ()) -> Reading:
         """The forecast from what happened before `tc`."""
         model, time = self._model, self._axis.moment(tc, "tc")
         going = [
@@ -96,12 +99,21 @@ class Monitor:
         zero = min(self._earliest, time) if self._zero is None else self._zero
         steps = steps_up_to(time, zero, model.grid_.step, model.aggregation_.smoothing)
         engine = model.engine_
-        packed = Packed(
-            engine.detector(records, ["being monitored"]), engine.singles.values.scores(self._series)
+        measured = {name: self._series[name].numbers() for name in engine.variables if name in self._series}
+        packed, risks = (
+            Packed(["being monitored"], model.vocabulary_, records, measured),
+            model.risk_columns(within),
         )
-        columns = engine.forecast(packed, steps, model.aggregation_)
+        columns = engine.forecast(packed, steps, model.aggregation_, risks)
         probability, *times = (float(columns.get(name, [np.nan])[-1]) for name in Reading._fields[:4])
-        return Reading(probability, times[0], times[1], times[2], probability > model.threshold_)
+        return Reading(
+            probability,
+            times[0],
+            times[1],
+            times[2],
+            probability > model.threshold_,
+            {name: float(columns[name][-1]) for name in risks},
+        )
 
     def _noted(self, time: Moment) -> float:
         moment = self._axis.moment(time)

@@ -9,8 +9,11 @@ from tirp_core.abstraction.abstraction import AbstractedCohort
 from tirp_core.cohort import Cohort, Notice, Steps, counted, listed
 from tirp_core.errors import TirpError
 from tirp_core.model.aggregation import Aggregation
+from tirp_core.model.settings import Settings
+from tirp_core.model.trained import Trained
 
 FEW_EVENTS = 20
+CAUTIONS = ("no_better_than_clock", "empty_card", "time_no_better_than_clock", "implied_times", "reach")
 
 
 def optimism(patterns_given: bool, abstraction: Abstraction | None) -> list[Notice]:
@@ -31,18 +34,50 @@ def unvalidated(folds_of_cases: np.ndarray) -> list[Notice]:
     few = (
         f"Events to learn from: only {{}}. With fewer than {FEW_EVENTS}, risks and ranges are rough guesses."
     )
-    return counted("few_cases", len(folds_of_cases) * (len(folds_of_cases) < FEW_EVENTS), few)
+    return counted("few_cases", len(folds_of_cases), few) if len(folds_of_cases) < FEW_EVENTS else []
 
 
-def idle_settings(
-    patterns_given: bool, min_support: float | None, max_size: int | None, how: Aggregation
-) -> list[Notice]:
+def idle_settings(settings: Settings, how: Aggregation) -> list[Notice]:
+    given = settings.patterns is not None
     idle = {
-        "the support for mining, since patterns were given": patterns_given and min_support is not None,
-        "the size for mining, since patterns were given": patterns_given and max_size is not None,
+        "the support for mining, since patterns were given": given and settings.min_support is not None,
+        "the size for mining, since patterns were given": given and settings.max_size is not None,
         "the weight, which only a mean takes": how.weight != "none" and not how.is_weighted,
+        "the choice of patterns, which only a rule takes; strike out lines instead": how.is_learned
+        and how.patterns is not None,
     }
     return [Notice("idle_setting", f"Without effect: {what}.") for what, applies in idle.items() if applies]
+
+
+def cautions(model: Trained, implied_times: bool) -> list[Notice]:
+    """What must be said wherever this model's forecasts are shown, the gravest first."""
+    figures, card, reach = model.figures_, model.scorecard_, model.reach_
+    if figures is None or card is None:
+        return []
+    found = {}
+    if not figures.beats_clock:
+        found["no_better_than_clock"] = (
+            "In cross-validation this model did no better than the time elapsed alone, so do not rely on it."
+        )
+        if model.threshold_ == 1:
+            found["no_better_than_clock"] += " It sounds no alarm."
+    if not card.lines:
+        found["empty_card"] = "The scorecard is empty: no line told more than the time elapsed."
+    if not figures.time_beats_clock:
+        found["time_no_better_than_clock"] = (
+            "The time to the event is no better than a guess from the time elapsed."
+        )
+    if implied_times:
+        found["implied_times"] = (
+            "Training had classes and no event times, so the time to the event is that to the record's end."
+        )
+    if reach is not None and reach < np.inf:
+        span = model.grid_.axis.in_words(reach)
+        found["reach"] = (
+            f"Training's follow-up reaches {span} ahead. The risk curve stops there, and the time is that "
+            f"of an event that comes within {span}."
+        )
+    return [Notice(kind, message) for kind, message in found.items()]
 
 
 def mismatches(
@@ -59,9 +94,9 @@ def mismatches(
         "so the model's clock may be wrong. Give both the same kind of events table."
     )
     return [
-        *[Notice("start_times", clock, 0, ("events",))] * (had_start_times != cohort.has_start_times),
+        *counted("start_times", had_start_times != cohort.has_start_times, clock, "events"),
         *(cohort.mismatches if isinstance(cohort, AbstractedCohort) else ()),
-        *listed("unseen_symbols", unseen, "Symbols that training never saw, and so ignored: {}."),
+        *listed("unseen_symbols", unseen, "Symbols that training never or hardly saw, and so ignored: {}."),
         *listed(
             "absent_intervals", absent, "The model reads intervals too, but this data has none of them: {}."
         ),

@@ -38,13 +38,12 @@ class Additive(NamedTuple):
     def contributions(self, features: np.ndarray) -> np.ndarray:
         return (features - self.centres) * self.slopes + self.forest.contributions(features)
 
-    def plus(self, other: "Additive") -> "Additive":
-        """The sum with a model of the first inputs alone."""
-        shared = len(other.slopes)
-        slopes = self.slopes + np.pad(other.slopes, (0, len(self.slopes) - shared))
-        recentring = float(other.slopes @ (self.centres[:shared] - other.centres))
-        forest = Forest.joined([self.forest, other.forest])
-        return Additive(self.intercept + other.intercept + recentring, slopes, self.centres, forest)
+    def reindexed(self, positions: np.ndarray, inputs: int) -> "Additive":
+        """The same model, for a table of so many `inputs` that has its own at these positions."""
+        slopes, centres = np.zeros((2, inputs))
+        slopes[positions], centres[positions] = self.slopes, self.centres
+        forest = self.forest._replace(feature=positions[self.forest.feature].astype(np.int32))
+        return Additive(self.intercept, slopes, centres, forest)
 
     def rescaled(self, scales: Sequence[float] | np.ndarray, intercept: float) -> "Additive":
         """With the two `parts` scaled, and a new intercept."""

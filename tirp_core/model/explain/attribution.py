@@ -3,26 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Steps, TimeGrid
-from tirp_core.completion.scored import blocks
-from tirp_core.model.aggregation import Aggregation
-from tirp_core.model.engine import (
-    Columns,
-    Engine,
-    Packed,
-    Sighting,
-    as_evidence,
-    finished,
-    smoothed,
-    strongest,
-)
+from tirp_core.cohort import Cohort, Steps
+from tirp_core.evidence.base import CLOCK, Packed
+from tirp_core.model.aggregation import LEARNED, Aggregation
+from tirp_core.model.engine import Engine, ScoredChunk, smoothed, smoothed_columns, strongest
+from tirp_core.model.learned import Columns, Learned
+from tirp_core.model.stacked import Stacked
+from tirp_core.model.trained import Trained
 from tirp_core.patterns import Pattern
-from tirp_core.patterns.live import instance_table
+from tirp_core.scorecard import Scorecard
 
 
 class Attribution:
-    """A forecast at some steps, and its parts. `baseline` and a step's contributions sum to its `total`:
-    the log-odds of a learned forecast, or a rule's score."""
+    """A forecast at some steps, and its parts.
+
+    `baseline` and a step's four kinds of contribution sum to its `total`: the log-odds, or a rule's score.
+    """
 
     count: np.ndarray
     """[step, pattern]: live instances. The next four describe the strongest of them."""
@@ -31,35 +27,60 @@ class Attribution:
     probability: np.ndarray
     time_to_event: np.ndarray
     contribution: np.ndarray
-    """[step, pattern]"""
+    """[step, pattern]. With a card these are 0: a pattern then counts only through its lines."""
+    card: Scorecard | None
+    holds: np.ndarray
+    """[step, line]"""
+    line_contribution: np.ndarray
+    """[step, line]: its points, in log-odds."""
+    clock_contribution: np.ndarray
+    """[step]: the card's points for the clock, in log-odds."""
     variable_contribution: np.ndarray
-    """[step, variable], for `variables`: the evidence without patterns, the clock last. A rule has none."""
+    """[step, variable], for `variables`, the clock last. With a card, this is the finer detail."""
 
-    def __init__(self, engine: Engine, packed: Packed, steps: Steps, how: Aggregation) -> None:
+    def __init__(self, model: Trained, packed: Packed, steps: Steps, smoothing: int | None = None) -> None:
+        engine, how = model.engine_, model.aggregation_
         shape = (len(steps), engine.patterns)
-        self.tc, self.patterns = steps.tc, engine.completion.tree.patterns
+        self.tc, self.patterns, self.card = steps.tc, model.patterns_, model.scorecard_
         self.count, self.stages_seen = np.zeros(shape, np.int32), np.zeros(shape, np.int8)
         self.instance, self.contribution = np.full(shape, -1, np.int32), np.zeros(shape)
         self.probability, self.time_to_event = np.zeros(shape, np.float32), np.full(shape, np.nan, np.float32)
+        self.holds, self.line_contribution = np.zeros((len(steps), 0), np.bool_), np.zeros((len(steps), 0))
         self.variables: list[str] = []
-        self.variable_contribution, self.baseline = np.zeros((len(steps), 0)), 0.0
-        columns = {"probability": np.zeros(len(steps)), "time_to_event": np.full(len(steps), np.nan)}
+        self.variable_contribution, self.clock_contribution = np.zeros((len(steps), 0)), np.zeros(len(steps))
+        self.baseline = 0.0
+        scores = {"probability": np.zeros(len(steps)), "time_to_event": np.full(len(steps), np.nan)}
 
-        self._last: Sighting | None = None
-        for self._last in engine.sightings(packed.detector, steps, how):
-            self._note_strongest(engine, self._last, steps)
+        self._last_chunk: ScoredChunk | None = None
+        for chunk in engine.scored_chunks(engine.detector(packed), steps, None if self.card else how):
+            self._note_strongest(engine, chunk, steps)
             if not how.is_learned:
-                self._share_out_rule(engine, self._last, steps, how, columns)
-        if how.is_learned:
-            columns = self._share_out_learned(engine, packed, steps)
-        self.total, self.contribution, self.variable_contribution = (
-            smoothed(values, steps, how.smoothing)
-            for values in (columns["probability"], self.contribution, self.variable_contribution)
-        )
-        self.columns: Columns = finished(columns, steps, how)
+                self._share_out_rule(engine, chunk, steps, how, scores)
+            self._last_chunk = chunk
+        if how.is_learned and isinstance(engine.learned, Learned):
+            scores = self._share_out_card(
+                engine.learned, engine.calibration[0], packed, steps, how.rule == LEARNED
+            )
+        elif how.is_learned and isinstance(engine.learned, Stacked):
+            scores = self._share_out_stacked(engine.learned, engine.calibration, packed, steps)
 
-    def _note_strongest(self, engine: Engine, sighting: Sighting, steps: Steps) -> None:
-        scored, tree = sighting.scored, engine.completion.tree
+        span = smoothing or how.smoothing
+        parts = (
+            self.contribution,
+            self.line_contribution,
+            self.clock_contribution,
+            self.variable_contribution,
+        )
+        self.contribution, self.line_contribution, self.clock_contribution, self.variable_contribution = (
+            smoothed(values, steps, span) for values in parts
+        )
+        self._scores = smoothed_columns(scores, steps, span)
+        scale, shift = engine.calibration if how.is_learned else (1, 0)
+        self.total = scale * self._scores["probability"] + shift
+        self.columns: Columns = engine.finished(self._scores, steps, how)
+
+    def _note_strongest(self, engine: Engine, chunk: ScoredChunk, steps: Steps) -> None:
+        scored, tree = chunk.scored, engine.completion.tree
         change = np.zeros((len(steps) + 1, engine.patterns), np.int32)
         for edge, sign in ((scored.first, 1), (scored.stop, -1)):
             np.add.at(
@@ -77,30 +98,63 @@ class Attribution:
             self.probability[cells], self.time_to_event[cells] = block.probability[rows], block.time[rows]
 
     def _share_out_rule(
-        self, engine: Engine, sighting: Sighting, steps: Steps, how: Aggregation, columns: Columns
+        self, engine: Engine, chunk: ScoredChunk, steps: Steps, how: Aggregation, columns: Columns
     ) -> None:
         """An instance's share of the score is in proportion to its probability times its weight."""
-        pattern = engine.completion.tree.pair_pattern[sighting.scored.pair]
-        for block, (probability, time, weight) in engine.combined(sighting.scored, steps, how):
+        pattern = engine.completion.tree.pair_pattern[chunk.scored.pair]
+        for block, (probability, time, weight) in engine.combined(chunk.scored, steps, how):
             columns["probability"][block.steps], columns["time_to_event"][block.steps] = probability, time
             cell = block.spread(np.arange(len(block.steps)) * engine.patterns) + pattern[block.item]
             mass = block.probability if weight is None else block.probability * weight
             shares = np.bincount(cell, mass, len(block.steps) * engine.patterns).reshape(len(block.steps), -1)
             self.contribution[block.steps] = shares * (probability / shares.sum(axis=1))[:, None]
 
-    def _share_out_learned(self, engine: Engine, packed: Packed, steps: Steps) -> Columns:
-        owners = engine.singles.owners
-        features = engine.features(packed, steps, iter(()))
-        features[:, len(owners) :] = as_evidence(self.probability)
-        shares = engine.risk.contributions(features)
-        self.baseline, self.contribution = engine.risk.baseline, shares[:, len(owners) :]
-        self.variables = engine.singles.sources
-        self.variable_contribution = np.zeros((len(steps), len(self.variables)))
-        np.add.at(self.variable_contribution.T, owners, shares[:, : len(owners)].T)
-        return engine.learned_columns(features)
+    def _share_out_card(
+        self, learned: Learned, scale: float, packed: Packed, steps: Steps, with_detail: bool
+    ) -> Columns:
+        card = self.card
+        assert card is not None
+        self.holds, self.baseline = card.holds(packed, steps).T, card.intercept
+        self.line_contribution = card.unit * card.points * self.holds
+        self.clock_contribution = card.unit * card.clock_points_at(steps.elapsed)
+        if with_detail and learned.detail:
+            self.variables = learned.detail.evidence.variables
+            self.variable_contribution = scale * learned.detail_by_variable(packed, steps, self.holds.T)
+        return learned.scores(packed, steps, with_detail)
+
+    def _share_out_stacked(
+        self, stacked: Stacked, calibration: tuple[float, float], packed: Packed, steps: Steps
+    ) -> Columns:
+        (scale, shift), width = calibration, len(stacked.evidence.columns)
+        table = stacked.evidence.at(packed, steps, len(self.patterns))
+        table[:, width:] = np.sqrt(self.probability)
+        shares = scale * stacked.risk.contributions(table)
+        self.baseline, self.contribution = scale * stacked.risk.baseline + shift, shares[:, width:]
+        self.variables = stacked.evidence.variables
+        self.variable_contribution = stacked.evidence.by_variable(shares[:, :width])
+        return stacked.scores(table)
+
+    def by_variable(self, cohort: Cohort) -> pd.DataFrame:
+        """[step, variable]: all contributions, with a pattern's shared equally among its signs."""
+        owners = [
+            *([cohort.name(symbol).variable for symbol in pattern.symbols[:-1]] for pattern in self.patterns),
+            *(line.variables for line in (self.card.lines if self.card else ())),
+            [CLOCK],
+            *([name] for name in self.variables),
+        ]
+        shares = np.column_stack(
+            [self.contribution, self.line_contribution, self.clock_contribution, self.variable_contribution]
+        )
+        totals: dict[str, np.ndarray] = {}
+        for names, share in list(zip(owners, shares.T, strict=True))[
+            len(self.patterns) if self.card else 0 :
+        ]:
+            for name in names:
+                totals[name] = totals.get(name, 0) + share / len(names)
+        return pd.DataFrame(totals)
 
     def reasons(self, cohort: Cohort) -> list[str]:
-        """At each step, the live pattern or the variable that raises the forecast most; "" if none does."""
+        """Without a card: at each step, the live pattern or variable that raises the forecast most, if any."""
         shares = np.hstack(
             [np.zeros((len(self.tc), 1)), self.contribution * (self.count > 0), self.variable_contribution]
         )
@@ -111,43 +165,6 @@ class Attribution:
             else:
                 reasons.append(self.variables[column - len(self.patterns)] if column >= 0 else "")
         return reasons
-
-
-class Trace(Attribution):
-    """The attribution of one entity, which is all that `cohort` holds."""
-
-    def __init__(
-        self, engine: Engine, cohort: Cohort, grid: TimeGrid, steps: Steps, how: Aggregation
-    ) -> None:
-        self.cohort, self._engine, self._steps = cohort, engine, steps
-        packed = engine.pack(cohort, grid)
-        self._records = packed.detector.records
-        super().__init__(engine, packed, steps, how)
-
-    def starts(self, instance: int) -> tuple[tuple[str, float], ...]:
-        """The symbol and start of each of an instance's intervals so far."""
-        assert self._last is not None
-        instances, vocabulary = self._last.instances, self._engine.completion.tree.vocabulary
-        found = []
-        while instance >= 0:
-            if (interval := instances[instance]["interval"]) >= 0:
-                found.append(
-                    (vocabulary[self._records.symbol[interval]], float(self._records.start[interval]))
-                )
-            instance = instances[instance]["parent"]
-        return tuple(found[::-1])
-
-    def instances_at_last_step(self) -> pd.DataFrame:
-        assert self._last is not None
-        instances, scored = self._last
-        scored = scored._replace(first=np.maximum(scored.first, np.minimum(scored.stop, len(self.tc) - 1)))
-        item, probability, time = np.empty(0, np.int64), np.empty(0), np.empty(0)
-        for block in blocks(scored, self.tc, self._engine.completion.bins):
-            item, probability, time = block.item, block.probability, block.time
-        table = instance_table(
-            self._engine.completion.tree, instances, scored.instance[item], scored.pair[item]
-        )
-        return table.assign(probability=probability.astype(np.float64), time_to_event=time.astype(np.float64))
 
 
 def describe(pattern: Pattern, cohort: Cohort, stages_seen: int | None = None) -> str:

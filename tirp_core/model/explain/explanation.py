@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Steps, add_time
-from tirp_core.evidence.singles import CLOCK
-from tirp_core.model.explain.attribution import Trace, describe
+from tirp_core.evidence.base import CLOCK
+from tirp_core.model.explain.attribution import describe
+from tirp_core.model.explain.trace import Trace
+
+FINER_DETAIL = "Finer detail"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,30 +27,18 @@ class Explanation:
     total: float
     instances: pd.DataFrame
     contributions: pd.DataFrame
-    """`kind` (pattern, variable or clock), `name`, `pattern`, `live`, `contribution`, and its `change`."""
+    """`kind` (pattern, clock, detail or variable), `name`, `points`, `pattern`, `live`, `contribution`, and
+    its `change`. With a card, the patterns are its lines, and one entry has all the finer detail."""
     by_variable: pd.DataFrame
-    """The same, with each pattern's contribution shared equally among its intervals' variables."""
+    """The same, with each pattern's contribution shared equally among its variables."""
+    detail: pd.DataFrame
+    """The finer detail by variable: `name`, its latest measured `value`, `points` and `contribution`."""
 
     @classmethod
     def of(cls, trace: Trace) -> "Explanation":
         """Explain a trace's last step."""
-        patterns, variables, cohort = trace.patterns, trace.variables, trace.cohort
-        shares = np.hstack([trace.contribution, trace.variable_contribution])
-        table = pd.DataFrame(
-            {
-                "kind": ["pattern"] * len(patterns)
-                + ["clock" if name == CLOCK else "variable" for name in variables],
-                "name": [describe(pattern, cohort) for pattern in patterns] + variables,
-                "pattern": np.append(np.arange(len(patterns)), np.full(len(variables), -1)),
-                "live": np.append(trace.count[-1], np.zeros(len(variables), np.int32)),
-                "contribution": shares[-1],
-                "change": shares[-1] - shares[-2:][0],
-            }
-        )
-        owners = [[cohort.name(symbol).variable for symbol in pattern.symbols[:-1]] for pattern in patterns]
-        owners += [[name] for name in variables]
-        shared = table[["contribution", "change"]].div([len(names) for names in owners], axis=0)
-        by_variable = shared.assign(name=owners).explode("name").groupby("name", as_index=False).sum()
+        shares = trace.by_variable(trace.cohort)
+        by_variable = pd.DataFrame({"name": shares.columns, **_now_and_change(shares.to_numpy())})
         now = {name: float(values[-1]) for name, values in trace.columns.items()}
         return cls(
             probability=now["probability"],
@@ -58,9 +49,65 @@ class Explanation:
             baseline=trace.baseline,
             total=float(trace.total[-1]),
             instances=_largest_first(trace.instances_at_last_step(), "probability"),
-            contributions=_largest_first(table, "contribution"),
+            contributions=_largest_first(
+                _with_card(trace) if trace.card else _without_card(trace), "contribution"
+            ),
             by_variable=_largest_first(by_variable, "contribution"),
+            detail=_largest_first(_detail(trace), "contribution"),
         )
+
+
+def _now_and_change(shares: np.ndarray) -> dict[str, np.ndarray]:
+    return {"contribution": shares[-1], "change": shares[-1] - shares[-2:][0]}
+
+
+def _with_card(trace: Trace) -> pd.DataFrame:
+    assert trace.card is not None
+    lines, detail = trace.card.lines, trace.variable_contribution.sum(axis=1)
+    shares = np.column_stack([trace.line_contribution, trace.clock_contribution, detail])
+    table = pd.DataFrame(
+        {
+            "kind": [*("pattern" for _ in lines), "clock", "detail"],
+            "name": [*(line.text for line in lines), CLOCK, FINER_DETAIL],
+            "points": np.round(shares[-1] / trace.card.unit, 9),
+            "pattern": [*trace.line_patterns, -1, -1],
+            "live": [*trace.holds[-1].astype(int), 0, 0],
+            **_now_and_change(shares),
+        }
+    )
+    return table if trace.variables else table[:-1]
+
+
+def _without_card(trace: Trace) -> pd.DataFrame:
+    patterns, variables = trace.patterns, trace.variables
+    return pd.DataFrame(
+        {
+            "kind": [
+                *("pattern" for _ in patterns),
+                *("clock" if name == CLOCK else "variable" for name in variables),
+            ],
+            "name": [describe(pattern, trace.cohort) for pattern in patterns] + variables,
+            "points": np.nan,
+            "pattern": np.append(np.arange(len(patterns)), np.full(len(variables), -1)),
+            "live": np.append(trace.count[-1], np.zeros(len(variables), np.int32)),
+            **_now_and_change(np.hstack([trace.contribution, trace.variable_contribution])),
+        }
+    )
+
+
+def _detail(trace: Trace) -> pd.DataFrame:
+    measured = trace.cohort.measurements.sort_values("time", kind="stable")
+    latest = measured.groupby("variable", observed=True)["value"].last().to_dict()
+    shares = trace.variable_contribution[-1]
+    table = pd.DataFrame(
+        {
+            "name": pd.array(trace.variables, "str"),
+            "value": [latest.get(name, np.nan) for name in trace.variables],
+            "points": shares / (trace.card.unit if trace.card else np.nan),
+            "contribution": shares,
+        }
+    )
+    return table if trace.card else table[:0]
 
 
 def _largest_first(table: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""An engine as named arrays, and back. Every shape and index that a kernel relies on is checked here."""
+"""Models as named arrays, and back. Every shape and index that a kernel relies on is checked here."""
 
 import math
 import zipfile
@@ -10,10 +10,6 @@ from tirp_core.completion.bins import DurationBins
 from tirp_core.completion.classifiers import Classifier
 from tirp_core.completion.gamma import TimeModel
 from tirp_core.completion.model import Completion
-from tirp_core.evidence.singles import Singles
-from tirp_core.evidence.values import SCORES, Values
-from tirp_core.model.engine import Engine
-from tirp_core.model.learned import RANGE_SHARES, Learned
 from tirp_core.patterns.tree import PrefixTree
 from tirp_core.trees.additive import Additive
 from tirp_core.trees.forest import Forest
@@ -44,85 +40,38 @@ class Arrays:
         return array.view(np.uint8) != 0 if dtype is np.bool_ else array
 
 
-def engine_arrays(engine: Engine) -> dict[str, np.ndarray]:
-    completion, singles = engine.completion, engine.singles
-    arrays = {
-        "odds": completion.odds,
-        "time_intercepts": completion.time.intercepts,
-        "time_slopes": completion.time.slopes,
-        "support": engine.support,
-        "score": engine.score,
-        "variable": singles.variable,
-        "level": singles.level,
-        "tracked": singles.tracked,
-        "is_trend": singles.is_trend,
-        "knots": singles.values.knots,
-        "repeats": singles.values.repeats,
-    }
+def completion_arrays(completion: Completion) -> dict[str, np.ndarray]:
+    time = completion.time
+    arrays = {"odds": completion.odds, "time_intercepts": time.intercepts, "time_slopes": time.slopes}
     if classifiers := [completion.classifiers[pair] for pair in sorted(completion.classifiers)]:
-        together = Forest.joined(one.model for one in classifiers)
-        arrays |= _forest_arrays("classifiers", together)
+        arrays |= _forest_arrays("classifiers", Forest.joined(one.model for one in classifiers))
         arrays["classifiers_offset"] = np.array([one.offset for one in classifiers])
-    if engine.learned is not None and engine.without_patterns is not None:
-        arrays["time_errors"] = engine.learned.time_errors
-        models = {
-            "risk": engine.learned.risk,
-            "time": engine.learned.time,
-            "singles": engine.without_patterns,
-        }
-        for name, (intercept, slopes, centres, forest) in models.items():
-            arrays |= {
-                f"{name}_intercept": np.array([intercept]),
-                f"{name}_linear": np.array([slopes, centres]),
-            }
-            arrays |= _forest_arrays(name, forest)
-    return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    return arrays
 
 
-def read_engine(
-    arrays: Arrays,
-    tree: PrefixTree,
-    bins: DurationBins,
-    max_gap: float | None,
-    variables: list[str],
-    numeric: list[str],
-    memory: float,
-    classified: list[int],
-    calibration: tuple[float, float],
-) -> Engine:
-    rows, symbols, patterns = int(tree.first_row[-1]), len(tree.vocabulary), len(tree.patterns)
+def read_completion(
+    arrays: Arrays, tree: PrefixTree, bins: DurationBins, classified: list[int]
+) -> Completion:
+    rows = int(tree.first_row[-1])
     odds = arrays.take("odds", np.float32, rows, len(bins))
+    if (odds <= 0).any():
+        raise ValueError("an odds factor is out of range")
     time = TimeModel(
         arrays.take("time_intercepts", np.float32, len(tree.pair_node)),
         arrays.take("time_slopes", np.float32, rows),
     )
-    variable = arrays.take("variable", np.int32, symbols)
-    level, tracked = (
-        arrays.take("level", np.float64, symbols, blanks=True),
-        arrays.take("tracked", np.bool_, symbols),
-    )
-    if not ((variable >= -1) & (variable < len(variables))).all() or (odds <= 0).any():
-        raise ValueError("a variable or an odds factor is out of range")
-    is_trend = arrays.take("is_trend", np.bool_, len(variables))
-    values = Values(
-        numeric,
-        arrays.take("knots", np.float64, len(numeric), len(SCORES)),
-        arrays.take("repeats", np.bool_, len(numeric)),
-    )
-    singles = Singles(variables, variable, level, tracked, is_trend, values, bins.step, memory)
+    return Completion(tree, bins, odds, _classifiers(arrays, tree, classified), time)
 
-    learned = without_patterns = None
-    if "time_errors" in arrays:
-        width = len(singles.owners)
-        risk, log_time = (
-            _additive(arrays, "risk", width + patterns),
-            _additive(arrays, "time", width + patterns),
+
+def additive_arrays(**models: Additive) -> dict[str, np.ndarray]:
+    arrays = {}
+    for name, (intercept, slopes, centres, forest) in models.items():
+        arrays[f"{name}_intercept"], arrays[f"{name}_linear"] = (
+            np.array([intercept]),
+            np.array([slopes, centres]),
         )
-        learned = Learned(risk, log_time, arrays.take("time_errors", np.float64, len(RANGE_SHARES)))
-        without_patterns = _additive(arrays, "singles", width)
-    support, score = (arrays.take(name, np.float64, patterns) for name in ("support", "score"))
-    completion = Completion(tree, bins, odds, _classifiers(arrays, tree, classified), time)
-    return Engine(completion, max_gap, support, score, singles, learned, without_patterns, calibration)
+        arrays |= _forest_arrays(name, forest)
+    return arrays
 
 
 def _forest_arrays(name: str, forest: Forest) -> dict[str, np.ndarray]:
@@ -142,7 +91,7 @@ def _forest(arrays: Arrays, name: str, inputs: int | np.ndarray) -> Forest:
     return Forest(feature, threshold, arrays.take(f"{name}_value", np.float64, trees, 2 * splits + 1))
 
 
-def _additive(arrays: Arrays, name: str, inputs: int) -> Additive:
+def read_additive(arrays: Arrays, name: str, inputs: int) -> Additive:
     slopes, centres = arrays.take(f"{name}_linear", np.float64, 2, inputs)
     intercept = float(arrays.take(f"{name}_intercept", np.float64, 1)[0])
     return Additive(intercept, slopes, centres, _forest(arrays, name, inputs))

@@ -1,81 +1,83 @@
-"""From a study to a trained engine, its folds' engines and its alarm threshold."""
+"""From a training set to an engine for each fold left out, and one from all the entities."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tirp_core.cohort import Notice
-from tirp_core.evidence.singles import Singles
-from tirp_core.evidence.values import Values
-from tirp_core.forecast.sampling import sample_steps
-from tirp_core.metrics import best_threshold
-from tirp_core.model.aggregation import Aggregation
 from tirp_core.model.engine import Engine
-from tirp_core.model.training.folds import FOLDS, Selection, Study, fit_completions
-from tirp_core.model.training.stacking import stack
-from tirp_core.model.training.tuning import Validation
+from tirp_core.model.figures import CardFigures
+from tirp_core.model.settings import Settings
+from tirp_core.model.training.detail import fit_evidence_models
+from tirp_core.model.training.editing import CardEditor
+from tirp_core.model.training.examples import Examples
+from tirp_core.model.training.folds import FOLDS, Selection, TrainingSet, fit_completions
+from tirp_core.model.training.learning import Learning, calibrate_written, learn
+from tirp_core.model.training.picking import learn_card
 from tirp_core.progress import Progress, part
 
-_THRESHOLD_STEPS = 20_000
 
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """All that training leaves for tuning and editing. It holds the training data, so it is never stored."""
 
-class Trained(NamedTuple):
-    engine: Engine
-    validation: Validation
-    threshold: float
+    training: TrainingSet
+    engines: list[Engine]
+    """Without each fold in turn, and lastly from all; over every pattern that any selection chose."""
+    columns: list[np.ndarray]
+    """Each selection's positions among those patterns."""
+    notices: list[Notice]
+    editor: CardEditor | None = None
+    figures: CardFigures | None = None
+
+    @property
+    def engine(self) -> Engine:
+        """The model's own: from all the entities, and over its own selection."""
+        whole, own = self.engines[FOLDS], self.columns[FOLDS]
+        return replace(
+            whole, completion=whole.completion.subset(own), support=whole.support[own], score=whole.score[own]
+        )
+
+    def with_learning(self, learning: Learning) -> "Validation":
+        engines = [replace(one, learned=own) for one, own in zip(self.engines, learning.models, strict=True)]
+        return replace(self, engines=engines, figures=learning.figures)
 
 
 def train(
-    study: Study,
+    training: TrainingSet,
     selections: list[Selection],
-    completion_settings: tuple[Any, str, float],
-    how: Aggregation,
-    numeric: Sequence[str],
+    settings: Settings,
+    epsilon: float,
+    is_learned: bool,
     notices: list[Notice],
     progress: Progress,
-) -> Trained:
-    """`how` is taken with all its patterns and no smoothing. It may learn from the `numeric` variables."""
+) -> Validation:
     union = np.unique(np.concatenate([selection.chosen for selection in selections]))
-    columns = [np.searchsorted(union, selection.chosen) for selection in selections]
-    fitted = 0.8 if completion_settings[0] not in ("scpm", "fcpm") else 0.2 if how.is_learned else 0.6
+    done = 0.8 if settings.model not in ("scpm", "fcpm") else 0.1 if is_learned else 1
     completions = fit_completions(
-        study, union, completion_settings, how.is_learned, part(progress, 0, fitted)
+        training, union, (settings.model, settings.distribution, epsilon), part(progress, 0, done)
     )
-    singles = _singles(study, Values.fit(study.cohort, numeric if how.is_learned else []))
     engines = [
         Engine(
-            completions[frozenset({fold} - {FOLDS})],
-            study.max_gap,
+            completion,
+            training.max_gap,
             own.seen.support[union],
             own.scores[union],
-            singles,
+            tuple(training.variables),
         )
-        for fold, own in enumerate(selections)
+        for completion, own in zip(completions, selections, strict=True)
     ]
-    whole, own = engines.pop(), columns[-1]
-    engine = replace(
-        whole, completion=whole.completion.subset(own), support=whole.support[own], score=whole.score[own]
-    )
-    if how.is_learned:
-        aggregators, plain, examples, scores = stack(
-            study, singles, completions, columns, part(progress, fitted, 1)
-        )
-        engines = [replace(one, learned=learned) for one, learned in zip(engines, aggregators, strict=False)]
-        engine = replace(engine, learned=aggregators[-1], without_patterns=plain)
-        threshold = best_threshold(examples.labels, scores, examples.weights)
-        return Trained(engine, Validation(study, engines, columns, notices), threshold)
-    validation = Validation(study, engines, columns, notices)
-    rows, weights = sample_steps(study.steps, study.horizon, _THRESHOLD_STEPS, study.seed)
-    sample = study.steps.take(rows)
-    scores = validation.rule_scores(sample, replace(how, smoothing=1), part(progress, fitted, 1))
-    return Trained(engine, validation, best_threshold(sample.labels(study.horizon), scores, weights))
-
-
-def _singles(study: Study, values: Values) -> Singles:
-    vocabulary, steps = study.detector.tree.vocabulary, study.steps
-    names = {symbol: study.cohort.name(symbol) for symbol in (*study.cohort.names, *vocabulary)}
-    usual_length = float(np.median(np.diff(steps.offsets)[steps.entities])) * study.grid.step
-    memory = max(min(study.horizon or np.inf, usual_length / 4), study.grid.step)
-    return Singles.fit(study.detector.records, vocabulary, names, values, study.grid.step, memory)
+    columns = [np.searchsorted(union, selection.chosen) for selection in selections]
+    validation = Validation(training, engines, columns, notices)
+    if not is_learned:
+        return validation
+    if settings.card:
+        return validation.with_learning(calibrate_written(settings.card, training))
+    progress, examples = part(progress, done, 1), Examples.of(training)
+    models = fit_evidence_models(training, examples, (), part(progress, 0, 0.7))
+    progress("Choosing the scorecard's lines", 0.7)
+    patterns = [[training.candidates[index] for index in selection.chosen] for selection in selections]
+    editor = learn_card(training, examples, models, patterns, settings.lines)
+    progress("Fitting the risk curve", 0.9)
+    learning = learn(editor, settings.strike, settings.add, part(progress, 0.9, 1))
+    return replace(validation, editor=editor).with_learning(learning)

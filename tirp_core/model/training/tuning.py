@@ -1,104 +1,119 @@
 """Out-of-fold forecasts of training entities under any aggregation, without training again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps, scored_steps
 from tirp_core.errors import TirpError
+from tirp_core.forecast.base import before_gap
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.table import ForecastInfo, forecast_table
-from tirp_core.metrics import best_threshold
-from tirp_core.model.aggregation import Aggregation
-from tirp_core.model.engine import Columns, Engine, Packed, Sighting, finished, joined, smoothed
-from tirp_core.model.learned import blend
-from tirp_core.model.training.folds import FOLDS, Study
+from tirp_core.metrics.odds import calibration_of, expit
+from tirp_core.model.aggregation import LEARNED, RULES, SCORECARD, Aggregation
+from tirp_core.model.engine import Engine, ScoredChunk, joined, smoothed_columns
+from tirp_core.model.learned import Columns, Learned
+from tirp_core.model.training.alarms import NEVER, choose_threshold
+from tirp_core.model.training.examples import in_cases
+from tirp_core.model.training.fitting import Validation
+from tirp_core.model.training.folds import FOLDS
 from tirp_core.parallel import in_threads
-from tirp_core.progress import Progress, part
 
-_MOST_STEPS, _MOST_CELLS = 80_000, 60_000_000
+_MOST_STEPS, _MOST_CELLS = 120_000, 60_000_000
 # The scored instances of more patterns than this are found anew each time: they could fill the memory.
 _MOST_PATTERNS_KEPT = 500
-
-
-@dataclass(frozen=True, eq=False)
-class Validation:
-    """For each fold, a model that has not seen it."""
-
-    study: Study
-    engines: list[Engine]
-    """Over every pattern that any selection chose, for the rules."""
-    columns: list[np.ndarray]
-    """Each selection's positions among those patterns. The last is the model's own."""
-    notices: list[Notice]
-
-    def rule_scores(self, steps: Steps, how: Aggregation, progress: Progress) -> np.ndarray:
-        """Out-of-fold probabilities at some of the training steps."""
-        scores = np.zeros(len(steps))
-        for fold, engine in enumerate(self.engines):
-            rows = np.flatnonzero(self.study.fold[steps.entity] == fold)
-            detector = replace(self.study.detector, tree=engine.completion.tree)
-            own = replace(how, patterns=tuple(self.columns[fold]))
-            report = part(progress, fold / FOLDS, (fold + 1) / FOLDS)
-            scores[rows] = engine.forecast(Packed(detector), steps.take(rows), own, report)["probability"]
-        return scores
+_SCORES_KEPT = 4
 
 
 class Tuning:
-    """Forecasts of `cohort`, the training entities or a sample of them, by the models of `Validation`."""
+    """Forecasts of `cohort`, the training entities or a sample of them, by models that did not see them."""
 
     def __init__(self, validation: Validation) -> None:
-        study, engine = validation.study, validation.engines[0]
         self._validation = validation
+        self._training = training = validation.training
         self.notices = list(validation.notices)
-        room = min(_MOST_STEPS, _MOST_CELLS // (len(engine.singles.owners) + len(validation.columns[-1])))
-        order = np.random.default_rng(study.seed).permutation(len(study.cohort))
-        counts = np.diff(study.steps.offsets)[order]
+        room = min(_MOST_STEPS, _MOST_CELLS // (len(validation.columns[-1]) + 1))
+        order = np.random.default_rng(training.seed).permutation(len(training.cohort))
+        counts = np.diff(training.steps.offsets)[order]
         kept = np.sort(order[np.cumsum(counts) - counts < room])
-        self.cohort: Cohort = study.cohort.take(kept)
-        if len(kept) < len(study.cohort):
-            message = f"Tuning uses a random {len(kept):,} of the {len(study.cohort):,} training entities."
+        self.cohort: Cohort = training.cohort
+        self._packed = training.packed
+        if len(kept) < len(training.cohort):
+            message = f"Tuning uses a random {len(kept):,} of the {len(training.cohort):,} training entities."
             self.notices.append(Notice("sampled", message, len(kept)))
-        self._steps = scored_steps(self.cohort, study.grid)
-        self._labels, self._weights = self._steps.labels(study.horizon), self._steps.weights(study.horizon)
-        self._packed = engine.pack(self.cohort, study.grid)
-        self._rows = [np.flatnonzero(study.fold[kept][self._steps.entity] == fold) for fold in range(FOLDS)]
+            self.cohort = training.cohort.take(kept)
+            self._packed = validation.engines[0].pack(self.cohort, training.grid)
+        self._steps = scored_steps(self.cohort, training.grid)
+        self._rows = [
+            np.flatnonzero(training.fold[kept][self._steps.entity] == fold) for fold in range(FOLDS)
+        ]
         self._order = np.argsort(np.concatenate(self._rows))
         self._fold_steps = [self._steps.take(rows) for rows in self._rows]
-        self._kept: dict[int, list[Sighting]] = {}
+        self._chunks: dict[int, list[ScoredChunk]] = {}
+        self._remembered = lru_cache(_SCORES_KEPT)(self._unsmoothed)
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """The aggregations that can be tried."""
+        return (*learned_rules(self._validation.engines[0]), *RULES)
 
     def forecast(self, aggregation: Aggregation) -> pd.DataFrame:
-        """The forecast table. A learned forecast is calibrated anew for its patterns and smoothing."""
-        study = self._validation.study
-        columns, _, threshold = self.settle(aggregation)
-        info = ForecastInfo(study.grid, study.horizon, threshold, aggregation.is_learned)
-        return forecast_table(self.cohort, self._steps, columns | self._clock, info)
+        """The forecast table. A smoothed risk is calibrated anew."""
+        training, (calibration, threshold) = self._training, self.settle(aggregation)
+        scores = self._scores(aggregation)
+        engine = replace(self._validation.engines[0], calibration=calibration)
+        columns = engine.finished(scores, self._steps, aggregation) | self._clock
+        info = ForecastInfo(
+            training.grid,
+            training.horizon,
+            threshold,
+            aggregation.is_learned,
+            (),
+            training.gap,
+            aggregation.name,
+        )
+        return forecast_table(self.cohort, self._steps, columns, info)
 
-    def settle(self, how: Aggregation) -> tuple[Columns, tuple[float, float], float]:
-        """The forecast's columns, the scale and shift that calibrate its log-odds, and its threshold."""
+    def settle(self, how: Aggregation) -> tuple[tuple[float, float], float]:
+        """The one way to a model's calibration and threshold, in training and in tuning alike."""
         check_patterns(how, len(self._validation.columns[-1]))
-        scale, shift = 1.0, 0.0
-        if not how.is_learned:
-            columns = self._in_order(in_threads(lambda fold: self._by_rule(fold, how), range(FOLDS)))
-        elif self._validation.engines[0].learned is None:
-            raise TirpError(
-                "This model was trained with a rule. Train it again to use the learned aggregation."
-            )
-        elif how.patterns is None:
-            columns = self._all_learned
-        else:
-            columns = self._in_order(in_threads(lambda fold: self._by_learning(fold, how), range(FOLDS)))
-        if how.is_learned and (how.patterns is not None or how.smoothing > 1):
-            log_odds = smoothed(columns["probability"], self._steps, how.smoothing)
-            scale, shift = blend(log_odds[:, None], self._labels, self._weights)
-            columns = columns | {"probability": scale * columns["probability"] + shift}
-        columns = finished(columns, self._steps, how)
+        check_rule(how, self._validation.engines[0])
+        training, figures = self._training, self._validation.figures
+        has_signal = not how.is_learned or (figures is not None and figures.beats_clock)
+        rows = before_gap(self._steps, training.gap)
+        steps, calibration = self._steps.take(rows), (1.0, 0.0)
+        labels = steps.labels(training.horizon)
+        if how.is_learned and how.smoothing > 1 and has_signal and labels.any():
+            weights = in_cases(steps.weights(training.horizon), labels, steps.entity)
+            calibration = calibration_of(self._scores(how)["probability"][rows], labels, weights)
         if how.threshold is not None:
-            return columns, (scale, shift), how.threshold
-        return columns, (scale, shift), best_threshold(self._labels, columns["probability"], self._weights)
+            return calibration, how.threshold
+        if not has_signal and how.alarm_rate is None and how.catch is None:
+            return calibration, NEVER
+        scores, of_clock = self._scores(how)["probability"][rows], self._clock["clock_probability"][rows]
+        if how.is_learned:
+            scores = expit(calibration[0] * scores + calibration[1])
+        return calibration, choose_threshold(steps, scores, of_clock, training.horizon, training.grid, how)
+
+    def _unsmoothed(self, how: Aggregation) -> Columns:
+        if not how.is_learned:
+            return self._in_order(in_threads(lambda fold: self._by_rule(fold, how), range(FOLDS)))
+        engines = self._validation.engines
+        return self._in_order(
+            [engines[fold].scores(self._packed, self._fold_steps[fold], how) for fold in range(FOLDS)]
+        )
+
+    def _scores(self, how: Aggregation) -> Columns:
+        """Smoothed, but not yet calibrated."""
+        plain = (
+            Aggregation(how.rule)
+            if how.is_learned
+            else Aggregation(how.rule, how.weight, how.top_share, how.patterns)
+        )
+        return smoothed_columns(self._remembered(plain), self._steps, how.smoothing)
 
     def _in_order(self, parts: list[Columns]) -> Columns:
         return {name: values[self._order] for name, values in joined(parts).items()}
@@ -110,57 +125,48 @@ class Tuning:
             return columns[fold][: None if how.patterns is None else len(how.patterns)]
         return columns[-1][list(how.patterns)]
 
-    def _sightings(self, fold: int) -> Iterator[Sighting]:
+    def _scored_chunks(self, fold: int) -> Iterator[ScoredChunk]:
         engine = self._validation.engines[fold]
-        found = engine.sightings(self._packed.detector, self._fold_steps[fold])
+        if fold in self._chunks:
+            return iter(self._chunks[fold])
+        found = engine.scored_chunks(engine.detector(self._packed), self._fold_steps[fold])
         if engine.patterns > _MOST_PATTERNS_KEPT:
             return found
-        if fold not in self._kept:
-            self._kept[fold] = [Sighting(instances[:0].copy(), scored) for instances, scored in found]
-        return iter(self._kept[fold])
+        self._chunks[fold] = [ScoredChunk(instances[:0].copy(), scored) for instances, scored in found]
+        return iter(self._chunks[fold])
 
     def _by_rule(self, fold: int, how: Aggregation) -> Columns:
         engine, patterns = self._validation.engines[fold], self._patterns(fold, how)
-        sightings = (
-            Sighting(held, engine.restricted(scored, patterns)) for held, scored in self._sightings(fold)
+        chunks = (
+            ScoredChunk(held, engine.restricted(scored, patterns))
+            for held, scored in self._scored_chunks(fold)
         )
-        return engine.rule_columns(self._fold_steps[fold], sightings, how)
-
-    def _by_learning(self, fold: int, how: Aggregation) -> Columns:
-        engine, features = self._validation.engines[fold], self._features[fold]
-        if how.patterns is not None:
-            is_kept = np.isin(self._validation.columns[fold], self._patterns(fold, how))
-            features = features * np.append(np.ones(len(engine.singles.owners), np.bool_), is_kept)
-        return engine.learned_columns(features)
-
-    @cached_property
-    def _features(self) -> list[np.ndarray]:
-        def of_fold(fold: int) -> np.ndarray:
-            engine, width = self._validation.engines[fold], len(self._validation.engines[fold].singles.owners)
-            table = engine.features(self._packed, self._fold_steps[fold], self._sightings(fold))
-            return table.take(np.append(np.arange(width), width + self._validation.columns[fold]), axis=1)
-
-        return in_threads(of_fold, range(FOLDS))
-
-    @cached_property
-    def _all_learned(self) -> Columns:
-        return self._in_order([self._by_learning(fold, Aggregation()) for fold in range(FOLDS)])
+        return engine.rule_columns(self._fold_steps[fold], chunks, how)
 
     @cached_property
     def _clock(self) -> Columns:
-        study = self._validation.study
-
-        def of_fold(fold: int) -> Columns:
-            others = study.steps.take(study.fold[study.steps.entity] != fold)
-            return clock_columns(ClockModel().fit(others, study.horizon), self._fold_steps[fold])
-
-        return self._in_order(in_threads(of_fold, range(FOLDS)))
+        return self._in_order(list(map(clock_columns, self._training.fold_clocks, self._fold_steps)))
 
 
 def clock_columns(clock: ClockModel, steps: Steps) -> Columns:
     return dict(zip(("clock_probability", "clock_time_to_event"), clock.predict(steps.elapsed), strict=True))
 
 
+def learned_rules(engine: Engine) -> tuple[str, ...]:
+    if isinstance(engine.learned, Learned):
+        return (LEARNED, SCORECARD) if engine.learned.detail else (SCORECARD,)
+    return (LEARNED,) if engine.learned else ()
+
+
+def check_rule(how: Aggregation, engine: Engine) -> None:
+    if how.is_learned and how.rule not in learned_rules(engine):
+        trained = "has a written card" if engine.learned else "was trained with a rule"
+        raise TirpError(
+            f"This model {trained}. Train it again to use the {how.rule} aggregation.", "aggregation"
+        )
+
+
 def check_patterns(how: Aggregation, selected: int) -> None:
     if not all(0 <= position < selected for position in how.patterns or ()):
-        raise TirpError(f"The model has {selected:,} patterns, at the positions 0 to {selected - 1:,}.")
+        message = f"The model has {selected:,} patterns, at the positions 0 to {selected - 1:,}."
+        raise TirpError(message, "only_patterns")

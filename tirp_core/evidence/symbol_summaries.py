@@ -1,4 +1,4 @@
-"""The kernel behind single-interval evidence. Every column is 0 until its symbol or variable is first seen.
+"""The kernel behind `SymbolEvidence`. Every column is 0 until its symbol or variable is first seen.
 
 A *lane* is a variable with ordered states. "Recent" fades over the memory, "latest" four times as fast.
 """
@@ -8,7 +8,15 @@ import numpy as np
 from tirp_core.cohort.time import ROUNDING
 from tirp_core.parallel import kernel
 
-A_SYMBOL, A_LANE, A_TREND, OVERALL = 6, 14, 3, 7
+OF_A_SYMBOL = ("duration", "recency", "count", "recent share", "age", "share")
+OF_A_TREND = ("level", "recent level", "recent changes")
+OF_A_LANE = (
+    *OF_A_TREND,
+    *("latest level", "mean level", "drift", "high", "low", "recent high", "recent low"),
+    *("lane recency", "change recency", "changes", "lane age"),
+)
+OF_ALL = ("present", "rate", "recent starts", "latest starts", "seen", "extreme", "recent extreme")
+A_SYMBOL, A_LANE, OVERALL = len(OF_A_SYMBOL), len(OF_A_LANE), len(OF_ALL)
 # A symbol's columns. `_DURATION` is how long it has been present, and 0 if it is not.
 _DURATION, _RECENCY, _COUNT, _RECENT_SHARE, _AGE, _SHARE = range(A_SYMBOL)
 # A lane's columns, of which a trend has the first three. Highs and lows count from just off the scale.

@@ -1,0 +1,64 @@
+"""What every kind of evidence reads, and the interface that it keeps."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+from tirp_core.abstraction.series import Series, by_variable
+from tirp_core.cohort import Cohort, Records, Steps, SymbolName, TimeGrid, pack
+
+CLOCK = "Time since the record began"
+
+
+class Packed(NamedTuple):
+    """Entities as kernels read them."""
+
+    ids: Sequence[str]
+    vocabulary: Sequence[str]
+    records: Records
+    measured: Mapping[str, Series]
+    """The numbers of each variable that is read by value."""
+
+    @classmethod
+    def of(
+        cls, cohort: Cohort, grid: TimeGrid, vocabulary: Sequence[str], variables: Collection[str]
+    ) -> "Packed":
+        series = by_variable(cohort) if variables else {}
+        measured = {name: series[name].numbers() for name in variables if name in series}
+        return cls(cohort.ids, vocabulary, pack(cohort, grid, vocabulary), measured)
+
+
+class Column(NamedTuple):
+    summary: str
+    source: str
+    """The symbol, lane or variable that is summarised."""
+    variable: str
+    """What the column's contribution is credited to."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.summary} of {self.source}"
+
+
+class Kind(Protocol):
+    """A kind of evidence: a dataclass of plain values, which the model file stores as JSON."""
+
+    @classmethod
+    def fit(cls, packed: Packed, names: Mapping[str, SymbolName], step: float, memory: float) -> Self:
+        """`memory` is the time over which "recent" fades."""
+
+    @property
+    def columns(self) -> list[Column]: ...
+
+    def fill(self, packed: Packed, steps: Steps, out: np.ndarray) -> None:
+        """Write the columns into the first of `out`, which holds zeros."""
+
+
+def of_entities(series: Series, steps: Steps) -> Series:
+    """The rows from the steps' first entity to their last, as a view."""
+    if not len(steps):
+        return series.take(np.arange(0))
+    edges = np.array([steps.entity[0], steps.entity[-1] + 1], series.entity.dtype)
+    rows = slice(*np.searchsorted(series.entity, edges))
+    return Series(series.entity[rows], series.time[rows], series.value[rows], series.text[rows])

@@ -1,0 +1,64 @@
+"""The alarm threshold, chosen by the events that it catches and the alarms that it sounds."""
+
+import numpy as np
+
+from tirp_core.cohort import Steps, TimeGrid
+from tirp_core.cohort.time import SECONDS
+from tirp_core.metrics import AlarmCounts, alarm_counts, event_peaks
+from tirp_core.model.aggregation import Aggregation
+
+NEVER = 1.0
+_THRESHOLDS = 100
+_SILENT_STEPS = 10
+# Catching one more event is worth at most so many false alarms.
+_FALSE_ALARMS_A_CATCH = 100
+# A risk above this is an alarm, whatever the counts say.
+_LIKELIER_THAN_NOT = 0.5
+
+
+def steps_in_alarm_rate(grid: TimeGrid) -> float:
+    """The stretch that `alarm_rate` counts alarms in: a day, or 100 steps if times have no unit."""
+    unit = 1 if grid.axis.dated else SECONDS.get(grid.axis.unit)
+    return SECONDS["day"] / unit / grid.step if unit else 100.0
+
+
+def choose_threshold(
+    steps: Steps,
+    scores: np.ndarray,
+    of_clock: np.ndarray,
+    horizon: float | None,
+    grid: TimeGrid,
+    how: Aggregation,
+) -> float:
+    """What `how` asks for; or else what catches most events beyond the clock, for its false alarms."""
+    labels, weights = steps.labels(horizon), steps.weights(horizon)
+    from_start = Steps(np.arange(len(steps.censored)), steps.bounds.start, steps.bounds, steps.censored)
+    events = from_start.weights(None) * ~np.isnan(steps.bounds.event)
+    if not labels.any():
+        return NEVER
+
+    def trade_off(own: np.ndarray) -> tuple[np.ndarray, AlarmCounts]:
+        """From the lowest threshold that is worth trying to the highest."""
+        peaks = event_peaks(steps.entity, own, labels, len(events))
+        tried = np.quantile(peaks[peaks > -np.inf], np.linspace(0, 1, _THRESHOLDS), method="lower")
+        # Halfway down to the next score, which alarms at the same steps with room to spare.
+        distinct = np.unique(np.append(own, 0))
+        tried = np.unique((tried + distinct[np.maximum(np.searchsorted(distinct, tried) - 1, 0)]) / 2)
+        tried = np.append(tried, NEVER)
+        silence = horizon or _SILENT_STEPS * grid.step
+        return tried, alarm_counts(steps.entity, steps.tc, own, labels, tried, silence, weights, events)
+
+    thresholds, (alarms, false_alarms, caught) = trade_off(scores)
+    if how.alarm_rate is not None:
+        allowed = how.alarm_rate * weights.sum() / steps_in_alarm_rate(grid)
+        return float(thresholds[np.maximum.accumulate(alarms[::-1])[::-1] <= allowed][0])
+    if how.catch is not None:
+        return float(thresholds[caught >= min(how.catch * events.sum(), caught[0]) - 1e-9][-1])
+    _, clock = trade_off(of_clock)
+    clock_false = np.maximum.accumulate(clock.false_alarms[::-1])
+    gains = caught - np.interp(false_alarms, clock_false, clock.events_caught[::-1])
+    gains = (gains - false_alarms / _FALSE_ALARMS_A_CATCH)[:-1]
+    # The gain is flat near its top, so all that are within luck of the best have a say.
+    say = np.exp((gains - gains.max()) / (np.sqrt(events.sum()) / 8))
+    threshold = float(thresholds[round(np.average(np.arange(len(say)), weights=say))])
+    return min(threshold, _LIKELIER_THAN_NOT) if how.is_learned else threshold

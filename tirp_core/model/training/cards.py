@@ -1,0 +1,212 @@
+"""From an evidence model to scorecards, one for each fold left out and one from all the entities.
+
+An entity's steps are nearly copies, so lines that are fitted to the labels soon overfit. They are fitted to a
+teacher instead: the evidence model, as far as it beats the clock, plus the relations that it cannot see.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tirp_core.metrics.odds import expit, log_loss, ridge_logistic
+from tirp_core.model.learned import Mix
+from tirp_core.model.training.clock_bands import clock_edges
+from tirp_core.model.training.detail import EvidenceModels
+from tirp_core.model.training.examples import SURE, Examples
+from tirp_core.model.training.folds import FOLDS, TrainingSet
+from tirp_core.model.training.relations import RIDGE
+from tirp_core.scorecard import Line, Scorecard
+from tirp_core.scorecard.detection import LineDetector
+
+FITS = range(FOLDS + 1)
+_MOST_DRAWS = 2**15
+# Between equal weights, which explain most of the log-odds, and the likelihood's, which rank best.
+_WEIGHT_ON_RISK = 0.9
+_TOP_POINTS, _LEAST_UNIT, _MOST_CLOCK_POINTS = 10, 0.05, 100
+# The last of the finer detail earns next to nothing, so the card keeps that part of the forecast.
+_SHARE_OF_DETAIL = 0.85
+
+
+class Picked(NamedTuple):
+    """One fold's lines."""
+
+    own_effect: list[Line]
+    """Those that the teacher gets an effect for from the labels."""
+    others: list[Line]
+
+    @property
+    def lines(self) -> list[Line]:
+        return [*self.own_effect, *self.others]
+
+
+class Teacher(NamedTuple):
+    mixes: list[Mix]
+    """Over each fold's `own_effect` lines."""
+    log_odds: np.ndarray
+    """[fit, example]"""
+
+
+class Cards(NamedTuple):
+    cards: list[Scorecard]
+    mixes: list[Mix]
+    """The default forecast, over each card's lines."""
+    of_card: np.ndarray
+    """[example]: out-of-fold log-odds."""
+    with_detail: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class CardFitter:
+    training: TrainingSet
+    examples: Examples
+    models: EvidenceModels
+    trust: float
+    """The share of the evidence model that is kept."""
+    _held: dict[Line, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def detector(self) -> LineDetector:
+        return LineDetector(self.training.packed, self.examples.steps)
+
+    def holds(self, lines: Sequence[Line]) -> np.ndarray:
+        """[line, example]"""
+        new = [line for line in dict.fromkeys(lines) if line not in self._held]
+        self._held.update(zip(new, self.detector.holds(new), strict=True))
+        return np.array([self._held[line] for line in lines], np.bool_).reshape(-1, len(self.examples))
+
+    @cached_property
+    def offset(self) -> np.ndarray:
+        """[fit, example]: the evidence model's log-odds, as far as they are trusted."""
+        return self.trust * self.models.log_odds + (1 - self.trust) * self.examples.usual_log_odds
+
+    @cached_property
+    def drawn(self) -> np.ndarray:
+        """Examples, in order and with repeats, in proportion to how much they matter."""
+        risk = expit(self.examples.out_of_fold(self.offset))
+        matter = np.cumsum(self.examples.weights * (risk * (1 - risk)) ** _WEIGHT_ON_RISK)
+        count = min(_MOST_DRAWS, 64 * (len(matter) // 16 + 1))
+        return np.searchsorted(matter, (np.arange(count) + 0.5) * matter[-1] / count)
+
+    @cached_property
+    def blank(self) -> Scorecard:
+        """A card with the clock's bands and no points."""
+        examples = self.examples
+        target = examples.out_of_fold(self.offset) if self.trust else examples.labels
+        edges = clock_edges(examples.steps.elapsed[self.drawn], target[self.drawn], self.training.grid.axis)
+        return Scorecard((), edges, (0,) * (len(edges) + 1), axis=self.training.grid.axis)
+
+    @cached_property
+    def band(self) -> np.ndarray:
+        return self.blank.band(self.examples.steps.elapsed)
+
+    @cached_property
+    def bands(self) -> np.ndarray:
+        """[band, example]"""
+        return self.band == np.arange(len(self.blank.clock_points))[:, None]
+
+    def teacher(self, own_effect: Sequence[Sequence[Line]]) -> Teacher:
+        """The clock's bands get effects of their own only if that is better out of fold."""
+        labels = self.examples.labels
+        plain, banded = (self._teacher(own_effect, band_ridge) for band_ridge in (1e6, RIDGE))
+        before, after = (log_loss(self.examples.out_of_fold(one.log_odds), labels) for one in (plain, banded))
+        return banded if self.examples.standard_errors(before - after) > SURE else plain
+
+    def equations(
+        self, lines: Sequence[Line], target: np.ndarray, fold: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The two sides of the least-squares equations for the bands and then the lines."""
+        rows = self.drawn[self.examples.fold[self.drawn] != fold]
+        terms = np.vstack([self.bands[:, rows], self.holds(lines)[:, rows]]).astype(np.float32)
+        centre = self.examples.usual_log_odds
+        gram = (terms @ terms.T).astype(np.float64) + 1e-3 * np.eye(len(terms))
+        moments = terms @ (target[rows] - centre).astype(np.float32)
+        return gram, moments + centre * gram[:, : len(self.bands)].sum(axis=1)
+
+    def log_odds(self, lines: Sequence[Line], effects: np.ndarray) -> np.ndarray:
+        return Mix(0, tuple(effects[len(self.bands) :]), tuple(effects[: len(self.bands)])).log_odds(
+            np.zeros(len(self.examples)), self.holds(lines), self.band
+        )
+
+    def settle(self, picked: Sequence[Picked]) -> Cards:
+        """Give these lines their points, and the finer detail its share."""
+        examples, teacher = self.examples, self.teacher([own.own_effect for own in picked])
+        effects = [
+            np.linalg.solve(*self.equations(picked[fit].lines, teacher.log_odds[fit], fit)) for fit in FITS
+        ]
+        unrounded = [self.log_odds(picked[fold].lines, effects[fold]) for fold in range(FOLDS)]
+        # Calibration must not give back what distrust took away.
+        scale = np.clip(examples.calibration(examples.out_of_fold(unrounded))[0], 0.3, 1 + 0.2 * self.trust)
+        cards = [self._in_points(picked[fit].lines, scale * effects[fit]) for fit in FITS]
+        elapsed = examples.steps.elapsed
+        of_card = examples.out_of_fold(
+            [card.log_odds(card.total(self.holds(card.lines), elapsed)) for card in cards[:FOLDS]]
+        )
+        shift = self._shift(of_card)
+        cards, of_card = [card.recalibrated(1, shift) for card in cards], of_card + shift
+
+        beyond = examples.out_of_fold(teacher.log_odds) - of_card
+        terms = np.array([beyond, np.ones(len(examples))])
+        earned = ridge_logistic(terms, examples.labels, examples.weights, [1, 0.01], [1, 0], of_card)[0]
+        share = _SHARE_OF_DETAIL * float(np.clip(earned, 0, 1)) if self.trust else 0.0
+        shift = self._shift(of_card + share * beyond) if share else 0.0
+        mixes = [_between(card, mix, share, shift) for card, mix in zip(cards, teacher.mixes, strict=True)]
+        return Cards(cards, mixes, of_card, of_card + share * beyond + shift)
+
+    def _teacher(self, own_effect: Sequence[Sequence[Line]], band_ridge: float) -> Teacher:
+        examples, offset, bands = self.examples, self.examples.out_of_fold(self.offset), len(self.bands)
+        mixes = []
+        for fit, lines in enumerate(own_effect):
+            terms = np.vstack([np.ones(len(examples)), self.bands, self.holds(lines)])
+            ridge = [0.01, *[band_ridge] * bands, *[RIDGE] * len(lines)]
+            weights = examples.weights * (examples.fold != fit)
+            needs_fitting = lines or band_ridge == RIDGE
+            found = (
+                ridge_logistic(terms, examples.labels, weights, ridge, 0, offset)
+                if needs_fitting
+                else np.zeros(len(terms))
+            )
+            level = found[0] + (1 - self.trust) * examples.usual_log_odds
+            mixes.append(Mix(self.trust, tuple(found[1 + bands :]), tuple(level + found[1 : 1 + bands])))
+        log_odds = [
+            mix.log_odds(self.models.log_odds[fit], self.holds(own_effect[fit]), self.band)
+            for fit, mix in enumerate(mixes)
+        ]
+        return Teacher(mixes, np.array(log_odds))
+
+    def _in_points(self, lines: Sequence[Line], effects: np.ndarray) -> Scorecard:
+        of_clock, of_lines = np.split(effects, [len(self.bands)])
+        unit = max(
+            np.abs(of_lines).max(initial=0) / _TOP_POINTS, np.ptp(of_clock) / _MOST_CLOCK_POINTS, _LEAST_UNIT
+        )
+        points = np.rint(of_lines / unit).astype(int).tolist()
+        # The clock makes up for the lines' rounding.
+        shares = self.holds(lines)[:, self.drawn].mean(axis=1)
+        lowest = of_clock.min() + (of_lines - unit * np.array(points)) @ shares
+        return replace(
+            self.blank,
+            lines=tuple(replace(line, points=own) for line, own in zip(lines, points, strict=True)),
+            clock_points=tuple(np.rint((of_clock - of_clock.min()) / unit).astype(int).tolist()),
+            unit=float(unit),
+            intercept=float(lowest),
+        )
+
+    def _shift(self, log_odds: np.ndarray) -> float:
+        """What gives these log-odds the true rate."""
+        examples = self.examples
+        start = examples.usual_log_odds - np.average(log_odds, weights=examples.weights)
+        return float(
+            ridge_logistic(
+                np.ones((1, len(examples))), examples.labels, examples.weights, 0, start, log_odds
+            )[0]
+        )
+
+
+def _between(card: Scorecard, teacher: Mix, share: float, shift: float) -> Mix:
+    """The log-odds that go this `share` of the way from the card's to the teacher's."""
+    of_teacher = np.pad(teacher.lines, (0, len(card.lines) - len(teacher.lines)))
+    lines = (1 - share) * card.unit * card.points + share * of_teacher
+    bands = (1 - share) * card.log_odds(card.clock_points) + share * np.array(teacher.bands) + shift
+    return Mix(share * teacher.evidence, tuple(lines.tolist()), tuple(bands.tolist()))

@@ -1,0 +1,126 @@
+"""Cards, detail and curves put together as learned models, with what cross-validation shows of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tirp_core.forecast.clock import ClockModel
+from tirp_core.forecast.curve import RiskCurve, Scores
+from tirp_core.metrics.odds import logit
+from tirp_core.model.figures import CardFigures
+from tirp_core.model.learned import Detail, Learned, Mix
+from tirp_core.model.training.cards import FITS
+from tirp_core.model.training.detail import fit_evidence_models
+from tirp_core.model.training.editing import CardEditor, line_figures
+from tirp_core.model.training.examples import SURE, Examples
+from tirp_core.model.training.folds import FOLDS, TrainingSet
+from tirp_core.parallel import in_threads
+from tirp_core.progress import Progress
+from tirp_core.scorecard import Line, Scorecard
+
+
+class Learning(NamedTuple):
+    models: list[Learned]
+    """Without each fold in turn, and lastly from all the entities. They share their curves."""
+    figures: CardFigures
+
+
+def learn(editor: CardEditor, strike: Sequence[str], add: Sequence[Line], progress: Progress) -> Learning:
+    """The learnt card with these edits, and its finer detail."""
+    training, examples = editor.fitter.training, editor.fitter.examples
+    if variables := [name for name in strike if name in editor.variables]:
+        models = fit_evidence_models(training, examples, variables, progress)
+        editor = replace(editor, fitter=replace(editor.fitter, models=models))
+    fitter, settled = editor.fitter, editor.settle(strike, add)
+    has_relations = any(line.relations for card in settled.cards for line in card.lines)
+    plain = editor.settle(strike, add, relations=False) if has_relations else settled
+    # A timing score that only fits the noise would scatter the curves of a model that has learnt nothing.
+    timing = fitter.models.timing if fitter.trust else np.zeros(len(examples))
+    scores = Scores(settled.with_detail, timing, examples.steps.elapsed)
+    curve, card_curve, usual_curve = _curves(training, examples, scores, settled.of_card)
+
+    def of_fit(fit: int) -> Learned:
+        card, timings = settled.cards[fit], fitter.models.timings
+        weights = dict(zip(plain.cards[fit].lines, plain.mixes[fit].lines, strict=True))
+        detail = Detail(
+            fitter.models.evidence,
+            fitter.models.risks[fit],
+            timings[fit] if fitter.trust else timings[fit].rescaled((0, 0), 0),
+            settled.mixes[fit],
+            Mix(
+                plain.mixes[fit].evidence,
+                tuple(weights.get(line, 0.0) for line in card.lines),
+                plain.mixes[fit].bands,
+            ),
+            tuple(fitter.holds(card.lines).mean(axis=1).tolist()),
+            curve,
+        )
+        return Learned(card, card_curve, usual_curve, detail)
+
+    figures = _figures(training, examples, scores, settled.of_card, curve)
+    figures = replace(
+        figures,
+        lines=editor.figures(settled),
+        auroc_by_lines=tuple(editor.auroc_by_lines),
+        auroc_without_relations=examples.auroc(plain.with_detail),
+    )
+    return Learning([of_fit(fit) for fit in FITS], figures)
+
+
+def calibrate_written(lines: Sequence[Line], training: TrainingSet) -> Learning:
+    """A written card keeps its points. Only the risk at each total is learnt."""
+    examples = Examples.of(training)
+    card = Scorecard(tuple(lines), axis=training.grid.axis).worded(training.names)
+    holds, elapsed = card.holds(training.packed, examples.steps), examples.steps.elapsed
+    scale, shift = examples.calibration(card.log_odds(card.total(holds, elapsed)), ridge=0.01)
+    card = card.recalibrated(scale, shift)
+    scores = Scores(card.log_odds(card.total(holds, elapsed)), np.zeros(len(examples)), elapsed)
+    curve, _, usual_curve = _curves(training, examples, scores, scores.log_odds)
+    figures = _figures(training, examples, scores, scores.log_odds, curve)
+    figures = replace(figures, lines=tuple(line_figures(own, examples) for own in holds), folds=0)
+    return Learning([Learned(card, curve, usual_curve, None) for _ in FITS], figures)
+
+
+def usual_scores(clock: ClockModel, elapsed: np.ndarray) -> Scores:
+    """What the usual curve is read from."""
+    return Scores(logit(clock.predict(elapsed)[0]), np.zeros(len(elapsed)), elapsed)
+
+
+def _curves(
+    training: TrainingSet, examples: Examples, scores: Scores, of_card: np.ndarray
+) -> list[RiskCurve]:
+    """With the detail, from the card alone, and from the clock alone."""
+    of_clock = usual_scores(training.clock, scores.elapsed)
+    return in_threads(
+        lambda own: RiskCurve.fit(
+            own, examples.steps, examples.sampling, training.horizon, training.grid.step
+        ),
+        [scores, of_clock._replace(log_odds=of_card), of_clock],
+    )
+
+
+def _figures(
+    training: TrainingSet, examples: Examples, scores: Scores, of_card: np.ndarray, curve: RiskCurve
+) -> CardFigures:
+    of_clock = [clock.predict(scores.elapsed) for clock in training.fold_clocks]
+    clock_risk, clock_time = (examples.out_of_fold(list(own)) for own in zip(*of_clock, strict=True))
+    remaining, time = examples.steps.remaining, curve.columns(scores, {})["time_to_event"]
+    closer = np.nan_to_num(np.abs(clock_time - remaining) - np.abs(time - remaining))
+    whole, card = (
+        examples.beyond_the_clock(own) * np.sqrt(examples.weights) for own in (scores.log_odds, of_card)
+    )
+    spread = (whole @ whole) * (card @ card)
+    return CardFigures(
+        lines=(),
+        folds=FOLDS,
+        auroc_by_lines=(),
+        clock_auroc=examples.auroc(clock_risk),
+        card_auroc=examples.auroc(of_card),
+        auroc=examples.auroc(scores.log_odds),
+        auroc_without_relations=examples.auroc(scores.log_odds),
+        card_share=float((whole @ card) ** 2 / spread) if spread > 1e-12 else 0.0,
+        beats_clock=examples.lead_over_clock(scores.log_odds) > SURE,
+        time_beats_clock=examples.standard_errors(closer) > SURE / 2,
+    )

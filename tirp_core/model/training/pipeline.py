@@ -1,0 +1,138 @@
+"""The whole of training, from a cohort as it was read to a model's parts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tirp_core.abstraction import Abstraction
+from tirp_core.cohort import Cohort, Steps
+from tirp_core.errors import TirpError
+from tirp_core.evidence.quantiles import FEW_ENTITIES
+from tirp_core.forecast.data_profile import DataProfile
+from tirp_core.model import notices
+from tirp_core.model.aggregation import LEARNED, SCORECARD, Aggregation
+from tirp_core.model.described import check_settings
+from tirp_core.model.fingerprint import fingerprint
+from tirp_core.model.preparation import fit_abstraction
+from tirp_core.model.trained import Trained
+from tirp_core.model.training.candidates import Candidates, given_candidates, mined_candidates
+from tirp_core.model.training.fitting import Validation, train
+from tirp_core.model.training.folds import TrainingSet, select_patterns
+from tirp_core.model.training.tuning import Tuning
+from tirp_core.progress import Progress, part
+from tirp_core.scorecard import Line
+from tirp_core.scorecard.card import measured_variables
+
+
+def fit_model(model: Trained, cohort: Cohort, steps: Steps, progress: Progress) -> Validation:
+    """Set the model's fitted parts. Its grid, horizon and gap are set already."""
+    check_settings(model)
+    how = model.aggregation_ = _aggregation(model)
+    progress("Preparing the intervals", 0.0)
+    model.had_start_times_, model.study_ = cohort.has_start_times, cohort.study
+    model.abstraction_ = fit_abstraction(
+        cohort, model.grid_, model.horizon_, model.abstraction or Abstraction(), model.patterns or ()
+    )
+    model.profile_ = DataProfile.of(cohort, model.grid_)
+    if model.abstraction_ is not None:
+        model.notices_ += model.abstraction_.notices_
+        cohort = model.abstraction_.transform(cohort)
+
+    symbols = _shared_symbols(cohort, [*model.card, *model.add])
+    found = _candidates(model, cohort, symbols, part(progress, 0.05, 0.1))
+    training = TrainingSet(
+        cohort,
+        model.grid_,
+        steps,
+        model.horizon_,
+        model.gap_,
+        found.max_gap,
+        found.patterns,
+        symbols,
+        _variables(model, cohort) if how.is_learned else [],
+        model.seed,
+    )
+    top = None if model.top == "all" else int(model.top)
+    selections = select_patterns(training, model.select, top, found.min_support, part(progress, 0.1, 0.25))
+    chosen, eligible, scores, seen, (in_controls, in_cases) = selections[-1]
+    if not how.is_learned and not len(chosen):
+        raise TirpError("No pattern is frequent enough for a rule. Lower the support.", "min_support")
+    optimism = notices.optimism(model.patterns is not None, model.abstraction_)
+    validation = train(
+        training, selections, model, model.epsilon_, how.is_learned, optimism, part(progress, 0.25, 0.95)
+    )
+
+    position = np.full(len(scores), -1)
+    position[chosen] = np.arange(len(chosen))
+    model.candidates_ = [found.patterns[index] for index in np.flatnonzero(eligible)]
+    model.candidate_figures_ = np.column_stack([in_cases, in_controls, scores, position])[eligible]
+    model.names_, model.clock_ = training.names, training.clock
+    model.fingerprint_ = fingerprint(training.packed.records)
+    model.notices_ += found.report(cohort, seen.support[eligible])
+    model.notices_ += notices.idle_settings(model, how) + notices.unvalidated(training.fold[cohort.is_case])
+    progress("Choosing the alarm threshold", 0.95)
+    adopt(model, validation)
+    return validation
+
+
+def adopt(model: Trained, validation: Validation, tuning: Tuning | None = None) -> None:
+    """Give the model its engine, and the calibration, threshold and cautions of its aggregation."""
+    how = model.aggregation_
+    calibration, model.threshold_ = (tuning or Tuning(validation)).settle(how)
+    model.engine_, model.figures_ = replace(validation.engine, calibration=calibration), validation.figures
+    others = [notice for notice in model.notices_ if notice.kind not in notices.CAUTIONS]
+    model.notices_ = notices.cautions(model, validation.training.cohort.implied_event_times) + others
+
+
+def _aggregation(model: Trained) -> Aggregation:
+    how = model.aggregation if isinstance(model.aggregation, Aggregation) else Aggregation(model.aggregation)
+    if (model.card or model.strike or model.add) and not how.is_learned:
+        raise TirpError("A rule has no scorecard to write or edit.", "aggregation")
+    if model.card and (model.strike or model.add):
+        raise TirpError("A written card takes no edits: change its own lines.", "card")
+    return replace(how, rule=SCORECARD) if model.card and how.rule == LEARNED else how
+
+
+def _shared_symbols(cohort: Cohort, written: Sequence[Line]) -> list[str]:
+    """The symbols that the model may keep. One that only a few hold could name them, and teaches nothing."""
+    table = cohort.intervals
+    codes, groups = table["symbol"].cat.codes.to_numpy(np.int64), cohort.groups.max() + 1
+    pairs = pd.unique(codes * groups + cohort.groups[table["entity"]])
+    holders = np.bincount(pairs // groups, minlength=len(table["symbol"].cat.categories))
+    least = min(np.clip(groups // 20, 2, FEW_ENTITIES), groups)
+    named = {symbol for line in written for sign in line.signs for symbol in sign.symbols}
+    shared = named.union(table["symbol"].cat.categories[holders >= least])
+    return [symbol for symbol in cohort.symbols if symbol in shared]
+
+
+def _variables(model: Trained, cohort: Cohort) -> list[str]:
+    if not model.card:
+        rules = model.abstraction_.variables_.values() if model.abstraction_ else ()
+        return [rule.name for rule in rules if rule.cuts is not None]
+    wanted = measured_variables(model.card)
+    if missing := [name for name in wanted if name not in cohort.measurements["variable"].cat.categories]:
+        raise TirpError(f"The card reads {', '.join(missing)}, which the data does not measure.", "card")
+    return wanted
+
+
+def _candidates(model: Trained, cohort: Cohort, symbols: list[str], progress: Progress) -> Candidates:
+    if model.patterns is not None:
+        return given_candidates(model.patterns, cohort, model.max_gap)
+    if model.card:
+        return Candidates([], None, [])
+    found = mined_candidates(
+        cohort,
+        model.grid_,
+        model.horizon_,
+        model.min_support,
+        model.max_size,
+        model.max_gap,
+        model.seed,
+        progress,
+    )
+    known = {cohort.event_symbol, *symbols}
+    return found._replace(
+        patterns=[pattern for pattern in found.patterns if known.issuperset(pattern.symbols)]
+    )

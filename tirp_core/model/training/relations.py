@@ -1,0 +1,72 @@
+"""Relations in time that tell what no single interval does. Only the outcomes can show them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tirp_core.metrics.odds import expit, ridge_logistic
+from tirp_core.model.training.examples import Examples
+from tirp_core.model.training.folds import FOLDS
+from tirp_core.scorecard import Line
+from tirp_core.scorecard.detection import LineDetector
+
+_MOST_RELATIONS = 5
+# Of a thousand idle candidates, one passes this about once in thirty times.
+_STANDARD_ERRORS = 4.0
+_A_FURTHER_SIGN, _LEAST_GAIN = 0.8, 4.0
+RIDGE = 0.3
+"""In cases, on each effect that is fitted to the outcomes."""
+
+
+def find_relations(
+    candidates: Sequence[Sequence[Line]],
+    detector: LineDetector,
+    examples: Examples,
+    bands: np.ndarray,
+    offset: np.ndarray,
+) -> list[list[Line]]:
+    """For each fold left out, and for none, those of its `candidates` that add to the clock and `offset`."""
+    lines = list(dict.fromkeys(line for own in candidates for line in own))
+    place = {line: row for row, line in enumerate(lines)}
+    holds = detector.holds(lines)
+    steps_held = [np.flatnonzero(own).astype(np.int32) for own in holds]
+
+    def without(fold: int) -> list[Line]:
+        weights = examples.weights * (examples.fold != fold)
+        left = [place[line] for line in candidates[fold]]
+        found: list[int] = []
+        while left and len(found) < _MOST_RELATIONS and weights[examples.labels].any():
+            terms = np.vstack([np.ones(len(examples)), bands, holds[found]])
+            effects = ridge_logistic(terms, examples.labels, weights, RIDGE, offset=offset)
+            probability = expit(effects @ terms + offset)
+            errors, spread = (
+                weights * (examples.labels - probability),
+                weights * probability * (1 - probability),
+            )
+            of_groups = np.bincount(examples.group, errors)
+            gains = [
+                _gain(steps_held[row], errors, spread, examples.group, of_groups)
+                * _A_FURTHER_SIGN ** len(lines[row].signs)
+                for row in left
+            ]
+            if max(gains) < _LEAST_GAIN:
+                break
+            found.append(left[int(np.argmax(gains))])
+            # Other windows and stages of the same signs would only restate it.
+            left = [row for row in left if set(lines[row].signs) != set(lines[found[-1]].signs)]
+        return [lines[row] for row in found]
+
+    return [without(fold) for fold in range(FOLDS + 1)]
+
+
+def _gain(
+    held: np.ndarray, errors: np.ndarray, spread: np.ndarray, group: np.ndarray, of_groups: np.ndarray
+) -> float:
+    """What a line would add to the likelihood; 0 unless that is sure, with each group as one observation."""
+    own_spread = spread[held].sum()
+    share = own_spread / spread.sum()
+    scores = np.bincount(group[held], errors[held], len(of_groups)) - share * of_groups
+    score = scores.sum()
+    if score**2 <= _STANDARD_ERRORS**2 * (scores @ scores):
+        return 0.0
+    return float(score**2 / (own_spread * (1 - share) + RIDGE))

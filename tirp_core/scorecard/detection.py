@@ -1,0 +1,199 @@
+"""The one detector of lines, for training, batch forecasts, the monitor and the timeline.
+
+A sign becomes intervals, a prefix of several signs is found by the pattern detector, and a line holds at `tc`
+if such an occurrence began before `tc` and lasted into the window.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from tirp_core.cohort import Records, Steps, add_time, offsets_of
+from tirp_core.cohort.merging import merge_runs
+from tirp_core.cohort.time import ROUNDING
+from tirp_core.evidence.base import Packed, of_entities
+from tirp_core.evidence.history import NO_SERIES
+from tirp_core.parallel import kernel
+from tirp_core.patterns import Pattern
+from tirp_core.patterns.detection import Detector, lineages
+from tirp_core.patterns.tree import PrefixTree
+from tirp_core.scorecard.line import SO_FAR, Line, Sign
+
+_END = "end"
+
+
+class Spans(NamedTuple):
+    """Occurrences, sorted by entity and start. One is seen just after its start."""
+
+    entity: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Spans":
+        return Spans(self.entity[rows], self.start[rows], self.end[rows])
+
+    def merged(self) -> "Spans":
+        first, end = merge_runs(self.entity.astype(np.int64), self.start, self.end)
+        return Spans(self.entity[first], self.start[first], end)
+
+
+class Witness(NamedTuple):
+    """An interval or a measurement that makes a line hold."""
+
+    sign: Sign
+    start: float
+    end: float
+
+
+class LineDetector:
+    """Finds lines at some steps. Adjacent lines that differ only in their window share the work."""
+
+    def __init__(self, packed: Packed, steps: Steps) -> None:
+        self._packed, self._steps = packed, steps
+        self._codes = {symbol: code for code, symbol in enumerate(packed.vocabulary)}
+        offsets = packed.records.offsets
+        first, stop = (steps.entity[0], steps.entity[-1] + 1) if len(steps) else (0, 0)
+        rows = slice(offsets[first], offsets[stop])
+        entity = np.repeat(np.arange(first, stop, dtype=np.int32), np.diff(offsets[first : stop + 1]))
+        self._intervals = Spans(entity, packed.records.start[rows], packed.records.end[rows])
+        # Numbers this small are sorted in one pass.
+        symbol = packed.records.symbol[rows].astype(np.min_scalar_type(len(self._codes)))
+        self._by_symbol = np.argsort(symbol, kind="stable")
+        self._first_of_symbol = np.append(0, np.cumsum(np.bincount(symbol, minlength=len(self._codes))))
+
+    def holds(self, lines: Sequence[Line]) -> np.ndarray:
+        """[line, step]"""
+        table = np.ones((len(lines), len(self._steps)), np.bool_)
+        parts = [(row, part) for row, line in enumerate(lines) for part in _parts(line)]
+        for occurring, windows in groupby(parts, lambda part: _without_window(part[1])):
+            since = _time_since(*self._occurrences(occurring)[0], self._steps.entity, self._steps.tc)
+            for row, part in windows:
+                table[row] &= (
+                    since < np.inf if part.window is SO_FAR else since <= part.window * (1 + ROUNDING)
+                )
+        table[[line.absent for line in lines]] ^= True
+        return table
+
+    def witnesses(self, line: Line, step: int) -> list[Witness]:
+        """What makes a line hold at a step: its latest occurrence, as far as it was known then."""
+        entity, tc = self._steps.entity[step], self._steps.tc[step]
+        found = []
+        for part in () if line.absent else _parts(line):
+            spans, members = self._occurrences(_without_window(part), with_members=True)
+            rows = np.flatnonzero((spans.entity == entity) & (spans.start < tc))[::-1]
+            if len(rows):
+                latest = members[rows[np.argmax(np.minimum(spans.end[rows], tc))]]
+                found += [
+                    Witness(sign, start, min(end, float(tc)))
+                    for sign, (start, end) in zip(part.signs, latest.tolist(), strict=True)
+                ]
+        return found
+
+    def _occurrences(self, line: Line, with_members: bool = False) -> tuple[Spans, np.ndarray]:
+        """Where a line of one sign or of related signs occurs, and [occurrence, sign, start or end]."""
+        if line.relations:
+            return self._instances(line, with_members)
+        (sign,) = line.signs
+        spans = self._spans(sign)
+        if line.lasting:
+            spans = spans.merged()
+            spans = spans.take(spans.end > add_time(spans.start, line.lasting))
+        elif sign.is_measured and line.window != 0:
+            spans = spans._replace(end=spans.start)
+        members = np.column_stack(spans[1:])[:, None] if with_members else np.empty(0)
+        return spans._replace(start=add_time(spans.start, line.lasting)) if line.lasting else spans, members
+
+    def _spans(self, sign: Sign) -> Spans:
+        if sign.symbols:
+            codes = [self._codes[symbol] for symbol in sign.symbols if self._codes.get(symbol)]
+            rows = [self._by_symbol[slice(*self._first_of_symbol[code : code + 2])] for code in codes]
+            spans = self._intervals.take(np.concatenate([np.arange(0), *rows]))
+            return spans.merged() if len(rows) > 1 else spans
+        series = of_entities(self._packed.measured.get(sign.variable, NO_SERIES), self._steps)
+        low, high = (-np.inf if sign.at_least is None else sign.at_least), sign.under
+        if sign.equals is not None:
+            low, high = sign.equals, np.nextafter(sign.equals, np.inf)
+        return Spans(*_passing(*series[:3], float(low), np.inf if high is None else float(high)))
+
+    def _instances(self, line: Line, with_members: bool) -> tuple[Spans, np.ndarray]:
+        signs = list(dict.fromkeys(line.signs))
+        symbols = tuple(str(signs.index(sign) + 1) for sign in line.signs)
+        # The tree marks the stages before a pattern's last interval, so the line's get one to end in.
+        tree = PrefixTree([Pattern((*symbols, _END), line.relations + "b" * len(symbols))], _END)
+        node = tree.pair_node[line.stages_seen - 1]
+        records = _records([self._spans(sign).merged() for sign in signs], len(self._packed.ids))
+        found, members = [], [np.empty((0, len(symbols), 2))]
+        for _, instances in Detector.of(tree, records, line.gap, self._packed.ids).chunks(
+            self._steps.entities
+        ):
+            index = np.flatnonzero((instances["node"] == node) & (instances["next_end"] > instances["time"]))
+            found.append(instances[index])
+            if with_members and len(index):
+                begun = lineages(instances, index)["interval"]
+                begun = begun[begun >= 0].reshape(len(index), -1)
+                members.append(np.stack([records.start[begun], records.end[begun]], axis=2))
+        if not found:
+            return self._intervals.take(np.arange(0)), members[0]
+        every = np.concatenate(found)
+        order = np.lexsort((every["time"], every["entity"]))
+        spans = Spans(
+            every["entity"], every["time"], every["next_end" if tree.nodes[node]["open"] else "time"]
+        )
+        return spans.take(order), np.concatenate(members)[order] if with_members else members[0]
+
+
+def _parts(line: Line) -> list[Line]:
+    """Signs without relations are found one by one."""
+    if line.relations or len(line.signs) == 1:
+        return [line]
+    return [replace(line, signs=(sign,)) for sign in line.signs]
+
+
+def _without_window(line: Line) -> Line:
+    """The same for all lines with the same occurrences. A measured sign's depend on having a window."""
+    looks_back = line.window != 0 and not line.relations and line.signs[0].is_measured
+    return Line(line.signs, line.relations, line.stages, line.gap, SO_FAR if looks_back else 0, line.lasting)
+
+
+def _records(signs: list[Spans], entities: int) -> Records:
+    entity, start, end = map(np.concatenate, zip(*signs, strict=True))
+    code = np.repeat(np.arange(1, len(signs) + 1, dtype=np.int32), [len(spans.start) for spans in signs])
+    order = np.argsort(entity, kind="stable")
+    return Records(offsets_of(entity[order], entities), code[order], start[order], end[order])
+
+
+@kernel
+def _passing(
+    entity: np.ndarray, time: np.ndarray, value: np.ndarray, low: float, high: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From each value within the limits until its entity's next value."""
+    owner, start, end = np.empty(len(time), np.int32), np.empty(len(time)), np.empty(len(time))
+    count = 0
+    for row in range(len(time)):
+        has_next = row + 1 < len(time) and entity[row + 1] == entity[row]
+        # Written whether it passes or not, which spares a branch that the processor cannot guess.
+        owner[count], start[count], end[count] = entity[row], time[row], time[row + 1] if has_next else np.inf
+        count += (low <= value[row]) & (value[row] < high)
+    return owner[:count], start[:count], end[:count]
+
+
+@kernel
+def _time_since(
+    owner: np.ndarray, start: np.ndarray, end: np.ndarray, entity: np.ndarray, tc: np.ndarray
+) -> np.ndarray:
+    """At each step, the time since the latest end of a span that began before it: 0 or less during one."""
+    since = np.empty(len(tc))
+    span, latest = 0, -np.inf
+    for step in range(len(tc)):
+        if step and entity[step] != entity[step - 1]:
+            latest = -np.inf
+        while span < len(owner) and owner[span] < entity[step]:
+            span += 1
+        while span < len(owner) and owner[span] == entity[step] and start[span] < tc[step]:
+            latest = max(latest, end[span])
+            span += 1
+        since[step] = tc[step] - latest
+    return since
