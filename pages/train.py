@@ -8,16 +8,18 @@ import streamlit as st
 from tirp_app.screens.data.loading import uploader
 from tirp_app.screens.training_form import model_settings
 from tirp_app.state.training import start_training
-from tirp_app.state.uploads import Upload
 from tirp_app.state.workspace import TRAINING, current
 from tirp_app.ui.job_display import QUICK_SECONDS, show_job
-from tirp_app.ui.messages import bullets, escape, message, user_errors
-from tirp_app.ui.navigation import link
+from tirp_app.ui.messages import bullets, message, say, user_errors
+from tirp_app.ui.navigation import go, link
 from tirp_app.ui.requirements import next_step
-from tirp_app.ui.widgets import download
-from tirp_core.cohort import Cohort, fit_grid
+from tirp_app.ui.widgets import download, pressed
+from tirp_core.cohort import Cohort, fit_grid, scored_steps
 from tirp_core.errors import NeedsHorizonError
+from tirp_core.files.project.uploads import Upload
+from tirp_core.forecast.base import proposed_horizon
 from tirp_core.model import Aggregation, EventPredictor, load_model
+from tirp_core.views.model_summary import alarm_in_words, card_in_words, forecast_in_words
 from tirp_core.views.tuning import in_words
 
 OPENING = "Opening the model"
@@ -25,30 +27,49 @@ DOUBTS = ("giveaway", "few_cases", "unvalidated")
 workspace = current()
 
 
-def forecast_in_words(cohort: Cohort, settings: dict[str, Any]) -> str:
+def show_plan(cohort: Cohort, settings: dict[str, Any]) -> None:
+    """What training would do, and a horizon that suits the data if none is set."""
     axis, step, horizon = cohort.axis, settings["step"], settings["horizon"]
-    grid = workspace.cached(("grid", step), lambda: fit_grid(cohort, step))
+    grid = workspace.cached(("grid", step), lambda: fit_grid(cohort, step), on=["train"])
     span = (
         f"within {axis.in_words(axis.duration(horizon, 'The horizon'))}" if horizon else "at any later time"
     )
-    return (
-        f"Learns from {len(cohort):,} entities, {cohort.is_case.sum():,} with the event. "
-        f"At steps of {axis.in_words(grid.step)}, it forecasts the event {span}."
+    st.caption(
+        say(
+            f"Learns from {len(cohort):,} entities, {cohort.is_case.sum():,} with the event. "
+            f"At steps of {axis.in_words(grid.step)}, it forecasts the event {span}."
+        )
     )
+    if horizon is None:
+        proposal = workspace.cached(
+            ("horizon", step), lambda: proposed_horizon(scored_steps(cohort, grid), grid), on=["train"]
+        )
+        if proposal and pressed(
+            f"Use a horizon of {axis.in_words(proposal)}",
+            key="use horizon",
+            type="tertiary",
+            help="About a fifth of the usual wait for the event.",
+        ):
+            workspace.settings["train.horizon"] = axis.setting(proposal)
+            st.rerun()
 
 
 def training_form(cohort: Cohort) -> None:
-    settings = model_settings(workspace, cohort)
+    settings = model_settings(workspace)
     with user_errors():
-        st.caption(escape(forecast_in_words(cohort, settings)))
+        show_plan(cohort, settings)
 
     job = workspace.jobs.get(TRAINING)
-    if st.button("Train the model", type="primary", disabled=workspace.is_training):
-        start_training(workspace, EventPredictor(**settings))
-        st.rerun()
+    with st.container(horizontal=True):
+        if pressed("Train the model", type="primary", disabled=workspace.is_training):
+            start_training(workspace, EventPredictor(**settings))
+            st.rerun()
+        if pressed("Check the study first"):
+            workspace.settings["prepare.view"] = "Study"
+            go("prepare")
     if job and isinstance(job.error, NeedsHorizonError):
         st.warning(message(job.error))
-        if st.button(f"Train with a horizon of {job.error.proposal}"):
+        if pressed(f"Train with a horizon of {job.error.proposal}"):
             workspace.settings["train.horizon"] = settings["horizon"] = job.error.proposal
             start_training(workspace, EventPredictor(**settings))
             st.rerun()
@@ -63,38 +84,32 @@ def model_file(model: EventPredictor) -> bytes:
 
 
 def model_card(model: EventPredictor) -> None:
-    span = model.grid_.axis.in_words
-    st.subheader("The model in use for now" if workspace.is_training else "The model is ready", anchor=False)
-    within = f"within {span(model.horizon_)}" if model.horizon_ else "at any later time"
-    event = model.names_[model.event_symbol_].label
-    sentences = (
-        f"{'This uploaded model' if workspace.model_uploaded else 'It'} forecasts "
-        f"{'the event' if event == 'Event' else event} {within}, at steps of {span(model.grid_.step)}, "
-        f"from {len(model.patterns_):,} of {len(model.candidates_):,} patterns. Its answer is a "
-        f"{'calibrated risk' if model.calibrated else 'score that ranks, not a risk'}; "
-        f"the usual rate is {model.usual_rate_:.1%}."
-    )
+    heading = "The uploaded model is ready" if workspace.model_uploaded else "The model is ready"
+    st.subheader("The model in use for now" if workspace.is_training else heading, anchor=False)
+    for notice in model.notices_:
+        if notice.kind == "no_better_than_clock":
+            st.error(message(notice))
+    st.markdown(say(f"{forecast_in_words(model)} {alarm_in_words(model)}"))
+    st.markdown(say(card_in_words(model)))
     if model.aggregation_ != Aggregation(model.aggregation_.rule):
-        sentences += f" It is tuned ({in_words(model.aggregation_)}); a newly trained model is not."
-    st.markdown(escape(sentences))
+        st.markdown(say(f"It is tuned ({in_words(model.aggregation_)}); a newly trained model is not."))
     for notice in model.notices_:
         if notice.kind in DOUBTS:
-            st.warning(message(notice) + " You can do so on the Prepare page." * (notice.kind == "giveaway"))
-    if others := [notice for notice in model.notices_ if notice.kind not in DOUBTS]:
+            st.warning(message(notice))
+    if others := [one for one in model.notices_ if one.kind not in (*DOUBTS, "no_better_than_clock")]:
         st.caption(bullets(others))
     with st.container(horizontal=True):
         if workspace.splits:
             link("timeline", "Play a timeline")
-        if workspace.test is None:
-            link("data", "Upload test data")
-        else:
+        if workspace.test is not None:
             link("evaluate", "Evaluate it")
+        link("data", say("Upload new entities"))
     download(
         "Download the model",
         lambda: model_file(model),
         "model.tirp",
         type="secondary",
-        help="The file holds no entity's ID, intervals or forecasts.",
+        help="The file holds nothing about any one entity.",
     )
 
 
@@ -112,7 +127,7 @@ with form:
     if workspace.train is not None:
         training_form(workspace.train)
     else:
-        next_step("Training needs data. A saved model needs only test data.")
+        next_step("Training needs data. A saved model needs only data to forecast.")
 with result:
     if workspace.model is not None:
         with st.container(border=True):

@@ -1,4 +1,5 @@
 from .abstraction import Abstraction as Abstraction
+from .abstraction import input_strengths as input_strengths
 from .cohort import Cohort as Cohort
 from .cohort import build_cohort as build_cohort
 from .cohort import hold_out as hold_out
@@ -6,8 +7,12 @@ from .errors import TirpError as TirpError
 from .evaluation import evaluate as evaluate
 from .evaluation.comparison.experiment import experiment as experiment
 from .evaluation.comparison.results import compare as compare
+from .evaluation.cross_validation import cross_validate as cross_validate
 from .files import StudyMapping as StudyMapping
+from .files import StudyQuestion as StudyQuestion
+from .files import describe_study as describe_study
 from .files import read_event_log as read_event_log
+from .files import read_forecast as read_forecast
 from .files import read_intervals as read_intervals
 from .files import read_names as read_names
 from .files import read_patterns as read_patterns
@@ -22,15 +27,13 @@ from .model import load_model as load_model
 from .model import profile_pattern as profile_pattern
 from .patterns import Pattern as Pattern
 from .patterns import count_support as count_support
+from .patterns import entity_pattern_table as entity_pattern_table
 from .patterns import live_instances as live_instances
 from .patterns import mine as mine
-from .evaluation.cross_validation import cross_validate as cross_validate
-from .files import read_forecast as read_forecast
-from .views.report import html_report as html_report
-from .patterns import study_patterns as study_patterns
 from .patterns import pattern_instances as pattern_instances
-from .patterns import entity_pattern_table as entity_pattern_table
+from .patterns import study_patterns as study_patterns
 from .scorecard import Line as Line
 from .scorecard import Sign as Sign
 from .synthetic import demo_cohort as demo_cohort
 from .views.player import player as player
+from .views.report import html_report as html_report

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from tirp_core.evidence.singles import Singles
 
 from tests import naive
 from tirp_core.cohort import SymbolName, fit_grid, pack, scored_steps
-from tirp_core.evidence.singles import Singles
 from tirp_core.evidence.values import Values
 
 MEMORY = 3.0

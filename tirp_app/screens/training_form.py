@@ -1,18 +1,26 @@
 """The model's settings, some of which Prepare shares with Train."""
 
+import math
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.widgets import remember
-from tirp_core import limits
 from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import Cohort, TimeGrid, fit_grid
-from tirp_core.model import DISTRIBUTIONS, LEARNED, RULES, SELECTION_SCORES, EventPredictor
+from tirp_core.model import LEARNED, PRESETS, RULES, SCORECARD, SETTINGS, EventPredictor
 
-MODELS = {"fcpm": "Durations (FCPM)", "scpm": "Counts (SCPM)", "xgboost": "Boosted trees (XGBoost)"}
-DEFAULTS = EventPredictor()
+METHODS = {
+    LEARNED: "Scorecard with finer detail",
+    SCORECARD: "Scorecard alone",
+    "published": "Published method",
+    **{rule: f"A rule: {rule.replace('_', ' ')}" for rule in RULES},
+}
+_CHOICES = {"fcpm": "Durations (FCPM)", "scpm": "Counts (SCPM)", "xgboost": "Boosted trees (XGBoost)"}
+_DEFAULTS = EventPredictor()
 ABSTRACTION_SETTINGS = ("method", "states", "trend", "budget", "cut_points", "stale_after", "allow")
 
 
@@ -35,121 +43,72 @@ def chosen_abstraction(workspace: Workspace) -> Abstraction:
     return Abstraction(**{name: value for name, value in chosen.items() if value is not None})
 
 
-def _duration_input(label: str, name: str, **options: Any) -> str | None:
-    return remember(st.text_input, label, key=f"train.{name}", default="", **options).strip() or None
+def model_settings(workspace: Workspace) -> dict[str, Any]:
+    """Widgets for the arguments of `EventPredictor`."""
+    left, right = st.columns(2)
+    with left:
+        method = remember(
+            st.selectbox,
+            "Method",
+            key="train.aggregation",
+            default=LEARNED,
+            options=list(METHODS),
+            format_func=METHODS.get,
+            help="A scorecard gives a calibrated risk. The published method and the rules give a score.",
+        )
+    with right:
+        sources = ["Mined from the training cases"]
+        sources = sources if workspace.patterns is None else ["Uploaded file", *sources]
+        source = remember(st.selectbox, "Patterns", key="train.source", default=sources[0], options=sources)
+    patterns = workspace.patterns if source == "Uploaded file" else None
+    preset = PRESETS.get(method, {"aggregation": method})
+    idle = {*preset, *(() if method in (LEARNED, SCORECARD) else ["lines"])}
+    settings = _inputs("main", 2, idle)
+    with st.expander("Advanced settings"):
+        settings |= _inputs("advanced", 3, idle) | mining_inputs(mining=patterns is None)
+    return settings | preset | {"patterns": patterns, "abstraction": chosen_abstraction(workspace)}
 
 
 def mining_inputs(*, mining: bool = True) -> dict[str, Any]:
     """Widgets for `min_support`, `max_size` and `max_gap`. Given patterns use only the gap."""
-    support, size, gap = st.columns(3)
-    automatic = {"default": None, "value": None, "placeholder": "Adapts to the data", "disabled": not mining}
-    with support:
-        min_support = remember(
-            st.number_input,
-            "Minimum support",
-            key="train.min_support",
-            min_value=0.001,
-            max_value=1.0,
-            step=0.05,
-            format="%g",
-            help="The share of cases that must hold a pattern (vertical support).",
-            **automatic,
-        )
-    with size:
-        max_size = remember(
-            st.number_input,
-            "Most intervals in a pattern",
-            key="train.max_size",
-            min_value=2,
-            max_value=limits.PATTERN_SIZE,
-            help="The event counts as one.",
-            **automatic,
-        )
-    with gap:
-        max_gap = _duration_input(
-            "Maximum gap",
-            "max_gap",
-            placeholder="Adapts to the data" if mining and min_support is None else "No limit",
-            help="The longest wait from one of a pattern's intervals to the next.",
-        )
-    return {"min_support": min_support, "max_size": max_size, "max_gap": max_gap}
+    return _inputs("mining", 3, () if mining else ("min_support", "max_size"))
 
 
-def model_settings(workspace: Workspace, cohort: Cohort) -> dict[str, Any]:
-    """Widgets for the arguments of `EventPredictor`."""
-    settings = _main_settings(workspace, cohort)
-    with st.expander("Advanced settings"):
-        settings |= _advanced_settings(settings["patterns"] is None)
-    return settings | {"abstraction": chosen_abstraction(workspace)}
+def _inputs(place: str, width: int, idle: Collection[str]) -> dict[str, Any]:
+    """The settings at one place of the form. An `idle` one is greyed, and keeps its default."""
+    names, columns, settings = (
+        [name for name, one in SETTINGS.items() if one.place == place],
+        st.columns(width),
+        {},
+    )
+    for position, name in enumerate(names):
+        with columns[position % width]:
+            value = _input(name, disabled=name in idle)
+        settings[name] = getattr(_DEFAULTS, name) if name in idle else value
+    return settings
 
 
-def _choice(label: str, name: str, options: Any, **more: Any) -> str:
-    default = getattr(DEFAULTS, name)
-    return remember(st.selectbox, label, key=f"train.{name}", default=default, options=list(options), **more)
-
-
-def _main_settings(workspace: Workspace, cohort: Cohort) -> dict[str, Any]:
-    left, right = st.columns(2)
-    with left:
-        horizon = _duration_input(
-            "Horizon",
-            "horizon",
-            placeholder=f"None, or such as {'12h' if cohort.axis.dated else 10}",
-            help="Forecast the event within this time. Without one: whether it comes at all.",
+def _input(name: str, disabled: bool) -> Any:
+    setting, default = SETTINGS[name], getattr(_DEFAULTS, name)
+    ask = partial(remember, label=setting.label, key=f"train.{name}", help=setting.help, disabled=disabled)
+    if setting.kind == "choice":
+        return ask(
+            st.selectbox,
+            default=default,
+            options=list(setting.choices),
+            format_func=lambda one: _CHOICES.get(one, one),
         )
-        model = _choice(
-            "Completion model",
-            "model",
-            MODELS,
-            format_func=MODELS.get,
-            help="How the chance that a begun pattern ends in the event is estimated.",
-        )
-    with right:
-        sources = ["Uploaded file"] * (workspace.patterns is not None) + ["Mined from the training cases"]
-        source = remember(st.selectbox, "Patterns", key="train.source", default=sources[0], options=sources)
-        top = remember(
-            st.number_input,
-            "Patterns to keep",
-            key="train.top",
-            default=DEFAULTS.top,
-            min_value=1,
-            step=10,
-            value=None,
-            placeholder="All",
-            help="The best-ranked patterns are kept. Clear the field to keep all.",
-        )
-    patterns = workspace.patterns if source == "Uploaded file" else None
-    return {"horizon": horizon, "model": model, "patterns": patterns, "top": top or "all"}
-
-
-def _advanced_settings(mining: bool) -> dict[str, Any]:
-    def spaced(name: str) -> str:
-        return name.replace("_", " ")
-
-    settings: dict[str, Any] = {}
-    first, second, third = st.columns(3)
-    with first:
-        settings["select"] = _choice("Rank patterns by", "select", SELECTION_SCORES, format_func=spaced)
-        settings["step"] = _duration_input(
-            "Step", "step", placeholder="Adapts to the data", help="The time between forecasts."
-        )
-    with second:
-        settings["aggregation"] = _choice(
-            "Combine patterns by",
-            "aggregation",
-            (LEARNED, *RULES),
-            format_func=spaced,
-            help="Only the learned aggregation gives a calibrated risk. A rule gives a score.",
-        )
-        settings["epsilon"] = _duration_input(
-            "Tolerance", "epsilon", placeholder="One step", help="FCPM's epsilon around a gap's duration."
-        )
-    with third:
-        settings["distribution"] = _choice(
-            "FCPM's durations", "distribution", DISTRIBUTIONS, format_func=spaced
-        )
-        settings["seed"] = remember(
-            st.number_input, "Seed", key="train.seed", default=DEFAULTS.seed, min_value=0
-        )
-    bounds = mining_inputs(mining=mining)
-    return settings | (bounds if mining else {"max_gap": bounds["max_gap"]})
+    if setting.kind == "duration":
+        return ask(st.text_input, default="", placeholder=setting.blank).strip() or None
+    number = float if setting.kind == "number" else int
+    options: dict[str, Any] = {
+        "min_value": number(setting.low),
+        "max_value": number(setting.high) if setting.high < math.inf else None,
+    }
+    if setting.kind == "number":
+        options |= {"step": 0.05, "format": "%g"}
+    if setting.kind == "whole or all":
+        return ask(st.number_input, default=default, value=None, placeholder="All", **options) or "all"
+    if setting.blank:
+        options |= {"value": None, "placeholder": setting.blank}
+    return ask(st.number_input, default=default, **options)

@@ -32,7 +32,7 @@ _COMMANDS = {
     "map": (
         "mapping",
         "map_columns",
-        "Show each column's role and how the study is then understood. Correct roles with --role.",
+        "Show the study as it is understood, or the flags that would state it.",
     ),
 }
 

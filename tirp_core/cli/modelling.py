@@ -45,11 +45,18 @@ def _parsed(setting: Setting, value: Any) -> Any:
 
 
 def _option(name: str, setting: Setting) -> tuple[str, Any, Any]:
-    more = {"texts": " Repeat for more.", "lines": " Repeat for more.", "choice": f" One of: {', '.join(setting.choices)}."}
+    more = {
+        "texts": " Repeat for more.",
+        "lines": " Repeat for more.",
+        "choice": f" One of: {', '.join(setting.choices)}.",
+    }
     option = Option(help=setting.help + more.get(setting.kind, ""), metavar=_METAVARS.get(setting.kind))
     return setting.flag or name, Annotated[_TYPES.get(setting.kind, str) | None, option], field(default=None)
 
 
 Modelling: Any = make_dataclass(
-    "Modelling", [_option(*item) for item in (SETTINGS | _AGGREGATION).items()], bases=(_Options,), frozen=True
+    "Modelling",
+    [_option(*item) for item in (SETTINGS | _AGGREGATION).items()],
+    bases=(_Options,),
+    frozen=True,
 )

@@ -59,7 +59,7 @@ def _as_json(model: EventPredictor) -> dict[str, Any]:
         "clock": card.clock_table().to_dict("records"),
         "intercept": card.intercept,
         "log_odds_a_point": card.unit,
-        "risks": card.risk_table().to_dict("records"),
+        "risks": card.risk_table(rows=1_000).to_dict("records"),
         "horizon": model.horizon_,
         "cross_validation": {name: value for name, value in asdict(figures).items() if name != "lines"},
     }

@@ -11,8 +11,8 @@ from tirp_core.cli.forecasts import SplitBy
 from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
 from tirp_core.cli.modelling import Modelling as Modelling
 from tirp_core.cli.outputs import check_outputs
-from tirp_core.cohort import hold_out
-from tirp_core.files import read_patterns
+from tirp_core.cohort import fit_grid, hold_out
+from tirp_core.files import describe_study, read_patterns
 from tirp_core.model import EventPredictor
 from tirp_core.views.model_summary import alarm_in_words, card_in_words, forecast_in_words
 
@@ -37,6 +37,7 @@ def train(
     abstracting.tell_if_unused(cohort)
     if held_out:
         cohort, _ = hold_out(cohort, held_out, by=split_by)
+    say(" ".join(describe_study(cohort, fit_grid(cohort, model.step))))
     with progress_bar() as progress:
         model.fit(cohort, progress)
     tell(model.notices_)

@@ -29,9 +29,11 @@ def before_gap(steps: Steps, gap: float | None) -> np.ndarray:
     return ~(steps.remaining < (gap or 0))
 
 
-def proposed_horizon(steps: Steps, grid: TimeGrid) -> float:
+def proposed_horizon(steps: Steps, grid: TimeGrid) -> float | None:
     """A round horizon: about a fifth of the usual wait for the event, and enough to reach most events."""
     waits = steps.remaining[steps.offsets[steps.entities]]
+    if np.isnan(waits).all():
+        return None
     unseen = steps.remaining[steps.last]
     return round_duration(max(np.nanmedian(waits) / 5, np.nanquantile(unseen, 0.75), grid.step), grid.axis)
 
@@ -169,7 +171,7 @@ class Forecaster(ABC):
             )
         self.usual_rate_ = float(weights[labels].sum() / weights.sum()) if labels.any() else 0.0
         if labels.any() and not weights[~labels].any():
-            proposal = proposed_horizon(steps, self.grid_)
+            proposal = proposed_horizon(steps, self.grid_) or self.grid_.step
             known = "Censored steps aside, every" if steps.censored.any() else "Every"
             within = " within the horizon" if horizon else ""
             raise NeedsHorizonError(

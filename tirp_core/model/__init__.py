@@ -13,14 +13,14 @@ from tirp_core.model.training.selection import SELECTION_SCORES
 from tirp_core.model.training.tuning import Tuning
 
 __all__ = [
-    "PRESETS",
-    "SCORECARD",
-    "SETTINGS",
     "DISTRIBUTIONS",
     "LEARNED",
     "MODELS",
+    "PRESETS",
     "RULES",
+    "SCORECARD",
     "SELECTION_SCORES",
+    "SETTINGS",
     "WEIGHTS",
     "Aggregation",
     "EventPredictor",

@@ -207,7 +207,7 @@ class EventPredictor(Trained, Forecaster):
     def with_edits(
         self, strike: Sequence[str] = (), add: Sequence[Line] = (), progress: Progress = silent
     ) -> Self:
-        """A copy whose learnt card has these edits, and no others. Training with them gives the same model."""
+        """A copy whose learnt card has these edits and no others, as training with them would give."""
         edited = copy.copy(self)
         edited.strike, edited.add = tuple(strike), tuple(add)
         edited._validation = self._validated().with_learning(learn(self.editor(), strike, add, progress))

@@ -16,7 +16,6 @@ from tirp_core.scorecard.line import Line
 from tirp_core.scorecard.wording import Names, line_in_words
 
 _MOST_POINTS = 10_000
-_RISK_ROWS = 16
 _RISKS_SHOWN = (0.0005, 0.99)
 
 
@@ -84,7 +83,7 @@ class Scorecard:
         texts = [f"From {words(start)}" if start else "From the start" for start in starts]
         return pd.DataFrame({"text": texts, "start": starts, "points": np.array(self.clock_points)[kept]})
 
-    def risk_table(self) -> pd.DataFrame:
+    def risk_table(self, rows: int = 16) -> pd.DataFrame:
         """The `risk` at evenly spaced totals of `points`, over those that can occur and tell risks apart."""
         lowest = self.points.clip(max=0).sum() + min(self.clock_points)
         highest = self.points.clip(min=0).sum() + max(self.clock_points)
@@ -92,9 +91,7 @@ class Scorecard:
         risks = self.risk(totals)
         telling = totals[(risks >= _RISKS_SHOWN[0]) & (risks <= _RISKS_SHOWN[1])]
         totals = telling if len(telling) else totals
-        spacing = next(
-            size for size in (1, 2, 5, 10, 20, 50, _MOST_POINTS) if len(totals) <= _RISK_ROWS * size
-        )
+        spacing = next(size for size in (1, 2, 5, 10, 20, 50, _MOST_POINTS) if len(totals) <= rows * size)
         totals = totals[totals % spacing == 0]
         return pd.DataFrame({"points": totals, "risk": self.risk(totals)})
 

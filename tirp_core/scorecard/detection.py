@@ -40,14 +40,6 @@ class Spans(NamedTuple):
         return Spans(self.entity[first], self.start[first], end)
 
 
-class Witness(NamedTuple):
-    """An interval or a measurement that makes a line hold."""
-
-    sign: Sign
-    start: float
-    end: float
-
-
 class LineDetector:
     """Finds lines at some steps. Adjacent lines that differ only in their window share the work."""
 
@@ -77,20 +69,22 @@ class LineDetector:
         table[[line.absent for line in lines]] ^= True
         return table
 
-    def witnesses(self, line: Line, step: int) -> list[Witness]:
-        """What makes a line hold at a step: its latest occurrence, as far as it was known then."""
-        entity, tc = self._steps.entity[step], self._steps.tc[step]
+    def witnesses(self, line: Line) -> np.ndarray:
+        """[step, sign, start or end]: the line's latest occurrence before each step, or NaN.
+
+        An end that is not yet seen is infinite.
+        """
         found = []
-        for part in () if line.absent else _parts(line):
+        for part in _parts(line):
             spans, members = self._occurrences(_without_window(part), with_members=True)
-            rows = np.flatnonzero((spans.entity == entity) & (spans.start < tc))[::-1]
-            if len(rows):
-                latest = members[rows[np.argmax(np.minimum(spans.end[rows], tc))]]
-                found += [
-                    Witness(sign, start, min(end, float(tc)))
-                    for sign, (start, end) in zip(part.signs, latest.tolist(), strict=True)
-                ]
-        return found
+            own = np.full((len(self._steps), len(part.signs), 2), np.nan)
+            for step, (entity, tc) in enumerate(zip(self._steps.entity, self._steps.tc, strict=True)):
+                rows = np.flatnonzero((spans.entity == entity) & (spans.start < tc))[::-1]
+                if len(rows):
+                    latest = members[rows[np.argmax(np.minimum(spans.end[rows], tc))]]
+                    own[step] = np.where(latest < tc, latest, np.inf)
+            found.append(own)
+        return np.concatenate(found, axis=1)
 
     def _occurrences(self, line: Line, with_members: bool = False) -> tuple[Spans, np.ndarray]:
         """Where a line of one sign or of related signs occurs, and [occurrence, sign, start or end]."""

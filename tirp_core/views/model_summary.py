@@ -9,7 +9,8 @@ def forecast_in_words(model: EventPredictor) -> str:
     event = model.names_[model.event_symbol_].label
     return (
         f"It forecasts {'the event' if event == 'Event' else event} {within}, at steps of "
-        f"{span(model.grid_.step)}. That followed {model.usual_rate_:.1%} of the training steps: the usual rate."
+        f"{span(model.grid_.step)}. That followed {model.usual_rate_:.1%} of the training steps: "
+        "the usual rate."
     )
 
 
@@ -19,7 +20,8 @@ def card_in_words(model: EventPredictor) -> str:
     if card is None or figures is None:
         gaps = f", with gaps under {model.grid_.axis.in_words(model.max_gap_)}" if model.max_gap_ else ""
         answer = "a calibrated risk" if model.calibrated else "a score that ranks, not a risk"
-        return f"It uses {len(model.patterns_):,} of {len(model.candidates_):,} patterns{gaps}, and gives {answer}."
+        used = f"{len(model.patterns_):,} of {len(model.candidates_):,} patterns"
+        return f"It uses {used}{gaps}, and gives {answer}."
     if not card.lines:
         return "Its scorecard is empty, so it knows only the time elapsed."
     lines = "1 line" if len(card.lines) == 1 else f"{len(card.lines)} lines"
@@ -30,11 +32,13 @@ def card_in_words(model: EventPredictor) -> str:
     )
     if model.aggregation_.rule != SCORECARD:
         words += (
-            f" With finer detail it is {figures.auroc:.3f}; the card carries {figures.card_share:.0%} of what "
-            "the forecast knows beyond the clock."
+            f" With finer detail it is {figures.auroc:.3f}; the card carries {figures.card_share:.0%} of "
+            "what the forecast knows beyond the clock."
         )
     if any(line.relations for line in card.lines):
-        return f"{words} Relations between intervals add {figures.auroc - figures.auroc_without_relations:+.3f}."
+        return (
+            f"{words} Relations between intervals add {figures.auroc - figures.auroc_without_relations:+.3f}."
+        )
     return words if model.card else f"{words} No relation between intervals earned a line."
 
 

@@ -6,23 +6,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tirp_core.abstraction import Abstraction
-from tirp_core.model import Aggregation, EventPredictor
+from tirp_core.model import SETTINGS, Aggregation, EventPredictor
+from tirp_core.model.described import settings_of
+from tirp_core.scorecard import Line
 
-_SETTINGS = (
-    "horizon",
-    "model",
-    "distribution",
-    "select",
-    "top",
-    "min_support",
-    "max_size",
-    "max_gap",
-    "step",
-    "epsilon",
-    "seed",
-)
-_DURATIONS = ("horizon", "max_gap", "step", "epsilon")
-_AGGREGATION_FLAGS = {"rule": "aggregation", "patterns": "only_patterns"}
+_AGGREGATION = settings_of(Aggregation)
 _ABSTRACTION_FLAGS = {"cut_points": "cut", "smoothing": "smooth_values"}
 
 
@@ -49,7 +37,7 @@ def as_python(model: EventPredictor, how: Aggregation, sources: Sources) -> str:
     reading += [f"names={call('read_names', repr(sources.names))}"] if sources.names else []
     dropping = {name: value for name, value in sources.options.items() if name == "drop_bad_rows"}
     arguments = [call("read_patterns", repr(sources.patterns), **dropping)] if sources.patterns else []
-    arguments += [f"{name}={value!r}" for name, value in _settings(model).items()]
+    arguments += [f"{name}={_in_python(value)}" for name, value in _settings(model).items()]
     if abstraction := _changed(model.abstraction, Abstraction()):
         arguments.append(f"abstraction={call('Abstraction', **abstraction)}")
     arguments.append(f"aggregation={call('Aggregation', **_changed(how, Aggregation()))}")
@@ -78,7 +66,7 @@ def as_command(model: EventPredictor, how: Aggregation, sources: Sources) -> str
             _ABSTRACTION_FLAGS.get(name, name): value
             for name, value in _changed(model.abstraction, Abstraction()).items()
         },
-        {_AGGREGATION_FLAGS.get(name, name): value for name, value in _changed(how, Aggregation()).items()},
+        {_AGGREGATION[name].flag or name: value for name, value in _changed(how, Aggregation()).items()},
         {"out": "model.tirp"},
     ]
     lines = (shlex.join(word for item in group.items() for word in _flag(*item)) for group in groups)
@@ -86,14 +74,25 @@ def as_command(model: EventPredictor, how: Aggregation, sources: Sources) -> str
 
 
 def _settings(model: EventPredictor) -> dict[str, Any]:
-    axis, default = model.grid_.axis, EventPredictor()
-    settings = {
-        name: getattr(model, name) for name in _SETTINGS if getattr(model, name) != getattr(default, name)
-    }
-    for name in settings.keys() & set(_DURATIONS):
-        text = axis.setting(axis.duration(settings[name]))
-        settings[name] = text if axis.dated else int(text) if text.isdecimal() else float(text)
+    """Those that are not at their defaults."""
+    axis, default, settings = model.grid_.axis, EventPredictor(), {}
+    for name, setting in SETTINGS.items():
+        value = getattr(model, name)
+        if setting.kind in ("texts", "lines"):
+            value = tuple(value)
+        if value == getattr(default, name):
+            continue
+        if setting.kind == "duration":
+            text = axis.setting(axis.duration(value))
+            value = text if axis.dated else int(text) if text.isdecimal() else float(text)
+        settings[name] = value
     return settings
+
+
+def _in_python(value: Any) -> str:
+    if isinstance(value, Line):
+        return f"tirp.Line.from_json({value.to_json()!r})"
+    return f"[{', '.join(map(_in_python, value))}]" if isinstance(value, tuple) else repr(value)
 
 
 def _changed(
@@ -112,11 +111,12 @@ def _flag(name: str, value: Any) -> list[str]:
     if value is None:
         return []
     if isinstance(value, bool):
-        return [flag if value else "--month-first" if name == "day_first" else f"--no-{name}"]
+        return [flag if value else "--month-first" if name == "day_first" else f"--no-{flag[2:]}"]
     if isinstance(value, Mapping):
         return [word for key, item in value.items() for word in (flag, f"{key}={_listed(item)}")]
-    if name in ("table", "allow"):
-        return [word for item in value for word in (flag, item)]
+    if isinstance(value, list | tuple) and name != "only_patterns":
+        texts = (item.to_json() if isinstance(item, Line) else str(item) for item in value)
+        return [word for text in texts for word in (flag, text)]
     return [flag, _listed(value)]
 
 

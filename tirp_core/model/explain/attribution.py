@@ -154,7 +154,7 @@ class Attribution:
         return pd.DataFrame(totals)
 
     def reasons(self, cohort: Cohort) -> list[str]:
-        """Without a card: at each step, the live pattern or variable that raises the forecast most, if any."""
+        """Without a card: at each step, the live pattern or variable that raises the forecast most."""
         shares = np.hstack(
             [np.zeros((len(self.tc), 1)), self.contribution * (self.count > 0), self.variable_contribution]
         )

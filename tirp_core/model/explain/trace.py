@@ -14,7 +14,7 @@ from tirp_core.model.trained import Trained
 from tirp_core.model.training.learning import usual_scores
 from tirp_core.patterns.live import instance_table
 from tirp_core.scorecard import Line, Sign
-from tirp_core.scorecard.detection import LineDetector, Witness
+from tirp_core.scorecard.detection import LineDetector
 
 
 class Trace(Attribution):
@@ -42,11 +42,6 @@ class Trace(Attribution):
             )
             self.usual_curve = engine.learned.usual_curve.risks(usual_scores(model.clock_, steps.elapsed))
 
-    def witnesses(self, step: int, line: int) -> list[Witness]:
-        """The intervals or measurements that make a line hold at a step. An absence has none."""
-        assert self.card is not None
-        return self._lines.witnesses(self.card.lines[line], step) if self.holds[step, line] else []
-
     @cached_property
     def line_patterns(self) -> list[int]:
         """For each line, the first selected pattern that it is a prefix of, or -1."""
@@ -63,7 +58,8 @@ class Trace(Attribution):
         ]
 
     @cached_property
-    def _lines(self) -> LineDetector:
+    def line_detector(self) -> LineDetector:
+        """For any line at these steps, and for what makes it hold."""
         return LineDetector(self._packed, self._steps)
 
     def starts(self, instance: int) -> tuple[tuple[str, float], ...]:

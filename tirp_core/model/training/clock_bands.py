@@ -14,7 +14,9 @@ def clock_edges(elapsed: np.ndarray, target: np.ndarray, axis: TimeAxis) -> tupl
     quantiles = np.quantile(elapsed, np.linspace(0.01, 0.99, _TRIED), method="lower")
     tried = np.unique([_rounded(time, axis) for time in quantiles])
     place = np.searchsorted(tried, elapsed, side="right")
-    counts, sums = (np.append(0, np.cumsum(np.bincount(place, own, len(tried) + 1))) for own in (None, target))
+    counts, sums = (
+        np.append(0, np.cumsum(np.bincount(place, own, len(tried) + 1))) for own in (None, target)
+    )
 
     def explained(cuts: list[int]) -> float:
         ends = [0, *sorted(cuts), len(tried) + 1]

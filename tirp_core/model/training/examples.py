@@ -74,7 +74,7 @@ class Examples:
         of_groups = np.bincount(self.group, self.weights * gains)
         is_case = (np.bincount(self.group, self.labels) > 0).astype(np.int64)
         means = np.bincount(is_case, of_groups) / np.maximum(np.bincount(is_case), 1)
-        # Between the spread around 0, which hides a clear gain of a few cases, and that around their own mean.
+        # Between the spread around 0, which hides a few cases' clear gain, and that around their mean.
         spread = of_groups - means[is_case] / 2
         return float(of_groups.sum() / np.sqrt(spread @ spread + 1e-12))
 

@@ -23,7 +23,11 @@ _ENTITIES_A_LINE, _LINES_OF_ANY_COHORT = 30, 10
 
 
 def learn_card(
-    training: TrainingSet, examples: Examples, models: EvidenceModels, patterns: Sequence[Sequence[Pattern]], most: int
+    training: TrainingSet,
+    examples: Examples,
+    models: EvidenceModels,
+    patterns: Sequence[Sequence[Pattern]],
+    most: int,
 ) -> CardEditor:
     """The evidence model is trusted only as far as it surely beats the clock, and a line can show why."""
     most = min(most, max(len(training.cohort) // _ENTITIES_A_LINE, _LINES_OF_ANY_COHORT))
