@@ -110,7 +110,7 @@ def test_meds_shards(tmp_path):
     ).astype({"time": "datetime64[us]", "numeric_value": "float32", "text_value": "str"})
     for folder, part in {
         "data/train": events[:5],
-        "data/held_out": events[5:],
+        "data/tuning": events[5:],
         "metadata": events[["code"]],
     }.items():
         (tmp_path / folder).mkdir(parents=True)
@@ -164,3 +164,73 @@ def test_sepsis_cases(real_data):
     zoned = files.read_event_log(xes, outcome="Admission IC")
     assert [row[:2] for row in rows(zoned, "intervals")] == [row[:2] for row in rows(cohort, "intervals")]
     assert set(cohort.intervals["start"] - zoned.intervals["start"]) == {3_600, 7_200}
+
+
+def log(*steps, columns="case,activity,time,lifecycle"):
+    text = "\n".join([columns, *(f"1,{step}" for step in steps), "2,Z,1" + "," * (columns.count(",") - 2)])
+    return [row[1:] for row in rows(files.read_event_log(upload(text), outcome="Z"), "intervals")]
+
+
+def test_an_activity_is_an_interval_only_while_it_runs():
+    steps = ["A,1,schedule", "A,2,start", "A,3,suspend", "A,5,resume", "A,6,complete", "B,7,manualskip"]
+    assert log(*steps) == [("A (schedule)", 1, 1), ("A", 2, 3), ("A", 5, 6), ("B (manualskip)", 7, 7)]
+    assert log("A,1,Open.Running.InProgress", "A,4,Closed.Cancelled.Aborted") == [("A", 1, 4)]
+
+
+def test_instances_of_one_activity_end_apart():
+    steps = ["A,1,start,x", "A,2,complete,y", "A,5,complete,x"]
+    assert log(*steps, columns="case,activity,time,lifecycle,concept:instance") == [("A", 1, 5), ("A", 2, 2)]
+
+
+def test_a_log_with_starts_and_ends():
+    text = "case,activity,start_time,end_time\n1,A,1,4\n1,B,,5\n1,C,6,\n2,Z,1,2\n"
+    cohort = files.read_event_log(upload(text), outcome="Z")
+    assert rows(cohort, "intervals") == [("1", "A", 1, 4), ("1", "B", 5, 5), ("1", "C", 6, np.inf)]
+
+
+@pytest.fixture
+def meds_root(tmp_path):
+    """One shard that holds both splits."""
+    events = [(1, 1, "LAB//1", 4.0), (1, 2, "LAB//2", 5.0), (1, 3, "ICU//MICU", None), (2, 1, "LAB//1", 3.0)]
+    tables = {
+        "data/0": pd.DataFrame(
+            [*events, (3, 1, "LAB//1", 2.0)], columns=["subject_id", "time", "code", "numeric_value"]
+        ),
+        "metadata/codes": pd.DataFrame(
+            {"code": ["LAB//1", "LAB//2", "ICU//MICU"], "description": ["Potassium", None, "Medical ICU"]}
+        ),
+        "metadata/subject_splits": pd.DataFrame(
+            {"subject_id": [1, 2, 3], "split": ["train", "tuning", "held_out"]}
+        ),
+        "tasks/a": pd.DataFrame({"subject_id": [1, 2], "prediction_time": 2, "boolean_value": [False, True]}),
+    }
+    for name, table in tables.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        table.to_parquet(tmp_path / f"{name}.parquet")
+    return tmp_path
+
+
+def test_meds_descriptions_splits_and_an_event_by_its_prefix(meds_root):
+    cohort = files.read_raw(meds_root, event="ICU")
+    assert (list(cohort.ids), cohort.is_case.tolist()) == (["1", "2"], [True, False])
+    assert set(cohort.measurements["variable"]) == {"Potassium", "LAB//2"}
+    assert list(files.read_raw(meds_root, study=cohort.study, split="held_out").ids) == ["3"]
+    with pytest.raises(TirpError, match="The splits are held_out, train, tuning"):
+        files.read_raw(meds_root, split="test")
+
+
+def test_meds_labels_as_outcomes(meds_root):
+    cohort = files.read_raw(meds_root, events=meds_root / "tasks/a.parquet")
+    assert (cohort.is_case.tolist(), cohort.entities["end"][0]) == ([False, True], 2)
+
+
+def test_karmalego_files_by_class(tmp_path):
+    for label in (0, 1):
+        text = f"startToncepts\nnumberOfEntities,1\n{label + 5};\n1,3,1,7;\n"
+        (tmp_path / f"KL-class-{label}.0.txt").write_text(text)
+    assert files.read_intervals(tmp_path).is_case.tolist() == [False, True]
+
+
+def test_an_epsilon_is_refused():
+    with pytest.raises(TirpError, match="epsilon=2"):
+        files.read_patterns(upload("num_relations=7;epsilon=2\n" + samples.TIRPCLO))

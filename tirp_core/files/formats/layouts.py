@@ -14,6 +14,7 @@ from tirp_core.files.tables.reshaping import (
     constant,
     first_filled,
     is_blank,
+    part_of,
     recoded,
     taken,
     with_columns,
@@ -39,6 +40,8 @@ class TableLayout:
     """Codes that mean "not known"."""
     outcome: str = ""
     """Each row with a time is this outcome."""
+    ends_record: bool = False
+    """Whether the outcome rules out all others, as death does. If not, it can be an input."""
     cancelled_if_reversed: bool = False
     """An interval that ends before it starts is an order that never ran."""
 
@@ -47,7 +50,10 @@ class TableLayout:
         result = changed(table, self._changed, [*sources, *self.blank, *self.roles])
         roles = self.roles | ({_OUTCOME: "symbol"} if self.outcome else {})
         kind = "dictionary" if "item_code" in roles.values() else "raw data"
-        return replace(with_roles(result, kind, roles), outcomes=(self.outcome,) if self.outcome else ())
+        result = with_roles(result, kind, roles)
+        if self.ends_record:
+            return replace(result, outcomes=(self.outcome,))
+        return replace(result, milestones=(self.outcome,) if self.outcome else ())
 
     def _changed(self, table: Table) -> Table:
         for name, code in self.blank.items():
@@ -86,12 +92,14 @@ def _read_by_layouts(table: Table) -> list[Table]:
     fitting = [] if table.kind else [layout for layout in _layouts() if table.has(*layout.needs)]
     if not fitting:
         return [table]
-    first, *further = fitting
-    quiet = replace(table, problems=[], notices=[], parts=table.parts or [(table.name, 0)])
-    return [
-        first.applied(table),
-        *(layout.applied(replace(quiet, name=f"{table.name} [{layout.outcome}]")) for layout in further),
-    ]
+    return [fitting[0].applied(table), *(_further(table, layout) for layout in fitting[1:])]
+
+
+def _further(table: Table, layout: TableLayout) -> Table:
+    """A second reading of a table, with only the columns that it uses."""
+    result = layout.applied(part_of(table, np.ones(len(table), bool), layout.outcome))
+    roles = {column: role for column, role in result.roles.items() if role != "ignore"}
+    return replace(result, frame=result.frame[list(roles)], roles=roles)
 
 
 @cache

@@ -110,7 +110,7 @@ def plain(table: Table, reader: TimeReader, events: Collection[str]) -> list[Tab
     static = is_blank(table, time)
     # An outcome without a time is no attribute: it stays a symbol, whose missing time is asked about.
     instant = is_outcome | (~static & ~born & bare)
-    static &= ~born & ~is_outcome
+    static = static & ~born & ~is_outcome
 
     named_values = {code: "variable"} | {
         c: role for c, role in table.roles.items() if role in ("value", "unit")

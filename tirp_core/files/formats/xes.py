@@ -60,7 +60,7 @@ def _with_distinct_cases(table: Table, seen: Counter[str]) -> Table:
     rows = table.frame[[_CASE, _TRACE]].assign(file=file_of_rows(table)[0])
     begins = ~rows.duplicated(["file", _TRACE]).to_numpy()
     names, renamed = [], 0
-    for given in rows[_CASE][begins].fillna(""):
+    for given in rows[_CASE][begins].astype("str").fillna(""):
         seen[given] += 1
         renamed += bool(given) and seen[given] > 1
         if not given:

@@ -14,8 +14,10 @@ from tirp_core.files.tables.table import Table
 @dataclass(frozen=True)
 class Dictionary:
     column: str
+    labels: pd.Series
+    """What the table calls each code."""
     names: pd.Series
-    """A name of its own for each code."""
+    """The labels, with what it takes to tell them apart."""
 
     @classmethod
     def of(cls, table: Table) -> "Dictionary":
@@ -29,14 +31,17 @@ class Dictionary:
         table = loaded(table, [code, *titles])
         rows = pd.DataFrame({column: texts_in(table, column) for column in (code, *titles)})
         rows = rows[(rows[code] != "") & (rows[titles[0]] != "")].drop_duplicates(code)
-        plain = rows[titles[0]]
-        names = plain
+        rows = rows.set_index(rows[code].rename(None)).sort_index()
+        labels = rows[titles[0]]
+        names = labels
         for column in (*titles[1:], code):
-            # Unlike the code, a detail that all the namesakes share would tell nothing.
-            tells = (rows[column].groupby(names).transform("nunique") > 1) & (rows[column] != "")
-            opened = names.mask(names == plain, names + " (").mask(names != plain, names.str[:-1] + ", ")
+            if column == code:
+                tells = names.duplicated()
+            else:
+                tells = (rows[column].groupby(names).transform("nunique") > 1) & (rows[column] != "")
+            opened = (names + " (").where(names == labels, names.str[:-1] + ", ")
             names = names.mask(tells, opened + rows[column] + ")")
-        return cls(code, names.set_axis(rows[code]))
+        return cls(code, labels, names)
 
     def is_named_like(self, column: str) -> bool:
         """As concept_id is like drug_concept_id."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from tirp_core.cohort import EVENT_SYMBOL
 from tirp_core.cohort.notices import first_few, listed
 from tirp_core.errors import TirpError
 from tirp_core.files.formats.meds import BIRTH, DEATH
@@ -29,7 +30,7 @@ class Items:
         ]
         self._dictionaries = [Dictionary.of(table) for table in tables if table not in self.tables]
         self._notices = [notice for table in tables if table not in self.tables for notice in table.notices]
-        outcomes = (outcome for table in tables for outcome in table.outcomes)
+        outcomes = (outcome for table in tables for outcome in (*table.outcomes, *table.milestones))
         self._reserved = [BIRTH, DEATH, *events, *outcomes]
 
     def counts(self) -> pd.DataFrame:
@@ -48,44 +49,37 @@ class Items:
 
     def chosen(self, wanted: Collection[str]) -> list[Table]:
         """The tables with all their rows of these items, under their names."""
-        met: dict[str, str] = {}
+        met: set[str] = set()
         tables = [self._named(self._of_items(table, wanted, met)) for table in self.tables]
-        every = pd.Series([*met, *met.values()], dtype="str")
-        absent = [item for item in wanted if not _matches(every, [item]).any()]
-        if absent and len(absent) == len(wanted):
-            near = difflib.get_close_matches(absent[0], list(met.values()), 3, 0.5)
-            hint = f" The nearest names are {first_few(near)}." if near else ""
-            raise TirpError(f"No table has the item {first_few(absent)}.{hint}", "items")
         if not tables:
             raise TirpError("These tables are only dictionaries. Add the tables that use their codes.")
-        tables[0].notices += self._notices + listed(
-            "absent_items", absent, "Chosen items that no table has: {}.", "items"
-        )
+        spellings = pd.Series(sorted(met), dtype="str")
+        absent = [item for item in wanted if not _matches(spellings, [item]).any()]
+        if absent and len(absent) == len(wanted):
+            near = difflib.get_close_matches(absent[0], spellings, 3, 0.5)
+            hint = f" The nearest names are {first_few(near)}." if near else ""
+            raise TirpError(f"No table has the item {first_few(absent)}.{hint}", "items")
+        tables[0].notices += self._notices
+        tables[0].notices += listed("absent_items", absent, "Chosen items that no table has: {}.", "items")
         return tables
 
-    def _of_items(self, table: Table, wanted: Collection[str], met: dict[str, str]) -> Table:
-        column = _item_column(table)
+    def _of_items(self, table: Table, wanted: Collection[str], met: set[str]) -> Table:
+        """`met` gathers every spelling of every item on the way."""
+        used = [name for name, role in table.roles.items() if role != "ignore"]
+        column, symbol = _item_column(table), table.column_with("symbol")
 
         def is_wanted(rows: Table) -> np.ndarray:
             assert column
-            at, texts = rows.distinct(column)
-            codes = labels_of(texts).fillna("")
-            names = self._names(table, column, codes)
-            met.update(zip(codes, names, strict=True))
-            kept = (
-                _matches(codes, wanted)
-                | _matches(names, wanted)
-                | self._is_reserved(codes)
-                | self._is_reserved(names)
-            )
+            at, codes = _codes(rows, column)
+            spellings = [codes, *(self._names(table, column, codes, apart) for apart in (True, False))]
+            met.update(*(names.tolist() for names in spellings))
+            kept = np.any([_matches(names, wanted) | self._is_reserved(names) for names in spellings], axis=0)
+            if symbol is None:
+                return kept[at]
             # In a table of intervals, the event's row is told by its symbol.
-            symbol = table.column_with("symbol")
-            if symbol and symbol != column:
-                symbols, spelled = rows.distinct(symbol)
-                return kept[at] | self._is_reserved(labels_of(spelled).fillna(""))[symbols]
-            return kept[at]
+            at_symbol, symbols = _codes(rows, symbol)
+            return kept[at] | (self._is_reserved(symbols) | (symbols == EVENT_SYMBOL).to_numpy())[at_symbol]
 
-        used = [name for name, role in table.roles.items() if role != "ignore"]
         if not used:
             return replace(table, scan=None)
         result = loaded(table, used, is_wanted if wanted and column else None)
@@ -97,14 +91,13 @@ class Items:
         named = {}
         for column, role in table.roles.items():
             if role in _NAMED_ROLES and self._dictionaries:
-                at, texts = table.distinct(column)
-                codes = labels_of(texts).fillna(texts)
+                at, codes = _codes(table, column)
                 names = self._names(table, column, codes)
                 if not names.equals(codes):
                     named[column] = recoded(at, names)
         return with_columns(table, named)
 
-    def _names(self, table: Table, column: str, codes: pd.Series) -> pd.Series:
+    def _names(self, table: Table, column: str, codes: pd.Series, apart: bool = True) -> pd.Series:
         """The names from the dictionaries whose code column is called like this one.
 
         A dictionary that is called like no column is for the items.
@@ -115,7 +108,9 @@ class Items:
                 dictionary.is_named_like(name) for each in self.tables for name in each.roles
             )
             if dictionary.is_named_like(column) or (is_general and column == _item_column(table)):
-                names = codes.map(dictionary.names).astype("str").fillna(names)
+                names = (
+                    codes.map(dictionary.names if apart else dictionary.labels).astype("str").fillna(names)
+                )
         return codes.where(self._is_reserved(codes), names)
 
     def _is_reserved(self, codes: pd.Series) -> np.ndarray:
@@ -139,9 +134,14 @@ def _item_column(table: Table) -> str | None:
     return next(filter(None, map(table.column_with, _ITEM_ROLES)), None)
 
 
-def _rows_by_code(table: Table, column: str) -> pd.Series:
+def _codes(table: Table, column: str) -> tuple[np.ndarray, pd.Series]:
     at, texts = table.distinct(column)
-    return pd.Series(np.bincount(at[at >= 0], minlength=len(texts)), labels_of(texts).fillna(""))
+    return at, labels_of(texts).fillna(texts)
+
+
+def _rows_by_code(table: Table, column: str) -> pd.Series:
+    at, codes = _codes(table, column)
+    return pd.Series(np.bincount(at[at >= 0], minlength=len(codes)), codes)
 
 
 def _matches(names: pd.Series, wanted: Collection[str]) -> np.ndarray:

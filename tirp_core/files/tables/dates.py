@@ -55,30 +55,25 @@ class Moments:
     local: pd.Series
     offset: np.ndarray
     """The seconds that each one's zone is ahead of UTC; NaN without a zone."""
-    has_clock: np.ndarray
 
 
 def moments_of(texts: pd.Series, day_first: bool, stated: str | None = None) -> Moments:
     """Texts that do not fit the `stated` format may still be in a usual one."""
     texts = texts.reset_index(drop=True)
-    no_zone = np.full(len(texts), np.nan)
     if not stated:
         with contextlib.suppress(pa.ArrowInvalid):
             iso = pa.array(texts).cast(pa.timestamp("us")).to_pandas()
-            return Moments(iso, no_zone, (texts.str.len() > len("2024-03-01")).to_numpy())
+            return Moments(iso, np.full(len(texts), np.nan))
     parts = _extracted(texts, _RUN_TOGETHER).combine_first(_extracted(texts, _SPELLED_OUT)).fillna("")
-    has_clock = (parts["clock"] != "").to_numpy()
-    local = _each_once(parts["day"], lambda days: _days(days, day_first)) + clock_times(parts["clock"]).mask(
-        ~has_clock, pd.Timedelta(0)
-    )
+    days = _each_once(parts["day"], lambda days: _days(days, day_first))
+    local = days + clock_times(parts["clock"]).mask(parts["clock"] == "", pd.Timedelta(0))
     offset = _each_once(parts["zone"], _offsets).to_numpy(np.float64)
     if stated:
         fitting = _by_stated_format(texts, stated)
         fits = fitting.notna().to_numpy()
         local = fitting.where(fits, local)
         offset = np.where(fits, 0 if "%z" in stated.lower() else np.nan, offset)
-        has_clock = np.where(fits, "%H" in stated or "%I" in stated, has_clock)
-    return Moments(local, offset, has_clock)
+    return Moments(local, offset)
 
 
 def clock_times(texts: pd.Series) -> pd.Series:
@@ -95,15 +90,15 @@ def elapsed_seconds(texts: pd.Series) -> np.ndarray:
         return pd.to_timedelta(texts, errors="coerce").dt.total_seconds().to_numpy(np.float64)
 
 
-def is_day_first(file: str, texts: pd.Series, answer: bool | None, stated: str | None) -> bool:
-    """Whether the day is first in dates like 01/02/2024. The table's own evidence comes first."""
+def is_day_first(file: str, texts: pd.Series, answer: bool | None, stated: str | None) -> bool | None:
+    """Whether the day is first in dates like 01/02/2024: by their own evidence, or else by the answer."""
     texts = texts[texts.str.match(r"\d\d?[-/.]")]
     if stated:
         texts = texts[_by_stated_format(texts, stated).isna()]
     found = _extracted(texts, _YEAR_LAST).assign(text=texts.to_numpy()).dropna()
     found = found.drop_duplicates(["first", "second", "year"])
     if found.empty:
-        return bool(answer)
+        return answer
     first, second = found["first"].astype(int), found["second"].astype(int)
     day_first = ((second <= 12) & first.between(13, 31)).any()
     month_first = ((first <= 12) & second.between(13, 31)).any()
@@ -113,7 +108,7 @@ def is_day_first(file: str, texts: pd.Series, answer: bool | None, stated: str |
         return bool(day_first)
     if answer is None and (first != second).any():
         raise AmbiguousDateError(file, found["text"][first != second].iloc[0].split()[0].rstrip(","))
-    return bool(answer)
+    return answer
 
 
 def _refuse_short_years(file: str, found: pd.DataFrame) -> None:

@@ -56,10 +56,19 @@ def _table(name: str, rows: list[list[str]], survey: Survey, header: bool | None
                 # A merge alone does not make a row of data.
                 row[left] = rows[top][left] if any(row) else ""
     frame = pd.DataFrame(
-        {at: pd.Categorical([row[at] for row in rows[first:]]) for at in range(len(rows[0]))},
+        {at: _column([row[at] for row in rows[first:]]) for at in range(len(rows[0]))},
         index=pd.RangeIndex(first + 1, len(rows) + 1),
     )
     return sheet_table(name, frame, names, rows[: first - 1 if names else first], [])
+
+
+def _column(cells: list[str]) -> pd.Categorical:
+    """A workbook stores midnight as it does a bare date. Where most dates have a time, it is midnight."""
+    texts = pd.Series(cells, dtype="str")
+    is_bare, is_timed = (texts.str.fullmatch(r"\d{4}-\d\d-\d\d" + rest) for rest in ("", " .+"))
+    return pd.Categorical(
+        texts.mask(is_bare, texts + " 00:00:00") if is_timed.sum() > is_bare.sum() else texts
+    )
 
 
 def _with_cells(rows: list[list[str]], cells: dict[tuple[int, int], str]) -> list[list[str]]:

@@ -51,7 +51,9 @@ class Table:
     implies: dict[str, Any] = field(default_factory=dict)
     """The settings of a study that follow from the format."""
     outcomes: tuple[str, ...] = ()
-    """The symbols in it that the format knows to be outcomes."""
+    """The symbols in it that end a record, as death does: each is the event, or competes with it."""
+    milestones: tuple[str, ...] = ()
+    """The symbols in it that may be chosen as the event, and are inputs otherwise."""
 
     bad: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     """Which rows have a problem."""

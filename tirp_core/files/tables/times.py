@@ -38,6 +38,8 @@ class TimeReader:
 
     def __post_init__(self) -> None:
         self._unit_is_stated = bool(self.unit)
+        self.found_day_first: bool | None = None
+        """The order of day and month that a table's own dates showed, for reading later files alike."""
         try:
             self._zone = None if self.timezone in (None, "", AS_WRITTEN) else ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
@@ -61,8 +63,10 @@ class TimeReader:
             [pd.Series(dtype="str"), *(texts for _, texts in written.values())], ignore_index=True
         )
         day_first = dates.is_day_first(table.name, every, self.day_first, self.time_format)
+        if day_first != self.day_first:
+            self.found_day_first = day_first
         times = {column: self._typed(table, column) for column in typed}
-        times |= {c: self._written(table, c, *written[c], day_first) for c in written}
+        times |= {c: self._written(table, c, *written[c], bool(day_first)) for c in written}
         for column, values in times.items():
             table.flag(
                 np.abs(values) > _LARGEST, column, "is too large for an exact time; use a coarser unit"
