@@ -38,6 +38,8 @@ with bar:
     alarms_only = remember(st.toggle, "Alarms only", key="board_alarms", default=False)
     revealed = reveal_outcome()
 cohort = require_forecast(split)
+for caution in sentences.cautions(model, words):
+    st.warning(escape(caution))
 
 at = None
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
@@ -64,7 +66,12 @@ st.caption(
     f"alarm (above {threshold}). Ranked by the {escape(sentences.context(model, words))}. "
     f"{left_out}Click a row, or press → on it, to open its timeline."
 )
-unshown = {"tc": True, "Outcome": not revealed, "Trained on": not everyone["Trained on"].any()}
+unshown = {
+    "tc": True,
+    "All reasons": True,
+    "Outcome": not revealed,
+    "Trained on": not everyone["Trained on"].any(),
+}
 highest = max(*everyone["Forecast"].head(1), model.threshold_, 0.01)
 shown = rows.drop(columns=[name for name, hidden in unshown.items() if hidden])
 columns = st.column_config
@@ -73,14 +80,15 @@ cells = clickable_table(
     "cohort",
     column_config={
         "Rank": columns.NumberColumn("#", width=42),
-        "Forecast": percent_column("Risk", bar=True, width=150)
+        "Forecast": percent_column("Risk", bar=True, width=120)
         if model.calibrated
         else columns.ProgressColumn("Score", format="%.3f", min_value=0, max_value=1, width=150),
         "Entity": columns.TextColumn(words.say("Entity")),
+        "Points": columns.NumberColumn(help="The scorecard's total.", width=55),
         "Trend": columns.LineChartColumn(
-            help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=1.15 * highest, width=130
+            help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=1.15 * highest, width=100
         ),
-        "Main reason": columns.TextColumn(help="What raises the forecast most.", width=270),
+        "Main reason": columns.TextColumn(help="What raises the forecast most.", width=340),
     },
     height=530,
     key=f"board {workspace.version} {split} {at} {search} {alarms_only}",

@@ -25,7 +25,7 @@ st.caption(f"{judged} The test data is kept for Evaluate. {sampled}")
 
 controls, results = st.columns([1, 3.1], gap="medium")
 with controls:
-    trial = tuning_form.choose_trial(workspace, model, tuner)
+    trial = tuning_form.TuningForm(workspace, tuner).trial()
 tabs = TuningTabs(workspace, tuner, trial)
 
 with bar:

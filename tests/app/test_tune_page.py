@@ -23,7 +23,7 @@ def test_tuning_is_out_of_fold_and_can_be_pinned_and_applied(visitor):
     assert "The patterns were given" in visitor.text()
     assert f"risk above {percent(model.threshold_)}" in visitor.text()
     learned = visitor.figure("AUROC")
-    visitor.choose("selectbox", "Rule", "min")
+    visitor.choose("selectbox", "Forecast from", "min")
     visitor.choose("number_input", "Smoothing (steps)", 3)
     how, tuning = Aggregation("min", smoothing=3), model.tuning()
     forecast = tuning.forecast(how)
@@ -34,27 +34,27 @@ def test_tuning_is_out_of_fold_and_can_be_pinned_and_applied(visitor):
     visitor.click("Pin")
     visitor.refresh()
     pins = visitor.open_tab("tune", "Pinned").dataframe[0].value.set_index("Measure")
-    assert pins.loc["Setting"].tolist() == ["Learned", "Lowest, smoothed over 3"]
+    assert pins.loc["Setting"].tolist() == ["Scorecard and finer detail", "Lowest, smoothed over 3"]
     assert pins.loc["AUROC", "The model"].startswith(learned)
     assert visitor.workspace.model is model
 
     visitor.click("Apply to the model")
     assert visitor.workspace.model.aggregation_ == how
     assert "Pin 1" in visitor.app.dataframe[0].value
-    visitor.choose("selectbox", "Rule", "max")
+    visitor.choose("selectbox", "Forecast from", "max")
     visitor.click("Apply to the model")
     visitor.click("Apply pin 1")
     assert visitor.workspace.model.aggregation_ == how
-    visitor.choose("selectbox", "Rule", "mean")
+    visitor.choose("selectbox", "Forecast from", "mean")
     visitor.click("Reset")
-    assert visitor.widget("selectbox", "Rule").value == "min"
+    assert visitor.widget("selectbox", "Forecast from").value == "min"
     assert not visitor.open_tab("evaluate", "Calibration").get("plotly_chart")
     assert "The forecast is a score" in visitor.text()
 
 
 def test_parameters_can_be_swept(visitor):
     visitor.open_tab("tune", "Sweep")
-    visitor.choose("selectbox", "Rule", "top_share")
+    visitor.choose("selectbox", "Forecast from", "top_share")
     for parameter in ("rule", "weight", "top_share", "patterns", "smoothing", "threshold", "tau"):
         visitor.choose("selectbox", "Parameter to sweep", parameter)
         swept = visitor.app.dataframe[0].value
@@ -69,7 +69,7 @@ def test_the_copied_code_and_command_train_the_tuned_model(visitor, tmp_path, mo
     for name, text in FILES.items():
         (tmp_path / f"{name}.csv").write_text(text)
     visitor.open("tune")
-    visitor.choose("selectbox", "Rule", "top_share")
+    visitor.choose("selectbox", "Forecast from", "top_share")
     visitor.choose("selectbox", "Weights", "recency")
     visitor.choose("slider", "Top share", 0.5)
     visitor.choose("multiselect", "Or only these patterns", [2, 0])
@@ -116,7 +116,7 @@ def test_a_model_of_the_whole_file_is_tuned_on_the_whole_file(visitor):
 
 def test_applying_a_setting_keeps_tau_and_w_and_waits_for_a_running_training(visitor):
     visitor.open("tune")
-    visitor.choose("number_input", "Run (tau)", 4)
+    visitor.choose("number_input", "Run length (tau)", 4)
     visitor.choose("number_input", "Smoothing (steps)", 3)
     release = threading.Event()
     job = visitor.workspace.start(TRAINING, lambda _: release.wait(60))
@@ -126,7 +126,7 @@ def test_applying_a_setting_keeps_tau_and_w_and_waits_for_a_running_training(vis
     assert job.wait(60)
     visitor.run()
     visitor.click("Apply to the model")
-    assert visitor.widget("number_input", "Run (tau)").value == 4
+    assert visitor.widget("number_input", "Run length (tau)").value == 4
     visitor.open("train")
     assert "smoothed over 3" in visitor.text()
 

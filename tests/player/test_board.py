@@ -36,8 +36,9 @@ def test_nothing_but_the_outcome_column_tells_of_later_times():
     assert whole["Trained on"].all() and (whole["Outcome"] == "Event").sum() == ward().is_case.sum()
 
 
-def test_a_variable_is_given_with_its_state(monkeypatch):
+def test_without_a_card_a_variable_is_given_with_its_state(monkeypatch):
     model = ward_model()
+    monkeypatch.setattr(type(model), "scorecard_", None)
     monkeypatch.setattr(type(model), "reasons", lambda *_: pd.DataFrame({"reason": ["Pulse"] * len(ward())}))
     for entity, reason in board_of(ward(), 20 * HOUR)[["Entity", "Main reason"]].head(5).to_numpy():
         known = model.prepare(ward()).select([entity]).until(ADMITTED + 20 * HOUR)
@@ -52,7 +53,7 @@ def test_search_and_filters():
         return matching(table, search, alarms_only=alarms_only)
 
     assert found("59")["Entity"].tolist() == ["59"]
-    assert len(table) > len(found(" PULSE ")) == table["Main reason"].str.contains("Pulse").sum() > 0
+    assert len(table) > len(found(" PULSE ")) == table["All reasons"].str.contains("Pulse").sum() > 0
     assert found(".*").empty
     assert set(found(alarms_only=True)["Alarm"]) == {ALARM}
     reason = table["Main reason"].max()

@@ -24,25 +24,26 @@ def test_the_curves_are_the_forecast(aggregation):
     assert forecast["probability"] == pytest.approx(expected["probability"], abs=1e-6)
     hours = np.array(forecast["time"], float) / HOUR
     assert hours == pytest.approx(expected["time_to_event"].to_numpy(), rel=1e-5, nan_ok=True)
-    assert forecast["first_alarm"] == np.flatnonzero(expected["probability"] > model.threshold_)[0]
+    alarms = np.flatnonzero(expected["probability"] > model.threshold_)
+    assert forecast["first_alarm"] == min(alarms, default=None)
 
 
 def test_reasons_are_the_strongest_live_patterns_with_their_own_intervals():
-    model = ward_model()
+    model = ward_model("mean")
     timeline = timeline_of(model, ward(), CASE)
     record, step = timeline.record, len(timeline.tc) - 2
     why = model.explain(ward(), CASE, timeline.tc[step])
-    patterns = live_patterns(model, why)
+    patterns = live_patterns(model, why, record.cohort)
     reasons = timeline.data["reasons"][step]
 
     assert timeline.data["live"][step] == len(why.instances)
-    strongest = patterns["Contribution"].abs().head(LISTED_PATTERNS).tolist()
-    assert [abs(reason["effect"]) for reason in reasons] == pytest.approx(strongest, abs=6e-3)
+    assert f" {sentences.percent(patterns['Chance'].max())} chance" in reasons[0]["figures"]
+    assert len(reasons) == min(len(patterns), LISTED_PATTERNS) > 0
     for reason in reasons:
         pattern = int(reason["key"].split()[1])
         own = why.instances[why.instances["pattern"] == pattern]
         assert tuple(record.start[reason["bars"]]) in set(own["starts"])
-        assert reason["figures"].startswith(sentences.percent(own["probability"].max()))
+        assert f" {sentences.percent(own['probability'].max())} chance" in reason["figures"]
         listed = instances_of(own, model.patterns_[pattern], record.cohort, model.grid_)
         assert timeline.data["prefixes"][reason["prefix"]]["words"] in set(listed["Seen so far"])
 

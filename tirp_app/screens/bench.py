@@ -17,10 +17,10 @@ from tirp_core.model import EventPredictor
 
 
 def training_data(workspace: Workspace, model: EventPredictor) -> Cohort | None:
-    """The training cohort, or the whole file if an uploaded model has seen the part that is held out here."""
-    held_out = workspace.loaded.held_out
-    if workspace.model_uploaded and held_out is not None and model.trained_on(held_out).mean() > 0.5:
-        return workspace.loaded.whole
+    """The training cohort, or the whole file if an uploaded model was trained on all of it."""
+    whole = workspace.loaded.whole
+    if workspace.model_uploaded and whole is not None and model.trained_on(whole).all():
+        return whole
     return workspace.train
 
 

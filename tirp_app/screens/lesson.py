@@ -3,11 +3,15 @@
 import streamlit as st
 
 from tirp_app.screens.timeline import player
+from tirp_app.state.demo import demo_results
 from tirp_app.state.workspace import current
+from tirp_app.ui.job_display import run_job
+from tirp_app.ui.messages import escape
 from tirp_app.ui.widgets import chart, remember, switch
 from tirp_core.patterns import RELATIONS, Pattern, relation_between
 from tirp_core.views.lesson import example, figures, sums
 from tirp_core.views.player.reasons import awaited_words
+from tirp_core.views.sentences import percent, signed
 
 _LAST = 12
 _COUNTED = "Counted here"
@@ -160,6 +164,50 @@ def aggregation() -> None:
     waits.table(sums.wait_table(instances), hide_index=True)
 
 
+def scorecard() -> None:
+    st.markdown(
+        "A rule gives a score, but not a risk. So the default model keeps the few prefixes that tell most, "
+        "gives each a **window** and whole **points**, and reads the risk from their total. This "
+        "**scorecard** was learnt from the synthetic demo's stays. **Tick the lines** that hold for a "
+        "patient of your own."
+    )
+    demo = run_job("Learning the demo's scorecard", demo_results, on=())
+    if demo is None:
+        return
+    model = demo.trained
+    card = model.require_scorecard()
+    lines, working = st.columns([3, 2], gap="large")
+    with lines.container(gap=None):
+        held = [
+            line.points
+            for line in sorted(card.lines, key=lambda line: -line.points)
+            if remember(
+                st.checkbox,
+                f"**{signed(line.points)}** {escape(line.text)}",
+                key=f"lesson {line.text}",
+                default=False,
+            )
+        ]
+    with working:
+        clock = dict(card.clock_table()[["text", "points"]].itertuples(index=False))
+        elapsed = remember(
+            st.selectbox,
+            "Time so far",
+            key="lesson time",
+            default=next(iter(clock)),
+            options=list(clock),
+            format_func=lambda text: f"{text}: {signed(clock[text])}",
+        )
+        parts = [*held, clock[elapsed]]
+        risk = float(card.risk(sum(parts)))
+        st.subheader(sums.total(parts), anchor=False)
+        side, level = "above" if risk > model.threshold_ else "not above", percent(model.threshold_)
+        st.markdown(
+            f"The risk is **{escape(percent(risk))}**, {side} the alarm threshold of {level}. "
+            f"{sums.risk_working(card, sum(parts))}"
+        )
+
+
 PARTS = {
     "1 Intervals": intervals,
     "2 Relations": relations,
@@ -167,4 +215,5 @@ PARTS = {
     "4 Live instances": live,
     "5 Counting": counting,
     "6 Aggregation": aggregation,
+    "7 Scorecard": scorecard,
 }

@@ -30,6 +30,7 @@ _HEADLINES = {
     "early_events_caught": "Early ones",
     "late_events_caught": "Late ones",
 }
+_CLICKS = "trade-off clicks"
 _EVENTS = {"All events": "events_caught", "Early": "early_events_caught", "Late": "late_events_caught"}
 
 
@@ -78,8 +79,9 @@ class TuningTabs:
         level = f"score (not a calibrated risk) above {threshold:.3f}"
         if self.tuner.evaluation(self.trial).calibrated:
             level = f"risk above {escape(sentences.percent(threshold))}"
+        alarm = f"The alarm is on at a {level}" if threshold < 1 else "The alarm never sounds"
         st.caption(
-            f"The alarm is on at a {level}. The clock alone, which knows only how long a record has run, "
+            f"{alarm}. The clock alone, which knows only how long a record has run, "
             f"has AUROC {self.tuner.clock['auroc'].value:.3f}."
         )
 
@@ -91,6 +93,7 @@ class TuningTabs:
             doubts.append(
                 say("The chosen patterns were selected on all these entities, which flatters them.")
             )
+        doubts = [*map(escape, sentences.cautions(self.tuner.model, self.workspace.words)), *doubts]
         if doubts:
             st.warning(" ".join(doubts))
 
@@ -104,10 +107,12 @@ class TuningTabs:
         title = "Events caught" if events == "All events" else f"{events} events caught"
         drawn = trade_off_chart(curve, _EVENTS[events], title, rate, result.threshold)
         # A new key forgets the click once it has been taken.
-        key = f"trade-off {hash(self.trial)}"
+        key = f"trade-off {st.session_state.get(_CLICKS)}"
         clicked = chart(drawn, "trade-off", key=key, on_select="rerun", selection_mode="points")
         for point in clicked.selection.points:
-            if "customdata" in point and tuning_form.use_threshold(self.workspace, point["customdata"]):
+            if "customdata" in point:
+                tuning_form.use_threshold(self.workspace, point["customdata"])
+                st.session_state[_CLICKS] = st.session_state.get(_CLICKS, 0) + 1
                 st.rerun()
 
     def entity(self) -> None:
@@ -143,6 +148,7 @@ class TuningTabs:
         idle = {
             "weight": not replace(how, weight="support").is_weighted,
             "top_share": how.rule != "top_share",
+            "patterns": how.is_learned,
         }
         parameter = dropdown(
             "Parameter to sweep",

@@ -17,7 +17,12 @@ PAGES = (_PACKAGE / "site" if (_PACKAGE / "site").is_dir() else _PACKAGE.parent)
 SECTIONS = {
     "": {"home": "home", "learn": "school"},
     "Set up": {"data": "database", "prepare": "rule_settings", "train": "model_training"},
-    "Explore": {"cohort": "groups", "timeline": "view_timeline", "patterns": "schema"},
+    "Explore": {
+        "scorecard": "scoreboard",
+        "cohort": "groups",
+        "timeline": "view_timeline",
+        "patterns": "schema",
+    },
     "Judge": {"tune": "tune", "evaluate": "fact_check", "compare": "leaderboard"},
 }
 _ICONS = {name: icon for section in SECTIONS.values() for name, icon in section.items()}

@@ -13,8 +13,8 @@ from tirp_core.cohort.time import Length
 from tirp_core.evaluation import Estimate, Evaluation, evaluate
 from tirp_core.evaluation.papers import TAUS, W_STEPS
 from tirp_core.evaluation.per_step import step_measures
-from tirp_core.model import LEARNED, RULES, WEIGHTS, Aggregation, EventPredictor, Tuning
-from tirp_core.model.aggregation import check_choice
+from tirp_core.model import WEIGHTS, Aggregation, EventPredictor, Tuning
+from tirp_core.model.described import check_choice
 from tirp_core.progress import Progress, silent
 
 PARAMETERS = ("rule", "weight", "top_share", "patterns", "smoothing", "threshold", "tau", "w")
@@ -38,7 +38,12 @@ class Trial:
             return replace(self, **{parameter: value})
         if parameter == "patterns":
             value = tuple(range(value))
-        return replace(self, aggregation=replace(self.aggregation, **{parameter: value}))
+        how = (
+            replace(self.aggregation, alarm_rate=None, catch=None)
+            if parameter == "threshold"
+            else self.aggregation
+        )
+        return replace(self, aggregation=replace(how, **{parameter: value}))
 
 
 class Tuner:
@@ -47,7 +52,7 @@ class Tuner:
     def __init__(self, model: EventPredictor, tuning: Tuning) -> None:
         self.model, self.tuning = model, tuning
         self.grid, self.patterns = model.grid_, len(model.patterns_)
-        self.rules = (LEARNED,) * (model.engine_.learned is not None) + RULES
+        self.rules = tuning.rules
         self._forecast = lru_cache(_FORECASTS_KEPT)(tuning.forecast)
         self._evaluation = lru_cache(_FORECASTS_KEPT)(self._evaluate)
         self._measures: dict[Aggregation, dict[str, float]] = {}
@@ -65,7 +70,7 @@ class Tuner:
         return self.evaluation(self.own).clock
 
     def forecast(self, aggregation: Aggregation) -> pd.DataFrame:
-        """The out-of-fold forecast table. Its own threshold is the automatic one."""
+        """The out-of-fold forecast table. It has the threshold that the aggregation would choose."""
         return self._forecast(replace(aggregation, threshold=None))
 
     def evaluation(self, trial: Trial) -> Evaluation:

@@ -1,11 +1,11 @@
 """The cohort at a glance: every entity's forecast at one elapsed time, and entities worth a look."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, TimeGrid, add_time, scored_steps
+from tirp_core.cohort import Cohort, Steps, TimeGrid, add_time, scored_steps
 from tirp_core.forecast.table import forecast_arrays
 from tirp_core.model import EventPredictor
 from tirp_core.views.sentences import outcomes, time_unit
@@ -40,7 +40,7 @@ def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: flo
             "Alarm": np.select(
                 [alarms[now + 1] > alarms[now], alarms[now] > alarms[first]], [ALARM, EARLIER_ALARM], ""
             ),
-            "Main reason": _with_states(model.reasons(cohort, at)["reason"], cohort, entities, steps.tc[now]),
+            **_reasons(model, cohort, steps.take(now), at),
             f"Elapsed ({unit})": steps.elapsed[now] / size,
             "Trained on": model.trained_on(cohort)[entities],
             "Outcome": outcomes(cohort)[entities],
@@ -51,6 +51,21 @@ def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: flo
     table = table[is_running].sort_values("Forecast", ascending=False, kind="stable", ignore_index=True)
     table.insert(0, "Rank", table.index + 1)
     return table
+
+
+def _reasons(model: EventPredictor, cohort: Cohort, steps: Steps, at: float | None) -> dict[str, Any]:
+    """The main reason at each of these steps, and all the reasons as one text to search."""
+    main, card = model.reasons(cohort, at)["reason"], model.scorecard_
+    if card is None:
+        worded = _with_states(main, cohort, steps.entity, steps.tc)
+        return {"Main reason": worded, "All reasons": worded}
+    holds = card.holds(model.engine_.pack(cohort, model.grid_), steps)
+    texts = np.array([line.text for line in card.worded({**model.names_, **cohort.names}).lines], object)
+    return {
+        "Points": card.total(holds, steps.elapsed),
+        "Main reason": main.to_numpy(),
+        "All reasons": ["\n".join(texts[own]) for own in holds.T],
+    }
 
 
 def _with_states(reasons: pd.Series, cohort: Cohort, entities: np.ndarray, tc: np.ndarray) -> list[str]:
@@ -70,19 +85,22 @@ def elapsed_times(cohort: Cohort, grid: TimeGrid) -> list[float]:
 
 
 def matching(table: pd.DataFrame, search: str, *, alarms_only: bool) -> pd.DataFrame:
-    """The rows whose ID and reason hold every word of the search."""
-    found = table[table["Alarm"] == ALARM] if alarms_only else table
-    for word in search.replace(",", " ").split():
-        text = found["Entity"] + " " + found["Main reason"]
-        found = found[text.str.contains(word, case=False, regex=False)]
-    return found
+    """The rows whose ID, or one of whose reasons, has every word of the search."""
+    wanted = search.casefold().replace(",", " ").split()
+
+    def has_all(text: str) -> bool:
+        return all(word in text for word in wanted)
+
+    texts = (table["Entity"].astype("str") + "\n" + table["All reasons"].astype("str")).str.casefold()
+    found = table.loc[[any(map(has_all, text.splitlines())) for text in texts]]
+    return found[found["Alarm"] == ALARM] if alarms_only else found
 
 
 class Bookmarks(NamedTuple):
     """An entity of each kind; None where the forecasts have no such entity."""
 
     early_catch: str | None
-    """The case with the earliest and steadiest alarm that began within the horizon of its event."""
+    """The case with the strongest and steadiest alarm that began within the horizon of its event."""
     miss: str | None
     """The longest-followed case without any alarm."""
     false_alarm: str | None
@@ -93,6 +111,7 @@ def bookmarks(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame) -> 
     steps, columns = forecast_arrays(forecast, cohort, model.grid_)
     alarm = columns["probability"] > model.threshold_
     alarms = np.bincount(steps.entity, alarm, len(cohort))
+    strength = np.bincount(steps.entity, alarm * columns["probability"], len(cohort))
     lead = np.zeros(len(cohort))
     np.fmax.at(lead, steps.entity[alarm], steps.remaining[alarm])
 
@@ -100,7 +119,7 @@ def bookmarks(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame) -> 
         return cohort.ids[merit.argmax()] if merit.any() else None
 
     return Bookmarks(
-        best((lead <= (model.horizon_ or np.inf)) * cohort.is_case * (lead + alarms * model.grid_.step)),
+        best((lead <= (model.horizon_ or np.inf)) * cohort.is_case * strength),
         best((alarms == 0) * cohort.is_case * np.diff(steps.offsets)),
         best(alarms * ~cohort.is_case * ~steps.censored),
     )

@@ -7,7 +7,7 @@ import numpy as np
 from tirp_core.cohort import Cohort, TimeAxis, TimeGrid
 from tirp_core.cohort.time import SECONDS
 from tirp_core.model import EventPredictor
-from tirp_core.views.words import Words
+from tirp_core.views.words import Words, event_words
 
 
 def percent(probability: float) -> str:
@@ -32,6 +32,26 @@ def plural(count: float, noun: str) -> str:
     ('1 point', '1,200 lines')
     """
     return f"{count:,.12g} {noun}" if count == 1 else f"{count:,.12g} {noun}s"
+
+
+def signed(points: int) -> str:
+    """Points with their sign, and a true minus."""
+    return f"{points:+d}".replace("-", "\N{MINUS SIGN}") if points else "0"
+
+
+def words_of(model: EventPredictor) -> Words:
+    return Words(event=event_words(model.names_[model.event_symbol_]))
+
+
+def cautions(model: EventPredictor, words: Words) -> list[str]:
+    """What must be said before this model's risk."""
+    return [words.say(str(notice)) for notice in model.notices_ if notice.kind == "no_better_than_clock"]
+
+
+def doubt_about_time(model: EventPredictor) -> str:
+    """What must be said beside this model's time to the event."""
+    kinds = ("implied_times", "time_no_better_than_clock")
+    return " ".join(str(notice) for notice in model.notices_ if notice.kind in kinds)
 
 
 def moment(axis: TimeAxis, time: float) -> str:
@@ -86,10 +106,12 @@ def about(axis: TimeAxis, duration: float) -> str:
     return plural(rounded, unit.removesuffix("s"))
 
 
-def expected_time(axis: TimeAxis, time: float, low: float, high: float) -> str:
+def expected_time(axis: TimeAxis, time: float, low: float, high: float, reach: float | None = None) -> str:
+    """The time is that of an event which comes within the risk curve's `reach`."""
     if math.isnan(time):
         return "No estimate of the time"
-    sentence = f"If it comes: in about {about(axis, time)}"
+    within = f" within {axis.in_words(reach)}" if reach and math.isfinite(reach) else ""
+    sentence = f"If it comes{within}: in about {about(axis, time)}"
     if math.isnan(low):
         return sentence
     first, last = about(axis, low), about(axis, high)

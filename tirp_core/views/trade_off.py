@@ -6,11 +6,13 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from tirp_core.cohort import TimeGrid
+from tirp_core.cohort.time import SECONDS
 from tirp_core.evaluation import Evaluation, curves
+from tirp_core.model.training.alarms import steps_in_alarm_rate
 from tirp_core.views.theme import BLUE, GREY, RED, figure, plain
 from tirp_core.views.words import Words
 
-_DAYS = {"second": 1 / 86_400, "minute": 1 / 1_440, "hour": 1 / 24, "day": 1, "week": 7, "year": 365.25}
+_DAYS_A_YEAR = 365.25
 
 
 class Rate(NamedTuple):
@@ -19,16 +21,17 @@ class Rate(NamedTuple):
     label: str
     per_100_steps: float
     """How many of the unit one alarm in 100 steps is."""
+    per_setting: float = 1
+    """How many of the unit an `alarm_rate` of 1 is."""
 
 
 def rate_unit(grid: TimeGrid, words: Words) -> Rate:
     """A patient-day, or a patient-year for slow records, where the data's times have a unit."""
-    unit = "second" if grid.axis.dated else grid.axis.unit
-    if unit not in _DAYS:
+    if not grid.axis.dated and grid.axis.unit not in SECONDS:
         return Rate("Alarms per 100 steps", 1)
-    days = grid.step * _DAYS[unit]
-    name, length = ("day", 1) if days < 1 else ("year", _DAYS["year"])
-    return Rate(words.say(f"Alarms an entity-{name}"), length / days / 100)
+    steps_a_day = steps_in_alarm_rate(grid)
+    name, days = ("day", 1.0) if steps_a_day > 1 else ("year", _DAYS_A_YEAR)
+    return Rate(words.say(f"Alarms an entity-{name}"), days * steps_a_day / 100, days)
 
 
 def trade_off_table(result: Evaluation, rate: Rate) -> pd.DataFrame:

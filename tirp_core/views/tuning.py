@@ -12,7 +12,7 @@ from tirp_core.evaluation.measures import Measure
 from tirp_core.evaluation.papers import run_levels
 from tirp_core.evaluation.tuner import Trial, Tuner
 from tirp_core.model import Aggregation
-from tirp_core.views.sentences import plural
+from tirp_core.views.sentences import percent, plural
 from tirp_core.views.theme import (
     BLUE,
     DASHES,
@@ -29,7 +29,8 @@ from tirp_core.views.theme import (
 )
 
 RULE_NAMES = {
-    "learned": "Learned",
+    "learned": "Scorecard and finer detail",
+    "scorecard": "Scorecard alone",
     "mean": "Mean",
     "max": "Highest",
     "min": "Lowest",
@@ -45,7 +46,7 @@ WEIGHT_NAMES = {
     "recency": "Recency",
 }
 PARAMETER_NAMES = {
-    "rule": "Rule",
+    "rule": "Forecast from",
     "weight": "Weights",
     "top_share": "Top share",
     "patterns": "Best patterns used",
@@ -78,6 +79,10 @@ def in_words(how: Aggregation) -> str:
         parts.append(f"smoothed over {how.smoothing}")
     if how.threshold is not None:
         parts.append(f"threshold {how.threshold:.3g}")
+    if how.alarm_rate is not None:
+        parts.append(f"alarm rate {how.alarm_rate:.3g}")
+    if how.catch is not None:
+        parts.append(f"catching {percent(how.catch)}")
     return ", ".join(parts)
 
 

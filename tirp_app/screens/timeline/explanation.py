@@ -6,11 +6,18 @@ import pandas as pd
 import streamlit as st
 
 from tirp_app.ui.messages import escape
-from tirp_app.ui.widgets import table
+from tirp_app.ui.widgets import percent_column, table
 from tirp_core.model import EventPredictor, Explanation
 from tirp_core.views import sentences
 from tirp_core.views.player import Timeline
-from tirp_core.views.player.explanation import contributions, instances_of, live_patterns, total_in_words
+from tirp_core.views.player.explanation import (
+    card_lines,
+    contributions,
+    finer_detail,
+    instances_of,
+    live_patterns,
+    total_in_words,
+)
 
 _HEIGHT = 370
 
@@ -24,15 +31,22 @@ def explain(model: EventPredictor, timeline: Timeline, tc: float, why: Explanati
         sentence += f" One step earlier: {sentences.headline(model, why.previous_probability)}."
     st.markdown(f"**{escape(sentence)}** {escape(total_in_words(model, why))}")
 
-    patterns = live_patterns(model, why)
-    by_pattern, instances, parts, by_variable = st.tabs(
-        [
-            f"Live patterns ({len(patterns):,})",
-            f"Live instances ({len(why.instances):,})",
-            "Contributions",
-            "By variable",
-        ]
+    patterns = live_patterns(model, why, cohort)
+    if model.scorecard_:
+        tables = {"Scorecard": card_lines(why)} | (
+            {"Finer detail": finer_detail(why)} if len(why.detail) else {}
+        )
+    else:
+        tables = {
+            "Contributions": contributions(why.contributions),
+            "By variable": contributions(why.by_variable),
+        }
+    *tabs, by_pattern, instances = st.tabs(
+        [*tables, f"Live patterns ({len(patterns):,})", f"Live instances ({len(why.instances):,})"]
     )
+    for tab, (name, frame) in zip(tabs, tables.items(), strict=True):
+        with tab:
+            _table(frame, name.lower().replace(" ", "_"))
     with by_pattern:
         _table(patterns, "live_patterns")
     with instances:
@@ -41,11 +55,6 @@ def explain(model: EventPredictor, timeline: Timeline, tc: float, why: Explanati
         if chosen is not None:
             rows = why.instances[why.instances["pattern"] == chosen]
             _table(instances_of(rows, model.patterns_[chosen], cohort, model.grid_), "live_instances")
-    with parts:
-        _table(contributions(why.contributions), "contributions")
-    with by_variable:
-        st.caption("Each pattern's contribution is shared equally among the variables of its intervals.")
-        _table(contributions(why.by_variable), "contributions_by_variable")
 
 
 def _table(frame: pd.DataFrame, name: str) -> None:
@@ -53,7 +62,8 @@ def _table(frame: pd.DataFrame, name: str) -> None:
     columns = {
         **{column: number(format="%.1f") for column in frame.columns if column.startswith("Event in")},
         "Pattern": st.column_config.TextColumn(width=560),
-        "Probability": number(format="%.3f", help="That the instance goes on to the event (completes)."),
+        "Chance": percent_column("Chance", help="That the pattern goes on to the event (completes)."),
+        "Points": number(format="%+.1f"),
         "Contribution": number(format="%+.3f"),
         "Change": number(format="%+.3f", help="In the contribution, since the step before."),
     }

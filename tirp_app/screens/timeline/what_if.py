@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from tirp_app.screens.timeline.choice import Viewing
 from tirp_app.screens.timeline.player import Asked
 from tirp_app.ui.messages import escape, user_errors
+from tirp_app.ui.widgets import row
 from tirp_core.errors import TirpError
 from tirp_core.views.player import Timeline
 from tirp_core.views.player.what_if import Edit, Interval, IntervalEdit, ValueEdit, in_words
@@ -27,7 +27,7 @@ def editor(shown: Viewing, timeline: Timeline, asked: Asked, revealed: bool) -> 
         st.session_state[form.key(f"time of {asked.variable}")] = asked.time
 
     with st.container(gap="xsmall"), user_errors():
-        bar, listing = _row(), _row()
+        bar, listing = row(vertical_alignment="center"), row(vertical_alignment="center")
         with listing:
             _list_edits(shown, timeline)
         with bar:
@@ -41,10 +41,6 @@ def editor(shown: Viewing, timeline: Timeline, asked: Asked, revealed: bool) -> 
             shown.edit((*shown.edits, edit))
             st.rerun()
     return form.outlined
-
-
-def _row() -> DeltaGenerator:
-    return st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
 
 
 def _list_edits(shown: Viewing, timeline: Timeline) -> None:
@@ -79,7 +75,7 @@ class _Form:
 
     def add(self) -> Edit | None:
         start = max(self.data["axis"]["start"], self.tc - 4 * self.record.grid.step)
-        with st.form(f"add {self.until}", border=False, width="content"), _row():
+        with st.form(f"add {self.until}", border=False, width="content"), row(vertical_alignment="center"):
             fields = self._interval_fields(self.record.symbols[0], start, self.axis.label(self.tc), "open")
             pressed = st.form_submit_button("Add", type="primary")
         return IntervalEdit(added=self._interval(*fields, math.inf)) if pressed else None
@@ -107,7 +103,10 @@ class _Form:
         old = Interval(symbols[bar], float(record.start[bar]), float(record.end[bar]))
         is_open = old.end >= self.until
         end, blank = ("", "as it was") if is_open else (self.axis.label(old.end), "open")
-        with st.form(self.key(f"change {bar} {self.until}"), border=False, width="content"), _row():
+        with (
+            st.form(self.key(f"change {bar} {self.until}"), border=False, width="content"),
+            row(vertical_alignment="center"),
+        ):
             fields = self._interval_fields(old.symbol, old.start, end, blank)
             changed, removed = (
                 st.form_submit_button("Change", type="primary"),
@@ -129,7 +128,10 @@ class _Form:
         values = dict(zip(lane["times"][:seen], lane["values"], strict=False))
         latest = max(values, default=self.tc - self.record.grid.step)
         time = min(st.session_state.get(self.key(f"time of {variable}"), latest), latest)
-        with st.form(self.key(f"value {variable} {time}"), border=False, width="content"), _row():
+        with (
+            st.form(self.key(f"value {variable} {time}"), border=False, width="content"),
+            row(vertical_alignment="center"),
+        ):
             when = self._time_field("at", "Time", self.axis.label(time))
             st.markdown("was", width="content")
             value = st.number_input(

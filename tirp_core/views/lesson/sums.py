@@ -1,10 +1,12 @@
 """The lesson's arithmetic, written out. The answers are the library's."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from tirp_core.model import aggregate
+from tirp_core.scorecard import Scorecard
 from tirp_core.views.lesson.example import Counted
 
 TIMES, MINUS = "\N{MULTIPLICATION SIGN}", "\N{MINUS SIGN}"
@@ -72,6 +74,22 @@ def rule_table(answers: Answers) -> pd.DataFrame:
         for name, (score, time) in forecasts(answers).items()
     ]
     return pd.DataFrame(rows, columns=["Rule", "Meaning", "Score", "Event time"])
+
+
+def total(points: Sequence[int]) -> str:
+    """As in "Total: 6 + 4 - 2 = 8"."""
+    working = listing(points, " + ").replace("+ -", "- ")
+    return f"Total: {working} = {sum(points)}".replace("-", MINUS)
+
+
+def risk_working(card: Scorecard, points: int) -> str:
+    """How a total becomes a risk."""
+    at_zero, factor = math.exp(card.intercept), math.exp(card.unit)
+    odds = at_zero * factor**points
+    return (
+        f"At 0 points the odds are {at_zero:.4g}, and each point multiplies them by {factor:.4g}. So at "
+        f"{points} they are {odds:.3g}, and the risk is {odds:.3g} / (1 + {odds:.3g})."
+    )
 
 
 def _mean(numbers: Sequence[float]) -> str:

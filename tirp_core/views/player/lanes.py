@@ -15,14 +15,13 @@ _ARROWS = "\N{SOUTH EAST ARROW}\N{RIGHTWARDS ARROW}\N{NORTH EAST ARROW}"
 
 
 def lanes_data(record: Record, favoured: Iterable[str] = ()) -> dict[str, Any]:
-    """A lane for each variable, with its trend as a strip. Of many, those most `favoured` come first."""
+    """A lane for each variable, with its trend as a strip. Of many, the `favoured` variables come first."""
     names, rules = [record.cohort.name(symbol) for symbol in record.symbols], record.rules
-    owners = {name: rule.name for rule in rules.values() for name in rule.names}
-    lane_of = [owners.get(name, name.variable) for name in names]
+    lane_of = [record.lane_of(name.variable) for name in names]
     known = list(dict.fromkeys(lane_of[: len(record.known)]))
     many = len(known) > FEW_LANES
     if many:
-        uses = Counter(lane_of[record.code[symbol]] for symbol in favoured if symbol in record.code)
+        uses = Counter(map(record.lane_of, favoured))
         known.sort(key=lambda lane: -uses[lane])
     places = {lane: place for place, lane in enumerate(dict.fromkeys([*known, *lane_of]))}
 

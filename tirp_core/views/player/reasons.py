@@ -12,6 +12,7 @@ from tirp_core.views.player.record import Record
 from tirp_core.views.sentences import about, moment, percent
 
 LISTED_PATTERNS = 12
+LISTED_BESIDE_A_CARD = 2
 LISTED_VARIABLES = 5
 
 
@@ -65,16 +66,16 @@ def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[st
     bars: dict[int, list[int]] = {}
 
     def reason(step: int, pattern: int) -> dict[str, Any]:
-        instance, count = int(trace.instance[step, pattern]), int(trace.count[step, pattern])
+        instance = int(trace.instance[step, pattern])
         if instance not in bars:
             bars[instance] = record.bars_of(trace.starts(instance))
         chance, time = float(trace.probability[step, pattern]), float(trace.time_to_event[step, pattern])
-        figures = f"{percent(chance)} · in {about(record.grid.axis, time)}"
+        figures = f"by itself: {percent(chance)} chance, in {about(record.grid.axis, time)}"
         return {
             "key": f"pattern {pattern}",
             "prefix": prefixes.place(model.patterns_[pattern], int(trace.stages_seen[step, pattern])),
             "bars": bars[instance],
-            "figures": f"{figures} · best of {count:,}" if count > 1 else figures,
+            "figures": figures,
             "effect": round(float(trace.contribution[step, pattern]), 2) if model.calibrated else None,
         }
 
@@ -82,27 +83,30 @@ def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[st
     strength = np.abs(trace.contribution) if model.calibrated else trace.probability
     # Patterns that add nothing to the log-odds are told apart by their probability.
     strength = np.where(is_live, strength + 1e-6 * trace.probability, -np.inf)
+    listed = _strongest(strength, LISTED_BESIDE_A_CARD if trace.card else LISTED_PATTERNS)
     return {
         "reasons": [
             [reason(step, pattern) for pattern in patterns if is_live[step, pattern]]
-            for step, patterns in enumerate(_strongest(strength, LISTED_PATTERNS))
+            for step, patterns in enumerate(listed)
         ],
         "prefixes": prefixes.data,
         "live": trace.count.sum(axis=1, dtype=np.int64).tolist(),
-        "finer": {"variables": strongest_variables(trace.variables, trace.variable_contribution, 2)}
-        if trace.variables
+        "finer": {"variables": strongest_variables(trace, record, 1, 2)}
+        if trace.variables and not trace.card
         else None,
     }
 
 
 def strongest_variables(
-    names: list[str], effects: np.ndarray, decimals: int
+    trace: Trace, record: Record, unit: float, decimals: int
 ) -> list[list[tuple[str, float]]]:
-    """Each step's variables with the largest effects either way, and those effects."""
-    rounded = effects.astype(np.float64).round(decimals)
+    """Each step's variables with the largest effects either way, in this unit, among those on a lane."""
+    on_lanes = {record.cohort.name(symbol).variable for symbol in record.known}
+    is_named = [name in on_lanes for name in trace.variables]
+    effects = (trace.variable_contribution.astype(np.float64) * is_named / unit).round(decimals)
     return [
-        [(names[column], float(rounded[step, column])) for column in columns if rounded[step, column]]
-        for step, columns in enumerate(_strongest(np.abs(effects), LISTED_VARIABLES))
+        [(trace.variables[column], float(own[column])) for column in columns if own[column]]
+        for own, columns in zip(effects, _strongest(np.abs(effects), LISTED_VARIABLES), strict=True)
     ]
 
 

@@ -23,6 +23,8 @@ class Record:
         self.symbols = [*self.known, *sorted(set(cohort.symbols) - set(self.known), key=id_order)]
         self.code = {symbol: code for code, symbol in enumerate(self.symbols)}
 
+        self._lanes = {name.variable: rule.name for rule in rules.values() for name in rule.names}
+
         packed = pack(cohort, grid, [cohort.event_symbol, *self.symbols])
         order = np.argsort(packed.start, kind="stable")
         order = order[packed.symbol[order] > 0]
@@ -32,6 +34,10 @@ class Record:
 
     def label(self, symbol: str) -> str:
         return self.cohort.name(symbol).label
+
+    def lane_of(self, variable: str) -> str:
+        """A variable's trend is drawn on the variable's own lane."""
+        return self._lanes.get(variable, variable)
 
     def bars_of(self, starts: Iterable[tuple[str, float]]) -> list[int]:
         """The positions of the intervals with these symbols and starts."""

@@ -10,11 +10,15 @@ from tirp_core.errors import TirpError
 from tirp_core.model import EventPredictor, Trace
 from tirp_core.patterns import Pattern
 from tirp_core.views import sentences
+from tirp_core.views.player.ahead import ahead_data
 from tirp_core.views.player.axis import axis_data
+from tirp_core.views.player.card import card_data
 from tirp_core.views.player.lanes import lanes_data
 from tirp_core.views.player.reasons import marked_data, reasons_data
 from tirp_core.views.player.record import Record, listed
-from tirp_core.views.words import Words, event_words
+from tirp_core.views.words import Words
+
+_HORIZONS_IN_VIEW = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +55,8 @@ class Timeline:
     def over(self, original: "Timeline") -> "Timeline":
         """This timeline, of an edited record, with the original's curves beneath its own."""
         curves = {name: original.data["forecast"][name] for name in ("probability", "time", "headline")}
+        if "card" in original.data:
+            curves["points"] = original.data["card"]["total"]
         return replace(self, data=self.data | {"before": curves})
 
 
@@ -62,7 +68,7 @@ def timeline_of(
     threshold: float | None = None,
 ) -> Timeline:
     """By default the event has the model's name for it, and the alarm the model's threshold."""
-    words = words or Words(event=event_words(model.names_[model.event_symbol_]))
+    words = words or sentences.words_of(model)
     trace = model.trace(cohort, entity)
     if not len(trace.tc):
         raise TirpError(f"Entity {entity} has no step to play: its record is shorter than one step.")
@@ -70,33 +76,41 @@ def timeline_of(
     abstraction = model.abstraction_
     states, rules = (abstraction.names_, abstraction.variables_) if abstraction else ({}, {})
     record = Record(trace.cohort, model.grid_, [*states, *model.names_, *in_patterns], rules)
-    return Timeline(
-        record,
-        axis_data(record, trace.tc, 3 * (model.horizon_ or 0), words)
-        | lanes_data(record, in_patterns)
-        | reasons_data(model, trace, record)
-        | {
-            "forecast": _forecast_data(
-                model, trace, words, model.threshold_ if threshold is None else threshold
-            )
-        },
-        words,
+    favoured = [trace.cohort.name(symbol).variable for symbol in in_patterns]
+    if trace.card:
+        favoured = [variable for line in trace.card.lines for variable in line.variables]
+    data = axis_data(record, trace.tc, _HORIZONS_IN_VIEW * (model.horizon_ or 0), words)
+    data |= lanes_data(record, favoured) | reasons_data(model, trace, record)
+    data["forecast"] = _forecast_data(
+        model, trace, words, model.threshold_ if threshold is None else threshold
     )
+    data["cautions"] = [(0, caution) for caution in sentences.cautions(model, words)]
+    if trace.card:
+        data |= card_data(trace.card, trace, record)
+    if len(trace.ahead):
+        data["ahead"] = ahead_data(model, trace, words)
+    return Timeline(record, data, words)
 
 
 def _forecast_data(model: EventPredictor, trace: Trace, words: Words, threshold: float) -> dict[str, Any]:
     probability, time = trace.columns["probability"], trace.columns["time_to_event"]
     low, high = (trace.columns.get(name, np.full(len(time), np.nan)) for name in ("time_low", "time_high"))
     alarm = probability > threshold
-    axis = model.grid_.axis
+    axis, reach, context = model.grid_.axis, model.reach_, sentences.context(model, words)
+    if model.calibrated and reach is None:
+        context += f"; usual {sentences.percent(model.usual_rate_)} of all moments"
     return {
         "probability": listed(probability, 6),
         "time": listed(time, 6),
         "low": listed(low, 6),
         "high": listed(high, 6),
         "headline": [sentences.headline(model, value) for value in probability.tolist()],
-        "context": sentences.context(model, words),
-        "when": [sentences.expected_time(axis, *times) for times in np.stack([time, low, high], 1).tolist()],
+        "context": context,
+        "when": [
+            sentences.expected_time(axis, middle, first, last, reach)
+            for middle, first, last in np.stack([time, low, high], 1).tolist()
+        ],
+        "doubt": sentences.doubt_about_time(model),
         "calibrated": model.calibrated,
         "subtitle": sentences.horizon_words(model) if model.calibrated and model.horizon_ else "",
         "threshold": float(threshold),

@@ -1,14 +1,13 @@
 // What lies ahead of now: the risk that the event will have come by each later time, and the usual risk.
 
 /** The seen steps' highest risk ahead, so that the scale holds still while the time moves. */
-const highestAhead = ({ ahead }, shown) => (ahead ? highest(shown, ahead.reach) : 0);
+const highestAhead = ({ ahead }, shown) => (ahead ? highest(shown, ahead.highest) : 0);
 
 function drawAhead({ data: { ahead }, step, tc, x, left, right }, y, top) {
   if (!ahead || x(tc) < left || x(tc) > right) return null;
-  const end = ahead.ends[step];
   const curve = (risks) => {
     const points = [[x(tc), y(0)]];
-    for (const [at, risk] of risks.slice(0, end).entries()) {
+    for (const [at, risk] of risks.entries()) {
       const [[fromX, fromY], toX] = [points.at(-1), x(tc + ahead.times[at])];
       const toY = y(0) + (risk / top) * (y(top) - y(0));
       const share = Math.min(1, (right - fromX) / (toX - fromX), toY < y(top) ? (fromY - y(top)) / (fromY - toY) : 1);
@@ -19,7 +18,7 @@ function drawAhead({ data: { ahead }, step, tc, x, left, right }, y, top) {
   };
   const [own, usual] = [curve(ahead.risk[step]), curve(ahead.usual[step])];
   const [lastX, lastY] = own.at(-1);
-  const horizon = ahead.horizon < end && [x(tc + ahead.times[ahead.horizon]), y(ahead.risk[step][ahead.horizon])];
+  const horizon = ahead.horizon !== null && [x(tc + ahead.times[ahead.horizon]), y(ahead.risk[step][ahead.horizon])];
   const label = (kind, [endX, endY], text, lift) =>
     endX - x(tc) > 70 && node("text", { class: kind, x: pixel(endX - 3), y: pixel(Math.max(10, endY - lift)) }, text);
   return node(
@@ -42,13 +41,13 @@ function drawAhead({ data: { ahead }, step, tc, x, left, right }, y, top) {
 /** The curve in figures, like a weather forecast's row of hours. */
 function drawOutlook({ data: { ahead }, step }) {
   if (!ahead) return null;
-  const cells = ahead.outlook[step].map(([within, risk, usual]) =>
-    node("div", {}, node("small", {}, within), node("b", {}, risk), node("small", {}, `usual ${usual}`)),
+  const cells = ahead.outlook[step].map(([risk, usual], at) =>
+    node("div", {}, node("small", {}, ahead.within[at]), node("b", {}, risk), node("small", {}, `usual ${usual}`)),
   );
   return node(
     "aside",
     { class: "outlook", "aria-label": "Risk ahead" },
     node("div", { class: "cells" }, cells),
-    node("small", {}, ahead.notes[ahead.note[step]]),
+    node("small", {}, ahead.note),
   );
 }

@@ -23,15 +23,23 @@ function drawPoints(points) {
   return node("span", { class: `points ${direction(points)}` }, signed(points));
 }
 
-function drawHeldLine({ data, step, chosen }, { line, key, text, points }) {
-  const [since] = data.card.changes.findLast(([at, changed]) => changed === line && at <= step) ?? [0];
-  const isNew = since === step && step > 0;
+/** The measured values that make a line hold. */
+function valuesBehind({ lanes }, stretches) {
+  return stretches.flatMap(({ lane: name, start, measured }) => {
+    const lane = measured && lanes.find((lane) => lane.name === name);
+    return lane ? lane.values[countBelow(lane.times, start)] : [];
+  });
+}
+
+function drawHeldLine({ data, step, chosen }, { line, key, text, points, stretches }) {
+  const isNew = step > 0 && changesAt(data, step).some(([, changed]) => changed === line);
   return node(
     "button",
     { class: "held", "data-choose": key, "aria-pressed": String(key === chosen) },
     drawPoints(points),
     node("span", { class: "words" }, node("b", {}, text)),
     isNew && node("span", { class: "new" }, "new"),
+    node("small", { title: "Measured" }, valuesBehind(data, stretches).map(briefly).join(", ")),
   );
 }
 
@@ -57,21 +65,37 @@ function drawCard(scene) {
   ];
 }
 
+/** The lines that have begun, and that one more start would complete. */
+function drawAwaitedLines({ data: { card }, step }) {
+  return (card?.awaited ?? [])
+    .filter(({ steps }) => steps[countBelow(steps, step)] === step)
+    .map(({ line, awaits }) =>
+      node(
+        "div",
+        { class: "held pending" },
+        drawPoints(card.lines[line].points),
+        node("span", { class: "words" }, card.lines[line].text, node("small", {}, `if ${awaits} now`)),
+      ),
+    );
+}
+
 function drawClockPoints({ data: { card }, step }) {
   return card.clock && node("div", { class: "held plain" }, drawPoints(card.clock[step]), node("span", {}, "Time so far"));
 }
 
 /** A lane's share of the held lines: an outline around what makes each hold, and its points ahead of now. */
-function drawOutlines({ held, chosen, tc, x, left, right, laneHeight }, lane) {
+function drawOutlines({ data, held, chosen, tc, x, left, right, laneHeight }, lane) {
   const strongest = held.some(({ key }) => key === chosen) ? chosen : !chosen && held[0]?.key;
   const outlines = held.flatMap(({ key, points, stretches }) =>
     stretches
       .filter((stretch) => stretch.lane === lane.name)
-      .map(({ start, end, absent }) => {
-        const [from, to] = [start, Math.min(end ?? tc, tc)].map((time) => clamp(x(time), left, right));
+      .map(({ start, end, absent, window }) => {
+        const began = Math.max(data.axis.first, absent ? tc - (window ?? Infinity) : start);
+        const [from, to] = [began, end ?? tc].map((time) => clamp(x(time), left, right));
+        const spare = Math.max(0, 7 - (to - from)) / 2;
         const kind = `outline ${direction(points)}${absent ? " absent" : ""}${key === strongest ? " strongest" : ""}`;
-        const shape = box(Math.min(from, to - 3), 1.5, Math.max(3, to - from), laneHeight - 3.5);
-        return to > left && from < right && node("path", { class: kind, d: shape });
+        const shape = box(from - spare, 1.5, to - from + 2 * spare, laneHeight - 3.5);
+        return x(end ?? tc) >= left && from < right && node("path", { class: kind, d: shape });
       }),
   );
   const own = held.filter(({ stretches }) => stretches.at(-1)?.lane === lane.name);

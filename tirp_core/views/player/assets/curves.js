@@ -1,6 +1,6 @@
 // The probability and the time to the event, growing with the current time. Scales follow what is drawn so far.
 
-const PERCENT_SCALES = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1];
+const PERCENT_SCALES = [0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1];
 
 /** The steps of a curve that are seen and in view. */
 function stepsInView({ data: { steps }, view, lastStep }) {
@@ -83,7 +83,7 @@ function drawProbability(scene, height) {
         ),
     ];
   };
-  const [title, topLabel] = forecast.calibrated ? ["Risk", `${top * 100}%`] : ["Score", String(top)];
+  const [title, topLabel] = forecast.calibrated ? ["Risk", `${Math.round(top * 100)}%`] : ["Score", String(top)];
   return curveChart(scene, { kind: "probability", height, title, subtitle: forecast.subtitle, top, topLabel, extras });
 }
 

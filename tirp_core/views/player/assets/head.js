@@ -69,7 +69,7 @@ function drawSentence({ data: { forecast, before }, step, playing }) {
       node("span", { class: `badge${alarm ? " alarm" : ""}` }, alarm ? "▲ Alarm" : "No alarm"),
       before && node("span", { class: "was" }, `unedited ${before.headline[step]}`),
     ),
-    node("p", { class: "when" }, forecast.when[step]),
+    node("p", { class: "when" }, forecast.when[step], forecast.doubt && node("span", { class: "doubt" }, forecast.doubt)),
   );
 }
 

@@ -56,7 +56,7 @@ function placedBars({ data: { bars, symbols }, until, view, x, left, right, lane
 }
 
 /** A state's colour, pale enough for text to read on it in either theme. */
-const tint = ({ colour, depth }, percent = 52) =>
+const tint = ({ colour, depth }, percent) =>
   `color-mix(in srgb, ${colour} ${Math.round(percent * depth)}%, var(--paper))`;
 
 /** An open interval ends in a point. */
@@ -81,6 +81,8 @@ function drawLane(scene, lane, top) {
   const labelled = placed.filter(
     (at) => !at.trend && at.height >= 10 && at.width > 8 + LETTER_WIDTH * symbolOf(at).state.length,
   );
+  // Beside a card the states are only the background, so they are paler.
+  const depth = data.card ? 36 : 52;
   const measured = lane.times.length && lane.times[0] < scene.until;
   return node(
     "g",
@@ -91,7 +93,7 @@ function drawLane(scene, lane, top) {
       "g",
       { class: "bars" },
       [...Map.groupBy(placed, symbolOf)].map(([symbol, own]) =>
-        node("path", { style: `fill:${tint(symbol)}`, d: shapes(own) }),
+        node("path", { style: `fill:${tint(symbol, depth)}`, d: shapes(own) }),
       ),
     ),
     node("path", { class: "live", d: shapes(placed.filter(({ bar }) => outlined.has(bar))) }),
@@ -103,7 +105,7 @@ function drawLane(scene, lane, top) {
         "text",
         {
           class: "state",
-          style: `stroke:${tint(symbolOf(at))}`,
+          style: `stroke:${tint(symbolOf(at), depth)}`,
           x: pixel(at.from + 4),
           y: pixel(at.top + at.height / 2),
         },
@@ -113,9 +115,11 @@ function drawLane(scene, lane, top) {
   );
 }
 
+const briefly = (value) => String(+value.toPrecision(4));
+
 function latestValue({ times, values }, tc) {
   const latest = values[countBelow(times, tc) - 1];
-  return latest === undefined ? "" : String(+latest.toPrecision(4));
+  return latest === undefined ? "" : briefly(latest);
 }
 
 /** The lane's name, its latest value and its trend. */

@@ -54,12 +54,13 @@ function drawReason({ data, chosen }, reason, prefix = data.prefixes[reason.pref
 /** A variable with its latest measured value, or else its state. */
 function drawVariable({ data, chosen, tc }, [name, effect]) {
   const lane = data.lanes.find((lane) => lane.name === name);
-  const states = openSymbols(data, seenBarsOf(data, name, tc), tc).map(({ state }) => state || "going on");
-  const now = (lane && latestValue(lane, tc)) || states.join(", ") || (lane?.cuts.length ? "not measured" : "");
+  const seen = seenBarsOf(data, name, tc);
+  const states = openSymbols(data, seen, tc).map(({ state }) => state || "going on");
+  const now = lane && (latestValue(lane, tc) || states.join(", ") || (seen.length ? "earlier" : "none so far"));
   return node(
     "button",
     { class: "variable", "data-choose": VARIABLE + name, "aria-pressed": String(chosen === VARIABLE + name) },
-    node("span", {}, name, node("small", {}, ` ${now}`)),
+    node("span", {}, name, now && node("small", {}, ` ${now}`)),
     drawEffect(data, effect),
   );
 }
@@ -81,6 +82,8 @@ function chosenBars(data, step, chosen) {
 function drawFinerDetail(scene) {
   const { data, step, detailed } = scene;
   if (!data.finer) return null;
+  const variables = data.finer.variables[step];
+  const rest = data.card && +variables.reduce((left, [, own]) => left - own, data.finer.points[step]).toFixed(1);
   return [
     node(
       "button",
@@ -89,30 +92,30 @@ function drawFinerDetail(scene) {
       node("span", { class: "words" }, "Finer detail"),
       node("small", {}, detailed ? "hide" : "show"),
     ),
-    detailed && data.finer.variables[step].map((variable) => drawVariable(scene, variable)),
+    detailed && [
+      variables.map((variable) => drawVariable(scene, variable)),
+      rest && node("div", { class: "variable" }, node("span", {}, "All the rest"), drawEffect(data, rest)),
+    ],
   ];
 }
 
 function drawUnderWay(scene) {
   const { data, step } = scene;
-  const reasons = data.reasons[step];
-  if (data.card && !reasons.length) return null;
+  const [lines, patterns] = [drawAwaitedLines(scene), data.reasons[step].map((reason) => drawReason(scene, reason))];
+  if (!data.card) return patterns.length ? patterns : node("p", {}, "No pattern is under way.");
   return [
-    data.card && node("h4", {}, "Under way", node("small", {}, "chance of leading to the event, and when")),
-    reasons.map((reason) => drawReason(scene, reason)),
-    !reasons.length && node("p", {}, "No pattern is under way."),
+    lines.length + patterns.length > 0 && node("h4", {}, "Under way", node("small", {}, "not in the total")),
+    lines,
+    patterns,
   ];
 }
 
-function drawPanelHeading({ data: { card, forecast, live }, step }) {
+function drawPanelHeading({ data: { card, live }, step }) {
   if (card) {
     const total = plural(card.total[step], "point").replace("-", "−");
     return node("h3", {}, "Scorecard", node("span", { class: "count" }, total));
   }
-  return [
-    node("h3", {}, "Patterns under way", node("small", { class: "count" }, plural(live[step], "live instance"))),
-    forecast && node("small", { class: "key" }, "Chance of leading to the event, and when"),
-  ];
+  return node("h3", {}, "Patterns under way", node("small", { class: "count" }, plural(live[step], "live instance")));
 }
 
 function drawReasons(scene) {
