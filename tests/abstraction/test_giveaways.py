@@ -20,6 +20,17 @@ TELLTALE = {
     "text status": lambda rng, case, n: "died" if case else rng.choice(["home", "transfer"]),
     "follow-up": lambda rng, case, n: n,
     "follow-up in days": lambda rng, case, n: round(n / 24, 1),
+    "whole days": lambda rng, case, n: n // 24,
+    "calendar days": lambda rng, case, n: (n + rng.integers(24)) // 24,
+    "stay that outlasts the event": lambda rng, case, n: (n + case * rng.integers(100)) // 12,
+    "length in bands": lambda rng, case, n: ["short", "medium", "long"][n // 20],
+    "long stay": lambda rng, case, n: int(n > 40),
+    "cause or none": lambda rng, case, n: (
+        f"cause {rng.integers(25)}" if case and rng.random() < 0.6 else "none"
+    ),
+    "destination": lambda rng, case, n: (
+        "mortuary" if case and rng.random() < 0.6 else rng.choice(["home", "care"])
+    ),
     "time of death": lambda rng, case, n: n if case else None,
     "cause of death": lambda rng, case, n: [None] * (n - 1) + ["sepsis" if case else None],
     "discharged to": lambda rng, case, n: None if case else "home",
@@ -38,6 +49,9 @@ HONEST = {
     "ordered when ill": lambda rng, case, n: (
         [None] * (n - 1) + [1 if rng.random() < 0.15 + 0.7 * case else None]
     ),
+    "stage": lambda rng, case, n: int(np.clip(4 - n / 15 + rng.normal(0, 0.7), 0, 3)),
+    "bilirubin": lambda rng, case, n: round(np.exp(case - n / 20 + rng.normal(0, 0.5)), 1),
+    "rare and grave": lambda rng, case, n: int(case and rng.random() < 0.15),
     "bed": lambda rng, case, n: f"bed {rng.integers(150)}",
 }
 

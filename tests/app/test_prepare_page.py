@@ -151,7 +151,7 @@ def test_reading_the_same_tables_again_keeps_typed_settings(read):
     settings, before = read.workspace.settings, read.workspace.train
     settings |= {"train.horizon": "12h", "prepare.cut_points": {"pulse": [70], "gone": [1]}}
     show(read, "Tables")
-    read.choose("text_input", "What to call the event", "other")
+    read.choose("selectbox", "billing\\_code", "ignore")
     read.click("Read the tables")
     assert read.workspace.train is not before
     assert (settings["train.horizon"], settings["prepare.cut_points"]) == ("12h", {"pulse": [70]})

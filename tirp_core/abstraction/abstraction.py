@@ -11,9 +11,11 @@ import pandas as pd
 
 from tirp_core.abstraction.fitted import STRAY_TEXT, Fitted, fit_variables
 from tirp_core.abstraction.fitting import Training
+from tirp_core.abstraction.ranges import range_notices
 from tirp_core.abstraction.series import Series, by_variable, of_one_entity, spell
 from tirp_core.abstraction.settings import Settings
-from tirp_core.abstraction.variable import Spans, Variable
+from tirp_core.abstraction.states import with_states
+from tirp_core.abstraction.variable import Variable
 from tirp_core.cohort import (
     Cohort,
     Moment,
@@ -26,9 +28,6 @@ from tirp_core.cohort import (
     record_bounds,
 )
 from tirp_core.errors import TirpError
-from tirp_core.parallel import in_threads
-
-_ROWS_WORTH_THREADS = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +46,25 @@ class AbstractedCohort(Cohort):
 
 
 class Abstraction(Settings):
-    """Turns measurements into intervals of named states. The parameters are those of `Settings`."""
+    """Turns measurements into intervals of named states. Once fitted, it holds nothing of any one entity.
+
+    Parameters
+    ----------
+    method : how cut points are found: tails, equal_frequency, equal_width, sax or td4c.
+    states : states a variable, from 2 to 9. None gives 3, 5 or 7, by how many values there are.
+    cut_points, stale_after : your own thresholds, and how long a value holds, for some variables.
+    trend : add falling, steady and rising for the variables that are measured repeatedly.
+    smoothing, hysteresis : a trailing mean's span, and a margin in standard deviations. None adapts.
+    budget, max_variables : the most intervals for an average entity, and the most variables.
+    allow : inputs to use even though they seem to give away the outcome.
+
+    Examples
+    --------
+    >>> from tirp_core import demo_cohort
+    >>> fitted = Abstraction(cut_points={"Lactate": [2, 4]}).fit(demo_cohort())
+    >>> fitted.variables_["Lactate"].states
+    ('low', 'medium', 'high')
+    """
 
     _fitted: Fitted
 
@@ -83,7 +100,9 @@ class Abstraction(Settings):
         parts = {item.name: getattr(cohort, item.name) for item in fields(Cohort)}
         parts |= {
             "entities": cohort.entities.assign(start=start, end=end, event_time=event, event_follows=False),
-            "intervals": self._with_states(_without(cohort, unwanted).intervals, series, end),
+            "intervals": with_states(
+                _without(cohort, unwanted).intervals, self.variables_, self.symbols_, series, end
+            ),
             "names": {**cohort.names, **self.names_},
             "notices": (*cohort.notices, *mismatches),
             "mismatches": mismatches,
@@ -105,6 +124,11 @@ class Abstraction(Settings):
             self.symbols_[variable],
         )
         return [symbols[state] for state in spans.state.tolist()], spans.start, spans.end
+
+    def range_notices(self, cohort: Cohort) -> list[Notice]:
+        """The variables whose values in this cohort, or in its one entity, are far from those of training."""
+        self._require_fit()
+        return range_notices(self.variables_, by_variable(cohort.spelled_as(self.seen_)))
 
     def summary(self) -> pd.DataFrame:
         """A row for each training variable: how it is used, or why it is not."""
@@ -162,33 +186,6 @@ class Abstraction(Settings):
             raise TirpError("The abstraction is not fitted yet: call fit first.")
         return self._fitted
 
-    def _with_states(self, given: pd.DataFrame, series: dict[str, Series], end: np.ndarray) -> pd.DataFrame:
-        symbols = pd.Index(dict.fromkeys([*given["symbol"].cat.categories, *self.names_]), dtype="str")
-        code_of = {symbol: code for code, symbol in enumerate(symbols.tolist())}
-
-        def within_record(name: str) -> Spans:
-            entity, state, start, stop = self.variables_[name].spans(series[name])
-            codes = np.array([code_of[symbol] for symbol in self.symbols_[name]], np.int32)
-            spans = Spans(entity, codes[state], start, np.minimum(stop, end[entity]))
-            inside = spans.start < spans.end
-            return spans if inside.all() else Spans(*(column[inside] for column in spans))
-
-        names = [name for name in self.variables_ if name in series]
-        is_large = sum(series[name].size for name in names) > _ROWS_WORTH_THREADS
-        made = in_threads(within_record, names) if is_large else map(within_record, names)
-        columns = (given["entity"], given["symbol"].cat.codes, given["start"], given["end"])
-        entity, code, start, stop = map(np.concatenate, zip(columns, *made, strict=True))
-        order = np.argsort(entity, kind="stable")
-        return pd.DataFrame(
-            {
-                "entity": entity[order],
-                "symbol": pd.Categorical.from_codes(code[order], symbols),
-                "start": start[order],
-                "end": stop[order],
-            },
-            copy=False,
-        )
-
     def _mismatches(self, series: dict[str, Series]) -> list[Notice]:
         """How new data differs from the training data in ways that would otherwise pass unseen."""
         if not series:
@@ -208,9 +205,9 @@ class Abstraction(Settings):
             *listed(
                 "absent_variables",
                 absent,
-                "Variables that the model uses but this data lacks: {}. Without them its forecasts "
-                "differ, and it cannot recognise entities that it was trained on.",
+                "Variables that the model uses but this data lacks: {}. Without them its forecasts differ.",
             ),
+            *range_notices(self.variables_, series),
             *counted("stray_text", stray, STRAY_TEXT),
             *counted("unknown_texts", new_texts, "Texts that training never saw, given no state: {}."),
         ]

@@ -71,10 +71,11 @@ def _most_telling_first(
     positive = training.precedes_event(entity, time)
     chosen = {*training.settings.cut_points, *training.settings.stale_after, *training.settings.allow}
 
-    def rank(name: str) -> tuple[bool, float]:
-        return name not in chosen, -_association(_latest_bin(candidates[name].whole, entity, time), positive)
-
-    return sorted(names, key=rank)
+    telling = {
+        name: _association(_latest_bin(candidates[name].whole, entity, time), positive) for name in names
+    }
+    ranked = sorted(names, key=telling.__getitem__, reverse=True)
+    return [name for name in ranked if name in chosen] + [name for name in ranked if name not in chosen]
 
 
 def _latest_bin(series: Series, entity: np.ndarray, time: np.ndarray) -> np.ndarray:

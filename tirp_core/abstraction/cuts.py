@@ -69,7 +69,7 @@ def round_down(value: float) -> float:
 def state_words(states: int) -> tuple[str, ...]:
     """Names for 1 to 9 ordered states, from the lowest."""
     pairs = _WORDS[states // 2]
-    middle = ["medium" if pairs else "measured"] * (states % 2)
+    middle = ["medium" if pairs else "measured"] if states % 2 else []
     return (*(low for low, _ in pairs), *middle, *(high for _, high in reversed(pairs)))
 
 
@@ -115,11 +115,13 @@ def _rounded(cuts: np.ndarray, values: np.ndarray) -> tuple[float, ...]:
     room = np.minimum(np.diff(cuts, prepend=-np.inf), spread(values) or 1.0)
 
     def rounded(cut: float, coarsest: int) -> float:
-        for places in range(coarsest, coarsest + 12):
+        # No finer: a cut point is a training value, and in full it could identify someone.
+        for places in range(coarsest, coarsest + 3):
             lower = round(math.floor(cut * 10.0**places + 1e-6) / 10.0**places, places)
             if np.ptp(np.searchsorted(ordered, [lower, cut])) <= _MOVED_BY_ROUNDING * len(values):
                 return lower
-        return cut
+        # Many values tie just below it.
+        return round(lower + 10.0**-places, places)
 
     coarsest = -np.floor(np.log10(room / 10)).clip(-280, 280).astype(int)
     return tuple(sorted(set(map(rounded, cuts.tolist(), coarsest.tolist()))))

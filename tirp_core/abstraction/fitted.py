@@ -15,10 +15,11 @@ from tirp_core.errors import TirpError
 
 STRAY_TEXT = "Values of numeric variables that are not numbers, left out: {}."
 _MOST_SYMBOLS = 500
-_GIVEAWAY, _CONSTANT, _UNIQUE, _SCREENED = (
+_GIVEAWAY, _CONSTANT, _UNIQUE, _IDENTIFIER, _SCREENED = (
     "gives away the outcome",
     "the same for everyone",
     "no text is common",
+    "a record number",
     "screened out",
 )
 
@@ -69,7 +70,7 @@ def fit_variables(training: Training) -> Fitted:
         name: rows
         for name, rows in measured.items()
         if name in settings.cut_points
-        or len(np.unique(cohort.groups[rows.entity[rows.is_first]])) >= training.least_holders
+        or len(np.unique(cohort.groups[rows.entity[rows.is_first]])) >= training.fewest_holders
     }
     suspects = find_giveaways(cohort, training.grid, series)
     giveaways = {name: reason for name, reason in suspects.items() if name not in settings.allow}
@@ -105,6 +106,12 @@ def fit_variables(training: Training) -> Fitted:
             "Allowed, though they seem to give away the outcome: {}.",
         ),
         *listed("constant", left_out(_CONSTANT), "Variables that are the same for everyone, left out: {}."),
+        *listed(
+            "identifiers",
+            left_out(_IDENTIFIER),
+            "Variables that look like record numbers, left out: {}.",
+            "allow",
+        ),
         *listed("unique_texts", left_out(_UNIQUE), "Text variables with no common value, left out: {}."),
         *listed(
             "bounded",
@@ -152,6 +159,8 @@ def _check_names(training: Training, measured: Mapping[str, Series]) -> None:
 def _flaw(candidate: Candidate) -> str:
     if candidate.says_nothing():
         return _CONSTANT
+    if candidate.is_identifier() and candidate.name not in candidate.training.settings.allow:
+        return _IDENTIFIER
     return "" if candidate.is_numeric or candidate.fit().states else _UNIQUE
 
 
@@ -176,6 +185,14 @@ def _symbols(rules: Sequence[Variable], taken: set[str]) -> tuple[tuple[str, ...
 
 
 def _seen(candidate: Candidate, series: Series, load: float, left_out: str) -> Seen:
-    kind = "fixed " * candidate.is_fixed + ("number" if candidate.is_numeric else "text")
+    kind = "number" if candidate.is_numeric else "text"
     stray = series.stray_text if candidate.is_numeric else 0
-    return Seen(candidate.name, kind, candidate.holders, series.size, stray, load, left_out)
+    return Seen(
+        candidate.name,
+        f"fixed {kind}" if candidate.is_fixed else kind,
+        candidate.holders,
+        series.size,
+        stray,
+        load,
+        left_out,
+    )

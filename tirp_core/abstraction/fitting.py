@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from tirp_core.abstraction.cuts import cut_points, round_down, spread, state_words, usual_range
+from tirp_core.abstraction.ranges import rounded_outwards, shared_range, widened
 from tirp_core.abstraction.series import Series, changes, spell
 from tirp_core.abstraction.settings import Settings
 from tirp_core.abstraction.variable import Variable
 from tirp_core.cohort import Bounds, Cohort, TimeGrid, add_time, record_bounds
+from tirp_core.cohort.rarity import fewest_holders
 
 # The least number of training values for each number of states.
 _STATES_BY_VALUES = {1_000: 7, 200: 5, 0: 3}
@@ -19,6 +21,8 @@ _STALE_MULTIPLE, _STALE_QUANTILE = 2, 0.95
 _TREND_MEASUREMENTS = 3
 _STEADY_SHARE = 0.65
 _MOST_TEXTS = 100
+_FEW_IDENTIFIERS = 10
+_TYPICAL_SHARES = (0.05, 0.95)
 _FITTING_ROWS = 200_000
 
 
@@ -36,10 +40,8 @@ class Training:
         return record_bounds(self.cohort, self.grid)
 
     @cached_property
-    def least_holders(self) -> int:
-        """A code that fewer groups have is rare: there is nothing to learn, and it might identify them."""
-        groups = self.cohort.groups.max(initial=0) + 1
-        return 1 if groups < 10 else int(np.clip(groups // 100, 2, 10))
+    def fewest_holders(self) -> int:
+        return fewest_holders(int(self.cohort.groups.max(initial=0)) + 1)
 
     def holders(self, entity: np.ndarray, code: np.ndarray, codes: int) -> np.ndarray:
         """How many groups have each code."""
@@ -49,7 +51,7 @@ class Training:
     def common(self, holders: np.ndarray, most: int) -> np.ndarray:
         """The most widely held codes that are not rare, in their own order."""
         widest = np.argsort(-holders, kind="stable")[:most]
-        return np.sort(widest[holders[widest] >= self.least_holders])
+        return np.sort(widest[holders[widest] >= self.fewest_holders])
 
     def precedes_event(self, entity: np.ndarray, time: np.ndarray) -> np.ndarray:
         """The class of each moment. If all entities are cases, the quarter nearest the event are positive."""
@@ -85,26 +87,31 @@ class Candidate:
         states = settings.states or next(n for least, n in _STATES_BY_VALUES.items() if series.size >= least)
         own = tuple(sorted(set(map(float, settings.cut_points.get(self.name, ())))))
         distinct = np.unique(series.value).tolist()
-        if len(distinct) <= states and not own:
-            return Variable(
+        if len(distinct) <= states and not own and self._are_common(series):
+            rule = Variable(
                 self.name, tuple(map(spell, distinct)), tuple(distinct[1:]), None, self.stale_after
             )
+            return replace(rule, typical_range=(distinct[0], distinct[-1]))
 
         if self.is_fixed:
             smoothing, hysteresis = 1, 0.0
-        margin = hysteresis * spread(series.value)
+        margin = hysteresis and hysteresis * spread(series.value)
+        low, high = self._shared_range
+        typical = np.quantile(series.value, _TYPICAL_SHARES).clip(low, high)
         rule = Variable(
             self.name,
             states=(),
             stale_after=self.stale_after,
-            usual_range=usual_range(series.value),
+            usual_range=widened(low, high),
+            typical_range=rounded_outwards(*typical.tolist()),
             smoothing=smoothing,
             hysteresis=margin and round_down(margin),
         )
         fresh, _ = rule.lifetimes(series)
         values = rule.smoothed(series, fresh)
         positive = self.training.precedes_event(series.entity, series.time)
-        cuts = own or cut_points(values, settings.method, states, positive)
+        # A cut point that only a few entities pass would tell their values.
+        cuts = own or cut_points(values.clip(low, high), settings.method, states, positive)
         return replace(
             rule, states=state_words(len(cuts) + 1), cuts=cuts, trend=self._trend(rule, values, fresh)
         )
@@ -121,6 +128,30 @@ class Candidate:
         first = self.series.take(self.series.is_first)
         from_start = first.time < self.training.bounds.start[first.entity] + self.training.grid.step
         return bool(from_start.all()) and self.load(self.fit()) < 1.5
+
+    def is_identifier(self) -> bool:
+        """Whether it is a record number: a whole number of each entity's own, from one long run of them."""
+        if not (self.is_numeric and self.is_fixed) or self.name in self.training.settings.cut_points:
+            return False
+        values = self.whole.value[self.whole.is_first]
+        distinct = np.unique(values)
+        groups = len(np.unique(self.training.cohort.groups[self.whole.entity]))
+        if len(distinct) < max(_FEW_IDENTIFIERS, 0.8 * groups) or (distinct != np.rint(distinct)).any():
+            return False
+        is_serial = len(distinct) == groups >= 2 * _FEW_IDENTIFIERS and np.ptp(distinct) < 1.5 * groups
+        return bool(is_serial or distinct[0] >= max(10_000, 10 * np.ptp(distinct)))
+
+    @cached_property
+    def _shared_range(self) -> tuple[float, float]:
+        series, training = self.series, self.training
+        values = series.value.clip(*usual_range(series.value))
+        return shared_range(values, training.cohort.groups[series.entity], training.fewest_holders)
+
+    def _are_common(self, series: Series) -> bool:
+        """Whether each value may be a state's name: a point on a short scale, or one that several have."""
+        distinct, code = np.unique(series.value, return_inverse=True)
+        is_shared = self.training.holders(series.entity, code, len(distinct)) >= self.training.fewest_holders
+        return bool((is_shared | ((distinct == np.rint(distinct)) & (np.abs(distinct) <= 10))).all())
 
     def _staleness(self) -> float | None:
         grid, series = self.training.grid, self.series

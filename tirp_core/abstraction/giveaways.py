@@ -10,6 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from tirp_core.abstraction.hindsight import is_coarse_length
 from tirp_core.abstraction.series import Series, by_variable, changes, rows_by_label
 from tirp_core.cohort import Cohort, TimeGrid, record_bounds
 from tirp_core.cohort.time import settled
@@ -68,7 +69,10 @@ class _Guard:
             return None
         if self._separates(self._scores(first), self.is_case[first.entity]):
             return "its first value already tells who will have the event"
-        if not series.texts and self._tells_duration(series, first):
+        is_fixed = not (changes(series.value) & ~series.is_first).any()
+        if is_fixed and self._has_values_of_cases(first):
+            return "some of its values are there from the start, almost only for entities that have the event"
+        if self._tells_duration(first, is_fixed):
             return "its first value already tells when the record ends"
         if not series.texts and self._counts_down(series):
             return "it counts down to the event"
@@ -85,13 +89,25 @@ class _Guard:
             return "having it at the first step already tells who will have the event"
         return None
 
-    def _only_in_cases(self, holders: np.ndarray) -> bool:
+    def _only_in_cases(self, holders: np.ndarray, least_share: float = 0.5) -> bool:
         cases = int(self.is_case[holders].sum())
         controls = len(holders) - cases
-        if 2 * cases < self.cases or controls > 0.02 * min(cases, self.controls):
+        if cases < least_share * self.cases or controls > 0.02 * min(cases, self.controls):
             return False
         chance = _log_ways(self.cases, cases) + _log_ways(self.controls, controls)
         return _log_ways(self.cases + self.controls, len(holders)) - chance > self.surprise
+
+    def _has_values_of_cases(self, first: Series) -> bool:
+        """As a cause of death has, with "none" for the rest, even if many cases have none."""
+        first = first.take(first.time < self.start[first.entity] + self.step)
+        is_case = self.is_case[first.entity]
+        if is_case.all() or not is_case.any():
+            return False
+        code = np.unique(first.value, return_inverse=True)[1]
+        cases, controls = (np.bincount(code, rows) for rows in (is_case, ~is_case))
+        is_unusual = code != controls.argmax()
+        is_pure = (controls <= 0.02 * cases) & (is_case.mean() ** cases < 0.001)
+        return any(self._only_in_cases(first.entity[rows], 1 / 3) for rows in (is_unusual, is_pure[code]))
 
     def _scores(self, first: Series) -> np.ndarray:
         """A measured value as it is; a code's share of cases, with the rare codes taken as one."""
@@ -112,13 +128,21 @@ class _Guard:
         needed = min(max(_TELLTALE_AUROC, _HONEST_AUROC + luck), 0.999)
         return abs(auroc(is_case, scores) - 0.5) + 0.5 >= needed
 
-    def _tells_duration(self, series: Series, first: Series) -> bool:
-        is_fixed = not (changes(series.value) & ~series.is_first).any()
-        if self.is_case[first.entity].sum() >= _FEW_TIMES:
-            first = first.take(self.is_case[first.entity])
+    def _tells_duration(self, first: Series, is_fixed: bool) -> bool:
+        """A time to the event shows in the cases. A length of stay may outlast it, and shows in the rest."""
+        is_case = self.is_case[first.entity]
+        parts = [first.take(is_case), first.take(~is_case), first]
+        if not is_fixed:
+            parts = parts[:1] if is_case.sum() >= _FEW_TIMES else parts[2:]
+        return any(self._mirrors_duration(part, is_fixed) for part in parts)
+
+    def _mirrors_duration(self, first: Series, is_fixed: bool) -> bool:
         start, finish = self.start[first.entity], self.finish[first.entity]
+        if is_fixed and is_coarse_length(first.value, finish - start, bool(first.texts)):
+            return True
         if (
-            first.size < _FEW_TIMES
+            first.texts
+            or first.size < _FEW_TIMES
             or min(len(np.unique(column)) for column in (first.value, finish - start)) < 4
         ):
             return False

@@ -44,12 +44,19 @@ class Variable:
     """How far past a cut point a value must go to change the state."""
     trend: float | None = None
     """The least change that counts as rising or falling; None for no trend states."""
+    typical_range: tuple[float, float] | None = None
+    """Round numbers between which most training values lay."""
 
     def __post_init__(self) -> None:
         cuts = self.cuts or ()
         positive = [amount for amount in (self.stale_after, self.trend) if amount is not None]
         if (
-            not all(map(math.isfinite, [*cuts, *positive, *self.usual_range, self.hysteresis]))
+            not all(
+                map(
+                    math.isfinite,
+                    [*cuts, *positive, *self.usual_range, *(self.typical_range or ()), self.hysteresis],
+                )
+            )
             or min(positive, default=1) <= 0
             or not 1 <= self.smoothing < 2**31
             or self.hysteresis < 0
@@ -73,6 +80,14 @@ class Variable:
             for lane, states, details in lanes
             for level, (state, detail) in enumerate(zip(states, details, strict=True))
         ]
+
+    def is_far(self, values: np.ndarray) -> np.ndarray:
+        """Which values are far outside the training range, as those in another unit often are."""
+        low, high = self.usual_range if any(self.usual_range) else self.typical_range or (0, 0)
+        if low == high:
+            return np.zeros(len(values), bool)
+        reach = (high - low) / 2
+        return (values > high + reach) | (values < (max(low - reach, low / 2) if low > 0 else low - reach))
 
     def spans(self, series: Series) -> Spans:
         """The states' intervals. An entity's last ones end when they go stale, or never."""

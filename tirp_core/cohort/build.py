@@ -162,6 +162,8 @@ def _cut_at_event(cohort: Cohort) -> Cohort:
 
 def _merged(cohort: Cohort) -> Cohort:
     table = cohort.intervals
+    if table.empty:
+        return cohort
     start, end = table["start"].to_numpy(), table["end"].to_numpy(copy=True)
     key = table["entity"].to_numpy(np.int64) * len(table["symbol"].cat.categories) + table["symbol"].cat.codes
     kept = start == end

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tirp_core.cohort.cohort import Cohort
+from tirp_core.cohort.cohort import Cohort, offsets_of
 from tirp_core.cohort.time import SECONDS, Duration, Length, TimeAxis, add_time
 from tirp_core.errors import TirpError
 
@@ -65,29 +65,36 @@ def round_duration(duration: float, axis: TimeAxis) -> float:
 
 def record_bounds(cohort: Cohort, grid: TimeGrid) -> Bounds:
     """Where each record begins and ends. The rule is the same with and without the event."""
-    first, last, beyond = (np.full(len(cohort), np.nan) for _ in range(3))
+    given = cohort.entities
+    start, end, event, stop = (given[name].to_numpy() for name in ("start", "end", "event_time", "stop"))
+    follows = given["event_follows"].to_numpy()
+    if np.isnan(start).any() or np.isnan(end).any() or follows.any():
+        first, last, data_end = _extent_of_data(cohort, grid)
+        start, end = np.where(np.isnan(start), first, start), np.where(np.isnan(end), data_end, end)
+        event = np.where(follows, add_time(last, grid.step), event)
+    return Bounds(start.copy(), np.fmin(end, np.fmin(event, stop)), event.copy())
+
+
+def _extent_of_data(cohort: Cohort, grid: TimeGrid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each entity's first and last time, and the time by which its last data has been seen."""
+
+    def each(extreme: np.ufunc, entity: np.ndarray, times: np.ndarray) -> np.ndarray:
+        offsets, found = offsets_of(entity, len(cohort)), np.full(len(cohort), np.nan)
+        has_rows = np.diff(offsets) > 0
+        found[has_rows] = extreme.reduceat(times, offsets[:-1][has_rows])
+        return found
+
     entity, start, end = (cohort.intervals[name].to_numpy() for name in ("entity", "start", "end"))
     is_open, is_instant = np.isinf(end), start == end
-    np.fmin.at(first, entity, start)
-    np.fmax.at(last, entity, np.where(is_open, start, end))
-    np.fmax.at(beyond, entity[is_instant], add_time(start[is_instant], grid.tick))
+    last = each(np.maximum, entity, np.where(is_open, start, end))
+    beyond = add_time(each(np.maximum, entity[is_instant], start[is_instant]), grid.tick)
     beyond[entity[is_open]] = np.fmax(beyond, add_time(last, grid.step))[entity[is_open]]
 
     measured, time = cohort.measurements["entity"].to_numpy(), cohort.measurements["time"].to_numpy()
-    last_measured = np.full(len(cohort), np.nan)
-    np.fmin.at(first, measured, time)
-    np.fmax.at(last_measured, measured, time)
+    first = np.fmin(each(np.minimum, entity, start), each(np.minimum, measured, time))
+    last_measured = each(np.maximum, measured, time)
     data_end = np.fmax(np.fmax(last, beyond), add_time(last_measured, grid.step))
-
-    given = cohort.entities
-    after_data = add_time(np.fmax(last, last_measured), grid.step)
-    event = np.where(given["event_follows"], after_data, given["event_time"])
-    watched_to = np.where(given["end"].isna(), data_end, given["end"])
-    return Bounds(
-        np.where(given["start"].isna(), first, given["start"]),
-        np.fmin(watched_to, np.fmin(event, given["stop"].to_numpy())),
-        event,
-    )
+    return first, np.fmax(last, last_measured), data_end
 
 
 def _resolution(cohort: Cohort) -> float:

@@ -29,7 +29,7 @@ def entity_table(
     tells_outcomes = follows.any() or not np.isnan(listed_event).all()
     disputed = (
         tells_outcomes
-        & ids.isin(listed)
+        & (listed.get_indexer(ids) >= 0)
         & ~np.isnan(first_events)
         & ~follows
         & (listed_event != first_events)

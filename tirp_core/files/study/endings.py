@@ -31,6 +31,11 @@ def no_endings() -> pd.DataFrame:
     return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in (kinds | {"meaning": "str"}).items()})
 
 
+def among(ids: pd.Series | pd.Index, others: pd.Series | pd.Index) -> np.ndarray:
+    """As `isin`, which is slow for many texts."""
+    return pd.Index(others).unique().get_indexer(ids) >= 0
+
+
 def latest(endings: pd.DataFrame) -> pd.Series:
     """The time by which each had surely come."""
     return endings["time"] + DAY * endings["is_bare"]

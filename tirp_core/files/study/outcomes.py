@@ -8,7 +8,14 @@ from tirp_core.cohort.outcomes import later_events_notice, unrecorded_notice
 from tirp_core.errors import TirpError
 from tirp_core.files.study import follow_up
 from tirp_core.files.study.days import DAY, within_day
-from tirp_core.files.study.endings import column_endings, endings_of, is_plain_class, latest, no_endings
+from tirp_core.files.study.endings import (
+    among,
+    column_endings,
+    endings_of,
+    is_plain_class,
+    latest,
+    no_endings,
+)
 from tirp_core.files.study.entity_columns import entity_columns, joined, lives_by_position
 from tirp_core.files.study.meanings import Meanings
 from tirp_core.files.study.placeholders import ask_about_far_events
@@ -85,10 +92,10 @@ class Outcomes:
                 f"No ID in the events table (such as {absent[0]}) occurs in the data (such as {recorded[0]})."
             )
         self._notices += unrecorded_notice(len(absent), "left out")
-        lists_others = not listed.index.isin(columns["id"]).all() and len(columns) > 0
+        lists_others = not among(listed.index, columns["id"]).all() and len(columns) > 0
         ids = recorded.union(listed.index).difference([*absent, *self.all_left_out])
-        given = listed.reindex(ids).assign(last_seen=seen["last"], is_listed=ids.isin(listed.index))
-        symbols, columns = (found[found["id"].isin(ids)] for found in (symbols, columns))
+        given = listed.reindex(ids).assign(last_seen=seen["last"], is_listed=among(ids, listed.index))
+        symbols, columns = (found[among(found["id"], ids)] for found in (symbols, columns))
         if not self.meanings.is_remembered:
             ask_about_far_events(columns, seen, len(ids), self.mapping, self.axis)
 
@@ -150,9 +157,9 @@ class Outcomes:
         events = endings[endings["meaning"] == "event"]
         follow_up.ask_about_contradictions(given, events, self.meanings)
         life = add_time(given["life_from"].fillna(given["last_seen"]), self._in_time(given["remaining_life"]))
-        is_open = ~given.index.isin(events["id"]) & np.isnan(life)
+        is_open = ~among(given.index, events["id"]) & np.isnan(life)
         is_told = given["class"].notna() | given[["censored", "competing"]].eq(1).any(axis=1)
-        assumed = is_open & self.mapping.all_fail & ~is_told & ~given.index.isin(endings["id"])
+        assumed = is_open & self.mapping.all_fail & ~is_told & ~among(given.index, endings["id"])
         message = "Entities given no outcome, whose records are taken to end in the event: {}."
         self._notices += counted("all_fail", assumed.sum(), message)
         found = pd.DataFrame({"id": given.index, "time": life, "is_bare": False, "column": "", "status": ""})
@@ -202,7 +209,7 @@ class Outcomes:
             return rows.groupby("id")["time"].min().reindex(given.index)
 
         def having(rows: pd.DataFrame) -> np.ndarray:
-            return given.index.isin(rows["id"])
+            return among(given.index, rows["id"])
 
         is_symbol = endings.index.get_level_values(0) == "symbol"
         events, competing, censored = (
@@ -231,7 +238,7 @@ class Outcomes:
         )
 
     def _note_unlabelled(self, given: pd.DataFrame, endings: pd.DataFrame, lists_others: bool) -> None:
-        is_silent = ~given.index.isin(endings["id"]) & given["class"].isna()
+        is_silent = ~among(given.index, endings["id"]) & given["class"].isna()
         if given["class"].notna().any() or (endings["status"] != "").any():
             unlabelled = is_silent & (given["class"].notna().any() | ~given["is_listed"])
             self._notices += counted(

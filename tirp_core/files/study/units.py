@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Notice, id_order, listed
-from tirp_core.cohort.rarity import least_holders
+from tirp_core.cohort.rarity import fewest_holders
 
 _SEVERAL = ""
 
@@ -39,7 +39,7 @@ def units_kept_apart(
     renamed = pd.Categorical(names, sorted(set(names), key=id_order)).take(pair_at)
     holders = measurements.groupby("variable")["id"].nunique()
     # The name of a rare variable might identify someone.
-    common = holders.index[holders >= least_holders(measurements["id"].nunique())]
+    common = holders.index[holders >= fewest_holders(measurements["id"].nunique())]
     return (
         measurements.drop(columns="unit").assign(variable=renamed),
         {name: own for name, own in usual.items() if name in common or name in known},
