@@ -115,7 +115,8 @@ def test_omop_concepts_dates_and_unmatched_codes():
     tables = [
         "person_id,measurement_concept_id,measurement_date,measurement_datetime,value_as_number,"
         "measurement_source_value\n1,11,2024-03-01,2024-03-01 10:00,80,hr\n"
-        "1,0,2024-03-01,2024-03-01 11:00,4,k\n1,0,2024-03-01,2024-03-01 11:00,9,\n2,11,2024-03-01,2024-03-01 10:00,70,hr\n",
+        "1,0,2024-03-01,2024-03-01 11:00,4,k\n1,0,2024-03-01,2024-03-01 11:00,9,\n"
+        "2,11,2024-03-01,2024-03-01 10:00,70,hr\n",
         "person_id,drug_concept_id,drug_exposure_start_date,drug_exposure_end_date\n"
         "1,12,2024-03-01,2024-03-02\n",
         "concept_id,concept_name,vocabulary_id\n11,Heart rate,x\n12,Aspirin,x\n8532,FEMALE,x\n",
