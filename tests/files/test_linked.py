@@ -177,3 +177,15 @@ def test_the_mimic_demo_read_in_blocks(mimic, monkeypatch):
 def test_choosing_items_keeps_the_event_of_an_intervals_file():
     cohort = files.read_intervals(upload(samples.INTERVALS), items=["2"])
     assert (list(cohort.symbols), cohort.is_case.sum()) == (["5"], 1)
+
+
+def test_a_patients_number_is_not_taken_for_a_stays():
+    mapping = files.StudyMapping(
+        (
+            files.TableMapping("stays", ROLES["stays"]),
+            files.TableMapping("ages", {"patient": "id", "age": "fixed"}),
+        )
+    )
+    stays = upload("stay,patient,admitted,left\n1,2,0,9\n2,1,0,9\n", "stays")
+    with pytest.raises(TirpError, match="needs the role group too"):
+        files.read_study([stays, upload("patient,age\n1,30\n2,80\n", "ages")], mapping)

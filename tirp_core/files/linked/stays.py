@@ -35,6 +35,15 @@ def placed_in_stays(tables: list[Table], reader: TimeReader) -> list[Table]:
         table.column_with("id") or not table.column_with("group") for table in tables
     ):
         return tables
+    patient = listing.column_with("group") or ""
+    for table in tables:
+        # Patients and stays are often both numbered from 1, so the IDs alone would not show the slip.
+        if table.find(patient) and table.roles.get(table.require(patient)[0]) == "id":
+            raise TirpError(
+                f"In {listing.name}, each {patient} has stays, so in {table.name} that column needs the role "
+                "group too, and not id.",
+                "roles",
+            )
     stays = _stays(listing, reader)
     return [table if table is listing else _placed(table, stays, listing.name, reader) for table in tables]
 
