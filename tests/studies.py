@@ -41,6 +41,18 @@ def planted_relation(seed, entities=400):
     return _cohort(rows, {"id": range(entities), "event_time": np.where(is_case, length + 1, np.nan)})
 
 
+def warned(seed, entities=120):
+    """Dense random intervals of the symbols 1 to 3. Symbol 4 mostly comes just before an event."""
+    rng = np.random.default_rng(seed)
+    rows, is_case, length = [], np.arange(entities) % 2 == 0, rng.integers(18, 26, entities)
+    for entity, end in enumerate(length):
+        rows += [(entity, 1, 0, 1), (entity, 2, end - 2, end), *_noise(rng, entity, range(1, 4), 9, end)]
+        if rng.random() < (0.9 if is_case[entity] else 0.15):
+            start = end - rng.integers(4, 7) if is_case[entity] else rng.integers(end - 3)
+            rows.append((entity, 4, start, start + 3))
+    return _cohort(rows, {"id": range(entities), "event_time": np.where(is_case, length + 1, np.nan)})
+
+
 def unrelated_outcome(seed, entities=200, stays_a_patient=1):
     """Random intervals and outcomes. One patient's stays share both."""
     rng = np.random.default_rng(seed)

@@ -19,6 +19,8 @@ def naive_summaries(seen, tc, windows):
     first, last = (lambda rows, at=at: rows.iloc[at] if len(rows) else np.nan for at in (0, -1))
     row = [len(value), tc - last(seen["time"]), last(value), last(value.diff()), value.mean(), value.std()]
     row += [value.min(), value.max(), last(value) - value.mean()]
+    fading = np.exp(4 * (seen["time"] - tc) / windows[0])
+    row.append(np.average(value, weights=fading) if len(value) else np.nan)
     for window in windows:
         recent = value[seen["time"] >= tc - window]
         row += [len(recent), recent.mean(), recent.min(), recent.max(), last(recent) - first(recent)]

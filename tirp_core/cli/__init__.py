@@ -24,7 +24,11 @@ _COMMANDS = {
         "compare",
         "Compare patterns with other ways to predict the event, on the same steps.",
     ),
-    "recalibrate": ("recalibrate", "recalibrate", "Fit a model's risks and alarm to another site's outcomes."),
+    "recalibrate": (
+        "recalibrate",
+        "recalibrate",
+        "Fit a model's risks and alarm to another site's outcomes.",
+    ),
     "abstract": ("abstract", "abstract", "Turn measurements into intervals of named states."),
     "mine": ("patterns", "mine", "Find the frequent patterns."),
     "patterns": ("patterns", "study", "Study patterns: their durations, and the event's rate with each."),

@@ -10,7 +10,7 @@ from tirp_core.cohort.time import ROUNDING
 from tirp_core.parallel import kernel
 
 NO_SERIES = of_one_entity([], [])
-WHOLE = ("count", "since", "last", "change", "mean", "spread", "low", "high", "drift")
+WHOLE = ("count", "since", "last", "change", "mean", "spread", "low", "high", "drift", "smooth")
 RECENT = ("count", "mean", "low", "high", "change")
 SUMMARIES = (*WHOLE, *(f"{window}_{name}" for window in ("short", "long") for name in RECENT))
 
@@ -21,7 +21,8 @@ def summarise(
     """The named `SUMMARIES` as [step, summary]. Counts start at 0 and the rest at NaN.
 
     `since` is the time since the last value, `change` its difference from the one before (or from a window's
-    first), and `drift` its difference from the mean. The two windows reach back from each current time.
+    first), and `drift` its difference from the mean. `smooth` is a mean that fades over a quarter of the short
+    window. The two windows reach back from each current time.
     """
     wanted = np.array([SUMMARIES.index(name) for name in names])
     reach = np.array(windows) * (1 + ROUNDING)
@@ -41,13 +42,17 @@ def _summarise(
     table = np.empty((len(tc), len(wanted)), np.float32)
     row = np.empty(len(SUMMARIES))
     first = stop = 0
-    mean = squares = low = high = 0.0
+    mean = squares = low = high = smooth = mass = 0.0
     for step in range(len(tc)):
         if step == 0 or entity[step] != entity[step - 1]:
             first = stop = np.searchsorted(owner, entity[step])
-            mean, squares, low, high = 0.0, 0.0, np.inf, -np.inf
+            mean, squares, low, high, smooth, mass = 0.0, 0.0, np.inf, -np.inf, 0.0, 0.0
         while stop < len(owner) and owner[stop] == entity[step] and time[stop] < tc[step]:
             latest = value[stop]
+            if stop > first:
+                mass *= np.exp(4 * (time[stop - 1] - time[stop]) / windows[0])
+            mass += 1
+            smooth += (latest - smooth) / mass
             stop += 1
             surprise = latest - mean
             mean += surprise / (stop - first)
@@ -57,7 +62,7 @@ def _summarise(
         row[0] = stop - first
         if stop > first:
             row[1], row[2], row[4] = tc[step] - time[stop - 1], value[stop - 1], mean
-            row[6], row[7], row[8] = low, high, value[stop - 1] - mean
+            row[6], row[7], row[8], row[9] = low, high, value[stop - 1] - mean, smooth
         if stop > first + 1:
             row[3], row[5] = value[stop - 1] - value[stop - 2], np.sqrt(squares / (stop - first - 1))
         for window in range(len(windows)):

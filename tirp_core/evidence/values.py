@@ -17,7 +17,10 @@ from tirp_core.evidence.quantiles import round_quantiles
 SCORES = np.linspace(1, 7, 13)
 _SHARES = [NormalDist(4).cdf(score) for score in SCORES]
 _COUNTS = ("count", "short_count", "long_count")
-_SUMMARIES = ("last", "since", *_COUNTS, "short_mean", "short_low", "short_high", "change", "mean", "spread")
+_RECENT = ("short_mean", "short_low", "short_high")
+_SUMMARIES = ("last", "since", *_COUNTS, *_RECENT, "change", "mean", "spread", "smooth")
+# How far the smoothed value is from these, which shows wear or decline whatever the entity's own level.
+_BASELINES = ("mean", "short_mean")
 _SINCE, _COUNTED = 1, slice(2, 2 + len(_COUNTS))
 _LONG_IN_MEMORIES = 3
 
@@ -31,7 +34,9 @@ class Scale(NamedTuple):
 
     @property
     def summaries(self) -> tuple[str, ...]:
-        return _SUMMARIES if self.repeats else _SUMMARIES[:1]
+        return (
+            (*_SUMMARIES, *(f"smooth less {name}" for name in _BASELINES)) if self.repeats else _SUMMARIES[:1]
+        )
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,8 @@ class ValueEvidence:
             table, width = summarise(scores, steps, _SUMMARIES, windows), len(scale.summaries)
             table[:, _SINCE] = 1 / np.sqrt(1 + table[:, _SINCE] / np.float32(self.step))
             table[:, _COUNTED] = np.log1p(table[:, _COUNTED])
+            baselines = table[:, [_SUMMARIES.index(name) for name in _BASELINES]]
+            table = np.hstack([table, table[:, [_SUMMARIES.index("smooth")]] - baselines])
             table[~np.isfinite(table)] = 0
             out[:, column : column + width] = table[:, :width]
             column += width

@@ -162,14 +162,12 @@ def _regression(every: _Rows, leeway: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _fit_timing(rows: _Rows, clock: int, seed: int) -> Additive:
-    """The logarithm of the time to the event, where it came."""
+    """How far off the event was, where it came. Waits far beyond the usual one count as much the same."""
     cases, inputs = np.flatnonzero(rows.remaining > 0), rows.table.shape[1]
     if not len(cases):
         return Additive.constant(0, inputs)
-    target, weights = (
-        np.log(rows.remaining[cases]),
-        rows.time_weights[cases] / rows.time_weights[cases].mean(),
-    )
+    waits, weights = rows.remaining[cases], rows.time_weights[cases] / rows.time_weights[cases].mean()
+    target = 2 * np.tanh(waits / np.quantile(waits, 0.5, weights=weights, method="inverted_cdf"))
     mean = float(np.average(target, weights=weights))
     trees, settings = _tree_settings(rows, _TIME_TREES, seed)
     forest = boost(
@@ -177,7 +175,7 @@ def _fit_timing(rows: _Rows, clock: int, seed: int) -> Additive:
         deal(inputs, clock, seed),
         lambda output: (weights * (mean + output - target), weights),
         trees,
-        settings | {"max_depth": 3, "min_child_weight": 50},
+        settings | {"eta": 2 * settings["eta"], "max_depth": 3, "min_child_weight": 50},
     )
     return Additive.constant(mean, inputs)._replace(forest=forest)
 

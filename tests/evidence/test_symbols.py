@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from tirp_core.evidence.singles import Singles
 
 from tests import naive
-from tirp_core.cohort import SymbolName, fit_grid, pack, scored_steps
-from tirp_core.evidence.values import Values
+from tirp_core.cohort import SymbolName, fit_grid, scored_steps
+from tirp_core.evidence.base import Packed
+from tirp_core.evidence.table import Evidence
 
 MEMORY = 3.0
 NAMES = {
@@ -69,11 +69,12 @@ def lane_columns(own, tc):
 @pytest.mark.parametrize("seed", range(3))
 def test_single_interval_evidence_equals_the_oracle(seed):
     cohort, vocabulary = naive.random_cohort(seed, symbols=4, intervals=12, span=20), [naive.EVENT, *"1234"]
-    records, steps = pack(cohort, fit_grid(cohort), vocabulary), scored_steps(cohort, fit_grid(cohort))
+    packed, steps = (
+        Packed.of(cohort, fit_grid(cohort), vocabulary, ()),
+        scored_steps(cohort, fit_grid(cohort)),
+    )
     steps = steps.take(np.random.default_rng(seed).random(len(steps)) < 0.5)
-    singles = Singles.fit(records, vocabulary, NAMES, Values.fit(cohort, []), 1.0, MEMORY)
-    found = np.zeros((len(steps), len(singles.owners)), np.float32)
-    singles.fill(records, [], steps, found)
+    found = Evidence.fit(packed, NAMES, 1.0, MEMORY).at(packed, steps)
     for row, (entity, tc, elapsed) in enumerate(zip(steps.entity, steps.tc, steps.elapsed, strict=True)):
         seen = [
             (start, min(end, tc), symbol) for start, end, symbol in naive.record(cohort, entity) if start < tc
