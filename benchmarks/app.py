@@ -99,10 +99,11 @@ def pressing(tab, button, result):
 
 
 def long_actions(tab):
-    tab.open("Prepare")
-    tab.main.get_by_text("Patterns", exact=True).click()
-    tab.see("A look at what is frequent")
-    report("Mine on Prepare", pressing(tab, "Mine patterns", "[data-testid=stDataFrame] canvas"))
+    tab.open("Patterns")
+    tab.see("It is complete")
+    tab.main.get_by_role("combobox", name="Counted in").click()
+    tab.page.get_by_role("option", name="Test data").click()
+    report("Study the patterns in the test data", timed(lambda: (tab.settle(), tab.see("It is complete"))))
     tab.open("Evaluate")
     report("Download Evaluate's report", timed(lambda: tab.download("Report")))
     tab.open("Compare")

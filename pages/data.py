@@ -3,7 +3,6 @@
 import streamlit as st
 
 from tirp_app.screens.data import loading, slots
-from tirp_app.screens.data.misfit import ask_about_misfit
 from tirp_app.screens.data.questions import show_reading
 from tirp_app.state.demo import demo_button
 from tirp_app.state.fit import repeated_entities
@@ -87,8 +86,7 @@ with st.container():
         slots.new_slot()
 slots.main_slots()
 with st.container():
-    if not ask_about_misfit():
-        show_reading()
+    show_reading()
 with st.expander("Names, outcomes and the event's symbol"):
     slots.further_slots()
 

@@ -1,7 +1,6 @@
 """From a draft of the study to the study in use: what can be read, and what a change then costs."""
 
 import copy
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ from tirp_app.state.fit import UnseenEntitiesError, check_fit, same_records
 from tirp_app.state.workspace import TRAINING, Workspace
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
-from tirp_core.files.project.uploads import SLOTS, Loaded, Uploads
+from tirp_core.files.project.uploads import HELD_OUT_PERCENT, SLOTS, Loaded, Uploads
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress
 
@@ -55,15 +54,18 @@ def read(before: Loaded, draft: Uploads, saved: EventPredictor | None, progress:
 def _held_out_from(model: EventPredictor, loaded: Loaded, before: Loaded, otherwise: int) -> int:
     """Given a saved model's own training file, the percentage that was held out from the model."""
     assert loaded.whole is not None
-    known = None
-    with suppress(TirpError):
-        known = model.trained_on(loaded.whole).mean()
-    if known is not None and known >= 0.5:
-        return 5 * round(20 * (1 - known))
-    if known is not None and before.whole is None and not loaded.study.train.confirmed:
+    try:
+        whole = model.prepare(loaded.whole)
+    except TirpError:
+        return otherwise
+    for percent in dict.fromkeys([HELD_OUT_PERCENT, *range(0, 55, 5)]):
+        part = Loaded(whole=whole).holding_out(percent, None).train
+        if part is not None and model.trained_on(part).all():
+            return percent
+    if before.whole is None and not loaded.study.train.confirmed:
         raise UnseenEntitiesError(
-            f"The open model was not trained on the entities in {loaded.study.train.tables[0].name}. "
-            "Are they for it to forecast?"
+            f"The open model does not know {loaded.study.train.tables[0].name} as its training data. "
+            "Are these entities for it to forecast?"
         )
     return otherwise
 
@@ -87,6 +89,8 @@ def use(workspace: Workspace, loaded: Loaded) -> None:
             workspace.set_inputs(train=loaded.train, test=loaded.test)
             if training:
                 workspace.jobs[TRAINING] = training
+        if loaded.whole is not None:
+            _drop_absent_variables(workspace.settings.shared, loaded.whole)
         if workspace.model is not None and loaded.study.names != before.study.names:
             workspace.set_model(_renamed(workspace.model, before, loaded))
 
@@ -113,8 +117,6 @@ def _keep_valid_settings(workspace: Workspace, before: Loaded, loaded: Loaded) -
             if set(loaded.study.train.tables) & set(before.study.train.tables):
                 kinds.append("prepare.")
         settings.shared = {key: one for key, one in settings.shared.items() if key.startswith(tuple(kinds))}
-        if whole is not None:
-            _drop_absent_variables(settings.shared, whole)
 
 
 def _drop_absent_variables(settings: dict[str, Any], cohort: Cohort) -> None:

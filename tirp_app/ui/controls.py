@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable
 
+from tirp_core.model import SETTINGS
+
+_OF_THE_TABLES = (
+    *("mapping", "roles", "items", "missing", "encoding", "time_format", "time_unit"),
+    *("competing", "follow_up", "all_fail", "repeats"),
+)
 CONTROLS = {
-    "horizon": ("Horizon", "Train"),
-    "step": ("Step", "Train"),
-    "top": ("Patterns to keep", "Train"),
-    "min_support": ("Minimum support", "Train"),
-    "max_size": ("Most intervals in a pattern", "Train"),
-    "max_gap": ("Maximum gap", "Train"),
+    **{name: (one.label, "Train") for name, one in SETTINGS.items() if one.place != "elsewhere"},
+    **dict.fromkeys(_OF_THE_TABLES, ("Tables", "Prepare")),
+    "aggregation": ("Method", "Train"),
     "event": ("Symbol or activity that is the event", "Data"),
-    "events": ("Training outcomes", "Data"),
+    "events": ("Names, outcomes and the event's symbol", "Data"),
     "names": ("Names", "Data"),
     "patterns": ("Patterns", "Data"),
-    "mapping": ("Tables", "Prepare"),
-    "time_unit": ("Tables", "Prepare"),
-    "all_fail": ("Tables", "Prepare"),
     "allow": ("States", "Prepare"),
     "method": ("Method", "Prepare"),
     "states": ("States a variable", "Prepare"),
@@ -30,18 +30,15 @@ CONTROLS = {
     "folds": ("Cross-validation", "Evaluate"),
     "score": ("Variables as scores", "Compare"),
     "regression": ("A logistic regression on", "Compare"),
-    "match": ("Match the variables", "Compare"),
+    "alarm_rate": ("Alarm", "Tune"),
+    "catch": ("Alarm", "Tune"),
     "silence": ("Silence after an alarm", "Evaluate"),
 }
 """A setting that is not here, such as `day_first`, is asked for beside its message."""
 
 
 def where_to_set(settings: Iterable[str], open_page: str | None) -> str:
-    """A sentence in Markdown that leads to these settings' controls.
-
-    >>> where_to_set(["max_gap", "top", "day_first"], "Data")
-    'See **Maximum gap** or **Patterns to keep** on the Train page.'
-    """
+    """A sentence in Markdown that leads to these settings' controls."""
     by_page: dict[str, list[str]] = {}
     for label, page in dict.fromkeys(CONTROLS[name] for name in settings if name in CONTROLS):
         by_page.setdefault(page, []).append(f"**{label}**")

@@ -146,13 +146,20 @@ def _base(workspace: Workspace, slot: str) -> Uploads:
 
 
 def _read_like_training(slot: str, files: Slot, workspace: Workspace, study: Uploads) -> Slot:
-    """New records may lack outcomes or still be running, which the remembered study allows for."""
-    model, training = workspace.model, study.train
-    if training.tables and (slot == "test" or model is None):
+    """A remembered study asks nothing again, and allows for records that lack outcomes or still run."""
+    model, whole = workspace.model, workspace.loaded.whole
+    if study.train != workspace.loaded.study.train and study.train.tables:
+        # The training files still wait on a question, whose answer will be for both.
         return replace(
-            training, tables=files.tables, events=files.events, drop_bad_rows=False, confirmed=False
+            study.train, tables=files.tables, events=files.events, drop_bad_rows=False, confirmed=False
         )
-    if model is None or (workspace.is_demo and slot == "test"):
+    if whole is not None and (slot == "test" or model is None):
+        remembered, event = whole.study, whole.event_symbol
+    elif model is not None and (slot == "new" or not workspace.is_demo):
+        remembered, event = model.study_, model.event_symbol_
+    else:
         return files
-    remembered = getattr(model, "study_", None) or (workspace.train and workspace.train.study)
-    return replace(files, event=model.event_symbol_, study=json.dumps(remembered) if remembered else None)
+    remembered = remembered or {"tables": [], "event": event}
+    if slot == "new":
+        remembered = remembered | {"all_fail": False}  # those that are still running have not failed
+    return replace(files, study=json.dumps(remembered))

@@ -11,6 +11,7 @@ from tirp_app.runtime import internals
 from tirp_app.screens.data import loading
 from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD, current
 from tirp_app.ui.messages import escape, say
+from tirp_app.ui.navigation import link
 from tirp_app.ui.widgets import remember
 from tirp_core.cohort import EVENT_SYMBOL, Cohort
 from tirp_core.cohort.splits import BY_TIME
@@ -78,7 +79,9 @@ def further_slots() -> None:
                 "SeriesID with EventTime or Class.",
                 help="An events table may also have StartTime, EndTime, Censored and Group.",
             )
-    if uploaded := workspace.loaded.whole or workspace.loaded.given_test:
+    if workspace.loaded.study.train.mapping is not None:
+        link("prepare", "Change what the event is")
+    elif uploaded := workspace.loaded.whole or workspace.loaded.given_test:
         study = loading.latest()
         _field(
             st.text_input,
