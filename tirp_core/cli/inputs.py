@@ -192,6 +192,3 @@ def _as_flags(settings: dict[str, Any]) -> str:
         for value in given if isinstance(given, list) else [given]:
             words += [flags.get(name, name), value]
     return shlex.join(words)
-
-
-Reading = ReadingOptions

@@ -35,8 +35,9 @@ def map_columns(
         read, mapping, further = stated_study(
             Data(tables=tables).slots, reading.saved_mapping(), reading.options()
         )
-        for table in mapping.tables:
-            show(f"{table.name}: " + ", ".join(f"{column}={role}" for column, role in table.roles.items()))
+        for table, own in zip(read, mapping.tables, strict=True):
+            roles = {column: role for column, role in own.roles.items() if role != "ignore" or not table.kind}
+            show(f"{table.name}: " + ", ".join(f"{column}={role}" for column, role in roles.items()))
         cohort = assemble(read, mapping, **further)
     tell(notice for notice in cohort.notices if notice not in cohort.left_out)
     grid = fit_grid(cohort)

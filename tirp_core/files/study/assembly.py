@@ -82,7 +82,12 @@ def assemble(
         )
     if not is_remembered:
         ask_about_follow_up(cohort, mapping)
-    study = replace(meanings.resolved(), units=units, event_name=event_name if is_named else "")
+    study = replace(
+        meanings.resolved(),
+        units=units,
+        day_first=gathered.day_first,
+        event_name=event_name if is_named else "",
+    )
     return replace(cohort, study=study.to_study())
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-_YEAR = 365.25 * 86_400
+from tirp_core.cohort import to_datetimes
 
 
 def first_and_last(intervals: pd.DataFrame, measurements: pd.DataFrame) -> pd.DataFrame:
@@ -20,8 +20,10 @@ def first_and_last(intervals: pd.DataFrame, measurements: pd.DataFrame) -> pd.Da
 
 def ages(births: list[pd.Series], start: pd.Series, name: str) -> pd.DataFrame:
     """Whole years at each record's start. The birth itself would begin the record decades early."""
-    born = pd.concat(births).groupby(level=0).min()
-    years = np.floor((start - born) / _YEAR).dropna()
+    times = pd.DataFrame({"born": pd.concat(births).groupby(level=0).min(), "start": start}).dropna()
+    born, then = (pd.DatetimeIndex(to_datetimes(times[name])) for name in times)
+    is_before_birthday = then.month * 100 + then.day < born.month * 100 + born.day
+    years = pd.Series(then.year - born.year - is_before_birthday, times.index, dtype=float)
     return pd.DataFrame(
         {
             "id": years.index,

@@ -29,6 +29,8 @@ class Gathered(NamedTuple):
     follows_listed: bool
     """Whether a table of stays says who is followed, with or without data."""
     notices: list[Notice]
+    day_first: bool | None
+    """The order of dates, as it was stated or as the dates showed it."""
 
 
 def gather(tables: list[Table], meanings: Meanings, drop_bad_rows: bool) -> Gathered:
@@ -42,6 +44,10 @@ def gather(tables: list[Table], meanings: Meanings, drop_bad_rows: bool) -> Gath
     sources = _mapped_tables(pairs, reader)
     axis = TimeAxis(reader.dated, "" if reader.dated else reader.unit, reader.converted)
 
+    if not axis.dated and (births := mapping.columns("birth")) and reader.examples:
+        raise TirpError(
+            f"{births[0]} has the role birth, but times are plain numbers. For an age, use fixed.", "roles"
+        )
     inputs, outcomes = InputRows(), Outcomes(meanings, axis)
     for table, roles in pairs:
         lives = [] if roles.column("id") else roles.columns("remaining_life")
@@ -49,6 +55,7 @@ def gather(tables: list[Table], meanings: Meanings, drop_bad_rows: bool) -> Gath
     for source in sources:
         outcomes.add(source)
     known = list(dict.fromkeys(outcome for table, _ in pairs for outcome in table.outcomes))
+    offered = list(dict.fromkeys([*known, *(name for table, _ in pairs for name in table.milestones)]))
     with_symbols = [(source.ids, source.symbols) for source in sources if source.symbols is not None]
     meaning_of = meanings.of_symbols({name for _, own in with_symbols for name in own.categories}, known)
     events = [symbol for symbol, meaning in meaning_of.items() if meaning == "event"]
@@ -61,7 +68,7 @@ def gather(tables: list[Table], meanings: Meanings, drop_bad_rows: bool) -> Gath
     notices = [*_settled([table for table, _ in pairs], outcomes, drop_bad_rows), *reader.settle()]
     refuse_respelled([(source.table.name, source.ids.categories.tolist()) for source in sources])
     if (
-        (mapping.event_log or known)
+        (mapping.event_log or offered)
         and with_symbols
         and not (mapping.columns(*EVENT_ROLES) or mapping.all_fail)
     ):
@@ -69,10 +76,12 @@ def gather(tables: list[Table], meanings: Meanings, drop_bad_rows: bool) -> Gath
             pd.DataFrame({"id": ids, "symbol": own}).drop_duplicates().astype("str")
             for ids, own in with_symbols
         )
-        notices += check_event_symbols(pd.concat(held), events, known, meanings)
+        notices += check_event_symbols(pd.concat(held), events, offered, meanings)
     if mapping.event_delay and not mapping.columns("event_flag") and not meanings.is_remembered:
         notices.append(Notice("unused_delay", "The event delay is not used: no column is an event_flag."))
-    return Gathered(inputs, outcomes, [s for s in events if s != EVENT_SYMBOL], _lists_stays(pairs), notices)
+    day_first = reader.found_day_first if mapping.day_first is None else mapping.day_first
+    named = [symbol for symbol in events if symbol != EVENT_SYMBOL]
+    return Gathered(inputs, outcomes, named, _lists_stays(pairs), notices, day_first)
 
 
 def _mapped_tables(pairs: Sequence[tuple[Table, TableMapping]], reader: TimeReader) -> list[MappedTable]:

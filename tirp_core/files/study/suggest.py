@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tirp_core.files.linked.suggestions import with_links
 from tirp_core.files.study import column_names as called
 from tirp_core.files.study.mapping import TableMapping
 from tirp_core.files.study.sample import Sample
@@ -19,7 +20,7 @@ def suggest_roles(table: Table, study: Sequence[Table], stated: Mapping[str, str
         return TableMapping(table.name, {table.columns[0]: "remaining_life"}, table.has_header)
     roles = dict(stated)
     if len(roles) < len(table.columns):
-        roles = _Suggestion(table, study, roles).completed()
+        roles = with_links(_Suggestion(table, study, roles).completed(), table, study, stated)
     return TableMapping(table.name, {column: roles[column] for column in table.columns}, table.has_header)
 
 

@@ -29,10 +29,13 @@ def check_event_symbols(
     if is_unchosen and not meanings.is_remembered:
         kind = "activity" if meanings.mapping.event_log else "symbol"
         offered = counts.index[: is_outcome.sum() or _MOST_OFFERED]
+        answers = [Answer(name, {"event": [name]}) for name in offered]
+        if is_outcome.sum() > 1:
+            answers.append(Answer("The first of these", {"event": list(offered)}))
         raise NeedsOutcomeError(
             f"Choose the {kind} that is the outcome, or several (the first counts): {with_counts(counts)}.",
             meanings.mapping,
-            [Answer(name, {"event": [name]}) for name in offered],
+            answers,
             {str(name): int(count) for name, count in counts.items()},
         )
     if not absent or absent == [EVENT_SYMBOL]:
