@@ -1,11 +1,10 @@
 """Compare: the model against other ways to predict the event, on the same test steps."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
 from tirp_app.screens.data.loading import uploader
+from tirp_app.screens.rivals import choose_rivals
 from tirp_app.state.analyses import COMPARISON
 from tirp_app.state.workspace import current
 from tirp_app.ui.job_display import run_job
@@ -14,10 +13,8 @@ from tirp_app.ui.navigation import open_timeline
 from tirp_app.ui.requirements import UNSUITED, require_data, require_model, require_suitable
 from tirp_app.ui.widgets import chart_row, download, entity_dropdown, remember, reveal_outcome
 from tirp_core.baselines import BASELINES, NEEDS_TORCH, has_torch
-from tirp_core.cohort import Cohort
 from tirp_core.evaluation import MEASURES
 from tirp_core.evaluation.comparison.results import RANKING, Comparison, compare
-from tirp_core.evaluation.comparison.rivals import rivals
 from tirp_core.evaluation.comparison.runs import OURS
 from tirp_core.files import csv_bytes, read_forecast
 from tirp_core.files.project.uploads import Upload
@@ -25,7 +22,7 @@ from tirp_core.views.comparison import curve_charts, difference_chart, entity_ch
 from tirp_core.views.theme import BLUE, translucent
 
 FILES = "compare.files"
-DOUBTS = ("overlap", "one_class", "few_events", "carried", "unforecast")
+DOUBTS = ("overlap", "one_class", "few_events", "carried", "unforecast", "missing_parts")
 ABOUT = {
     OURS: "your model, with its settings",
     "clock": "only the time since the record began",
@@ -40,23 +37,6 @@ GLOSSARY = "\n".join(f"- **{name}**: {about}" for name, about in ABOUT.items())
 
 def keep_forecasts(files: tuple[Upload, ...]) -> None:
     current().settings[FILES] = files
-
-
-def choose_variables(train: Cohort) -> tuple[list[str], list[str]]:
-    """Those to take as scores, and those to regress on."""
-    if not train.is_raw:
-        return [], []
-    variables = current().cached(
-        "variables", lambda: sorted(train.measurements["variable"].unique()), ["train"]
-    )
-    pick, (left, right) = partial(remember, st.multiselect, default=[], options=variables), st.columns(2)
-    with left:
-        scores = pick("Variables as scores", key="compare.scores", placeholder="Such as SOFA or MELD")
-    with right:
-        regression = pick(
-            "A logistic regression on", key="compare.regression", placeholder="Choose variables"
-        )
-    return scores, regression
 
 
 def show_table(comparison: Comparison) -> None:
@@ -153,7 +133,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         )
 if not has_torch():
     st.caption(escape(NEEDS_TORCH))
-scores, regression = choose_variables(train)
+rivals = choose_rivals(train)
 retrain = not workspace.model_uploaded
 result = run_job(
     COMPARISON,
@@ -162,12 +142,12 @@ result = run_job(
         test,
         model,
         baselines=chosen,
-        others=rivals(scores, regression) | {file.name: read_forecast(file.open(), test) for file in files},
+        others=rivals.forecasters() | {file.name: read_forecast(file.open(), test) for file in files},
         retrain=retrain,
         progress=progress,
     ),
     button="Run the comparison",
-    inputs=(tuple(chosen), files, tuple(scores), tuple(regression)),
+    inputs=(tuple(chosen), files, rivals),
 )
 if result is not None:
     show(result)

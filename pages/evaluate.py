@@ -6,12 +6,14 @@ import streamlit as st
 
 from tirp_app.screens.evaluate import tabs
 from tirp_app.screens.evaluate.entities import show_entities
+from tirp_app.screens.evaluate.learnt import show_learnt
 from tirp_app.screens.evaluate.settings import choose_settings
+from tirp_app.screens.evaluate.site import show_site
 from tirp_app.state import analyses
 from tirp_app.state.workspace import current
 from tirp_app.ui.job_display import run_job
 from tirp_app.ui.messages import bullets, message, say
-from tirp_app.ui.requirements import UNSUITED, require_forecast, require_model
+from tirp_app.ui.requirements import UNSUITED, require_model, require_suitable
 from tirp_app.ui.tabs import show_tabs
 from tirp_app.ui.widgets import download, heading, switch
 from tirp_core.evaluation import Evaluation
@@ -24,7 +26,10 @@ TEST, CROSS = "Test data", "Cross-validation"
 
 
 def on_test_data() -> Evaluation:
-    require_forecast("test")
+    require_suitable("test")
+    work = partial(analyses.forecast_to_judge, workspace.results, settings)
+    if run_job("Forecasting", work, inputs=(settings.horizon, settings.at), on=["test", "model"]) is None:
+        st.stop()
     return analyses.evaluation(workspace.results, settings)
 
 
@@ -95,5 +100,7 @@ views = {
     "Who was missed": partial(show_entities, result, has_timelines=source == TEST),
     "Over time": partial(tabs.show_timing, result),
     "Subgroups": partial(tabs.show_subgroups, result),
+    "What it learnt": partial(show_learnt, result),
+    "Another site": partial(show_site, result),
 }
 show_tabs("evaluate.tab", views)

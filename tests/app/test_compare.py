@@ -70,3 +70,19 @@ def test_a_verdict_goes_when_its_file_or_its_models_change(visitor):
         assert "perfect.csv beats tirp" in visitor.text()
         change()
         assert "beats" not in visitor.text()
+
+
+def test_a_clinical_score_is_matched_compared_and_made_the_model():
+    visitor = Visitor(demo=True)
+    visitor.workspace.settings["compare.models"] = []
+    visitor.workspace.model_uploaded = True  # so that it is not trained again
+    visitor.open("compare")
+    visitor.choose("multiselect", "Clinical scores", ["NEWS2"])
+    assert "count as 0: Systolic blood pressure, Consciousness." in visitor.text()
+    visitor.choose("selectbox", "Temperature", "Lactate")
+    assert "cannot be Temperature" in visitor.text()
+    visitor.choose("selectbox", "Temperature", "Temperature")
+    visitor.click("Run the comparison")
+    assert "tirp beats NEWS2" in visitor.text()
+    visitor.click("Use NEWS2 as the model")
+    assert "Resp rate above 24" in [line.text for line in visitor.workspace.model.scorecard_.lines]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.app.driver import dated_visitor, trained_visitor
+from tests.app.driver import Visitor, dated_visitor, trained_visitor
 from tirp_core import evaluate
 
 
@@ -15,7 +15,7 @@ def test_evaluate_shows_the_librarys_figures_on_every_tab(visitor):
     assert visitor.figure("AUROC") == f"{expected.measures['auroc'].value:.3f}"
     assert app.dataframe[0].value["Clock alone"].tolist() == expected.readable()["Clock alone"].tolist()
     assert "Events to judge by: only 9" in visitor.text()
-    for name, charts in {"Ranking": 2, "Calibration": 2, "Alarms": 2, "Over time": 2}.items():
+    for name, charts in {"Ranking": 2, "Calibration": 2, "Alarms": 2, "Over time": 4}.items():
         assert len(visitor.open_tab("evaluate", name).get("plotly_chart")) == charts
     assert len(visitor.open_tab("evaluate", "All figures").dataframe) == 1
     visitor.choose("toggle", "Show the papers' tau and w table", True)
@@ -52,3 +52,26 @@ def test_cross_validation_judges_every_entity(visitor):
     assert not visitor.open("evaluate").metric
     visitor.click("Cross-validate")
     assert f"Cross-validation: {len(visitor.workspace.loaded.whole)} entities" in visitor.text()
+
+
+def test_another_horizon_and_chosen_moments(visitor):
+    visitor.open("evaluate")
+    visitor.choose("text_input", "Judge by the horizon", "10")
+    visitor.choose("text_input", "Judge only at", "20, 25, 30")
+    model, test = visitor.workspace.model, visitor.workspace.test
+    expected = evaluate(model.predict(test, within=10, at=[20, 25, 30]), test, horizon=10)
+    assert visitor.figure("AUROC") == f"{expected.measures['auroc'].value:.3f}"
+    visitor.choose("text_input", "Judge only at", "../moments.csv")
+    assert "not a file's name" in visitor.text()
+
+
+def test_recalibration_can_be_undone():
+    visitor = Visitor(demo=True)
+    trained = visitor.workspace.model
+    assert len(visitor.open_tab("evaluate", "What it learnt").get("plotly_chart")) == 3
+    visitor.open_tab("evaluate", "Another site")
+    assert "No input differs much" in visitor.text()
+    visitor.click("Recalibrate on the test data")
+    assert visitor.workspace.model is not trained and visitor.figure("Observed over expected") == "1.00"
+    visitor.workspace.undo()
+    assert visitor.workspace.model is trained

@@ -64,7 +64,7 @@ def test_the_entity_curve_marks_the_papers_alarm():
     def columns(steps):
         return {"probability": 1.0 * np.isin(steps.tc, [3, 8, 9, 10]), "time_to_event": 0 * steps.tc + 6}
 
-    chart = entity_curve(evaluate(forecast_of(cohort, columns), cohort, tau=2, w=3), 0, {})
+    chart = entity_curve(evaluate(forecast_of(cohort, columns, calibrated=False), cohort, tau=2, w=3), 0, {})
     assert list(chart.data[-1].x) == [9]
     assert [(shape.x0, shape.x1) for shape in chart.layout.shapes] == [(20, 20), (12, 18)]
 

@@ -10,6 +10,7 @@ from tirp_app.state.results import Results, Split
 from tirp_core.cohort import Cohort
 from tirp_core.evaluation import Evaluation, evaluate
 from tirp_core.evaluation.cross_validation import cross_validate
+from tirp_core.evaluation.horizons import horizons_to_judge
 from tirp_core.evaluation.tuner import Tuner
 from tirp_core.evaluation.verdict import verdict
 from tirp_core.model import PatternProfile, profile_pattern
@@ -53,21 +54,37 @@ def pattern_profile(results: Results, candidate: int) -> PatternProfile:
     )
 
 
+def forecast_to_judge(
+    results: Results, settings: EvaluationSettings, progress: Progress = silent
+) -> pd.DataFrame:
+    """The test data's forecast at the chosen moments, within each horizon that is judged."""
+    model = results.trained
+    within = horizons_to_judge(model, settings.horizon)
+    return results.cached(
+        ("forecast to judge", *within, settings.at),
+        lambda: model.predict(results.prepared("test"), progress, within=within, at=settings.at),
+        on=["test", "model"],
+    )
+
+
 def evaluation(results: Results, settings: EvaluationSettings) -> Evaluation:
     return results.cached(
         ("evaluation", settings),
-        lambda: judged(results.forecast("test"), results.prepared("test"), settings),
+        lambda: judged(forecast_to_judge(results, settings), results.prepared("test"), settings),
+        on=["test", "model"],
     )
 
 
 def judged(forecast: pd.DataFrame, cohort: Cohort, settings: EvaluationSettings) -> Evaluation:
-    return evaluate(forecast, cohort, **settings._asdict())
+    """The forecast was made at the chosen moments already."""
+    return evaluate(forecast, cohort, **settings._replace(at=None)._asdict())
 
 
 def cross_validation(
     results: Results, cohort: Cohort, settings: EvaluationSettings, progress: Progress
 ) -> pd.DataFrame:
-    return cross_validate(cohort, results.trained, progress=progress)
+    within = horizons_to_judge(results.trained, settings.horizon)
+    return cross_validate(cohort, results.trained, progress=progress, within=within, at=settings.at)
 
 
 def tuner(results: Results, train: Cohort, progress: Progress = silent) -> Tuner:

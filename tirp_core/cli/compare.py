@@ -13,12 +13,17 @@ from tirp_core.cli.console import progress_bar, show, tell
 from tirp_core.cli.forecasts import SplitBy
 from tirp_core.cli.groups import assignments, given
 from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
+from tirp_core.cli.modelling import Modelling
 from tirp_core.cli.outputs import check_outputs, write
-from tirp_core.cli.train import Modelling
 from tirp_core.cohort import Cohort, hold_out
 from tirp_core.errors import TirpError
 from tirp_core.files import read_forecast, read_patterns
 from tirp_core.model import EventPredictor
+
+Match = Annotated[
+    list[str] | None,
+    Option(metavar="INPUT=VARIABLE[:UNIT]", help="What a clinical score reads, as in temperature=Temp:F."),
+]
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class Splits:
             train, test = hold_out(train, by=self.split_by)
             tell([f"No test data was given, so {len(test):,} of the entities are held out."])
             return train, test
-        test = read_cohort(self.testing, reading, study=train.study)
+        test = read_cohort(self.testing, reading, study=train.study, part="test")
         if (self.train_events or self.train_classes) and not test.is_case.any():
             raise TirpError(
                 "No test entity has the event. Give its outcomes: --test-events or --test-classes."
@@ -78,9 +83,13 @@ def compare(
         list[Path] | None,
         Option("--forecast", help="A forecast of the test data made elsewhere. Repeat for more."),
     ] = None,
-    scores: Annotated[
+    clinical: Annotated[
+        list[str] | None, Option(metavar="NEWS2|qSOFA|SIRS|FILE", help="A clinical score. Repeat for more.")
+    ] = None,
+    match: Match = None,
+    score: Annotated[
         list[str] | None,
-        Option("--score", metavar="VARIABLE", help="A variable as a score. Repeat for more."),
+        Option(metavar="VARIABLE", help="A variable as a score. Repeat for more."),
     ] = None,
     regression: Annotated[
         str | None, Option(metavar="A,B", help="A logistic regression on these variables' latest values.")
@@ -94,6 +103,7 @@ def compare(
     as_json: Annotated[bool, Option("--json", help="Print JSON: {model: {measure: value}}.")] = False,
 ) -> None:
     """Compare patterns with other ways to predict the event, on the same steps."""
+    from tirp_core.evaluation.clinical import ClinicalForecaster
     from tirp_core.evaluation.comparison import experiment as comparison_experiment
     from tirp_core.evaluation.comparison import results as comparison
     from tirp_core.evaluation.comparison.rivals import rivals
@@ -103,7 +113,9 @@ def compare(
     listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows) if patterns else None
     ours = EventPredictor(listed, abstraction=abstracting.abstraction(), **modelling.settings())
     names = None if baselines is None else [] if baselines == "none" else baselines.replace(",", " ").split()
-    others = rivals(scores or (), [name.strip() for name in regression.split(",")] if regression else ())
+    others = rivals(score or (), [name.strip() for name in regression.split(",")] if regression else ())
+    matched = assignments(match, "--match", "temperature=Temp:F")
+    others |= {one.score.name: one for one in (ClinicalForecaster(name, matched) for name in clinical or ())}
     result: comparison.Comparison | comparison_experiment.Experiment
     if folds is not None or grid:
         if splits.testing.files or forecasts or splits.split_by:

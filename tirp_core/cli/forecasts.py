@@ -1,21 +1,22 @@
-"""`tirp predict` and `tirp evaluate`."""
+"""`tirp predict`, and how commands read a model with its data."""
 
-import json
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
-import pandas as pd
 from typer import Argument, Option
 
-from tirp_core.cli.console import progress_bar, say, show, tell
+from tirp_core.cli.console import progress_bar, tell
 from tirp_core.cli.groups import given
 from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort, hold_out
-from tirp_core.files import StudyMapping, atomic_write
-from tirp_core.files.tables.reading import read_table
+from tirp_core.errors import TirpError
+from tirp_core.files.formats.forecasts import read_moments
+from tirp_core.files.project.project_file import is_project
+from tirp_core.forecast.moments import At, names_a_file
 from tirp_core.forecast.table import forecast_notices
-from tirp_core.model import load_model
+from tirp_core.model import EventPredictor, load_model
 
 Model = Annotated[Path, Argument(help="A model file, from `tirp train` or the app.")]
 SplitBy = Annotated[
@@ -28,23 +29,89 @@ SplitBy = Annotated[
 _FIRST_COLUMNS = ("SeriesID", "tc", "probability", "time_to_event", "time_low", "time_high", "time_unit")
 
 
+@dataclass(frozen=True)
+class Scope:
+    """Which of the data's entities, and which of their moments, a command is about."""
+
+    at: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TIME|visits|FILE",
+            help="Only at elapsed times such as 48h, after each new data, or at a table's times.",
+        ),
+    ] = None
+    held_out: Annotated[
+        float, Option("--hold-out", min=0, max=1, help="Only the share that `tirp train` held out.")
+    ] = 0
+    split_by: SplitBy = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(text) for text in self.at or () if names_a_file(text)]
+
+    @property
+    def is_split(self) -> bool:
+        return bool(self.held_out or self.split_by)
+
+    def split(self, cohort: Cohort) -> tuple[Cohort | None, Cohort]:
+        """The entities that were trained on, if some were held out, and those to forecast."""
+        if not self.is_split:
+            return None, cohort
+        return hold_out(cohort, by=self.split_by, **given(share=self.held_out or None))
+
+    def moments(self, cohort: Cohort, reading: ReadingOptions) -> At | None:
+        if not self.at:
+            return None
+        if not self.files:
+            return ",".join(self.at)
+        if len(self.at) > 1:
+            raise TirpError("A table of moments cannot be joined with others.", "at")
+        return read_moments(self.files[0], cohort, day_first=reading.day_first, timezone=reading.timezone)
+
+
+class ModelAndData(NamedTuple):
+    model: EventPredictor
+    cohort: Cohort
+
+
+def read_with_model(path: Path, data: Data, reading: ReadingOptions, part: str) -> ModelAndData:
+    """The data is read as the model's own was. A project alone gives both; `part` says which of its data."""
+    model = load_model(path)
+    if not data.files and is_project(path):
+        data = Data(tables=[path])
+    # Units that are still running must not be taken to fail at their last row.
+    study = model.study_ | {"all_fail": False} if model.study_ and part == "new" else model.study_
+    return ModelAndData(model, read_cohort(data, reading, model.event_symbol_, study, part=part))
+
+
 def predict(
     model: Model,
     data: Data,
     out: Annotated[Path, Option(help="The forecast to write: a row for each entity and step.")],
     reading: ReadingOptions,
+    scope: Scope,
+    within: Annotated[
+        list[str] | None, Option(metavar="TIME", help="Add the column risk_TIME. Repeat for more.")
+    ] = None,
     until: Annotated[
         str | None, Option(help="For records that are still running: forecast up to this time.")
     ] = None,
 ) -> None:
     """Forecast the event at every step of every entity."""
-    check_outputs([out], [model, *data.files, *reading.files])
-    cohort, forecast = _forecast(model, data, reading, until=until)
+    check_outputs([out], [model, *data.files, *reading.files, *scope.files])
+    # The held-out share is drawn by outcome, so the data must then be read just as in training.
+    trained, cohort = read_with_model(model, data, reading, "test" if scope.is_split else "new")
+    _, cohort = scope.split(cohort)
+    if until is not None:
+        cohort = cohort.followed_to(until)
+    with progress_bar() as progress:
+        forecast = trained.predict(cohort, progress, within=within or (), at=scope.moments(cohort, reading))
     notices = forecast_notices(forecast)
     tell(notices)
-    if until is None and (cohort.event_log or any(notice.kind == "stepless" for notice in notices)):
+    stops_short = any(notice.kind in ("stepless", "unscored_moments") for notice in notices)
+    if until is None and (cohort.event_log or stops_short):
         tell(["Forecasts stop where each record's data does. For records still running, give --until."])
-    if not forecast["calibrated"].all():
+    if not trained.calibrated:
         tell(["This model aggregates by a rule, so `probability` is a score that ranks, not a risk."])
     if cohort.axis.converted:
         forecast["tc"] = forecast["tc"].dt.tz_localize("UTC")
@@ -52,79 +119,9 @@ def predict(
     write(forecast[[*first, *forecast.columns.drop(first)]], out)
 
 
-def evaluate(
-    model: Model,
-    data: Data,
-    reading: ReadingOptions,
-    tau: Annotated[
-        list[int] | None, Option(min=1, help="Steps above the threshold that make an alarm.")
-    ] = None,
-    w: Annotated[list[str] | None, Option(help="How far from its estimate the event may fall.")] = None,
-    horizon: Annotated[str | None, Option(help="Judge by this horizon instead of the model's.")] = None,
-    threshold: Annotated[
-        float | None, Option(help="Alarm above this instead of the model's threshold.")
-    ] = None,
-    silence: Annotated[
-        str | None, Option(help="The quiet time after an alarm; by default the horizon.")
-    ] = None,
-    resamples: Annotated[
-        int | None, Option(min=0, max=10_000, help="Resamples for the confidence intervals; 0 for none.")
-    ] = None,
-    train_events: Annotated[
-        Path | None, Option(help="The training events table, to check for groups on both sides.")
-    ] = None,
-    held_out: Annotated[
-        float, Option("--hold-out", min=0, max=1, help="Judge only the share that `tirp train` held out.")
-    ] = 0,
-    reference: Annotated[
-        bool, Option("--reference", help="Run the papers' protocol with the thresholds of their code.")
-    ] = False,
-    report: Annotated[Path | None, Option(help="Also write a self-contained HTML report.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON instead of tables.")] = False,
-) -> None:
-    """Judge a model's forecasts against what happened."""
-    from tirp_core.evaluation import evaluate as judge
+def __getattr__(name: str) -> object:
+    if name != "evaluate":
+        raise AttributeError(name)
+    from tirp_core.cli.evaluate import evaluate
 
-    check_outputs([report], [model, train_events, *data.files, *reading.files])
-    trained_groups = _groups(train_events, reading) if train_events else None
-    cohort, forecast = _forecast(model, data, reading, held_out)
-    if trained_groups is None and not held_out and (cohort.entities["group"] != "").any():
-        tell(["A model file names no groups. Give --train-events to check that none was trained on."])
-    settings = given(tau=tau, w=w, horizon=horizon, threshold=threshold, silence=silence, resamples=resamples)
-    evaluation = judge(forecast, cohort, train=trained_groups, reference=reference, **settings)
-    if as_json:
-        tell(evaluation.notices)
-    with progress_bar() as progress:
-        progress("Working out the figures", 0.5)
-        text = json.dumps(evaluation.to_dict(), indent=2) if as_json else str(evaluation)
-    show(text)
-    if report:
-        from tirp_core.views.report import html_report
-
-        with atomic_write(report) as file:
-            file.write(html_report(evaluation).encode())
-        say(f"Wrote {report}.")
-
-
-def _forecast(
-    path: Path, data: Data, reading: ReadingOptions, held_out: float = 0, until: str | None = None
-) -> tuple[Cohort, pd.DataFrame]:
-    model = load_model(path)
-    cohort = read_cohort(data, reading, model.event_symbol_)
-    if held_out:
-        _, cohort = hold_out(cohort, held_out)
-    if until is not None:
-        cohort = cohort.followed_to(until)
-    prepared = model.prepare(cohort)
-    with progress_bar() as progress:
-        return prepared, model.predict(prepared, progress)
-
-
-def _groups(path: Path, reading: ReadingOptions) -> list[str]:
-    """The groups of an events table, in the column that the flags name or else in Group."""
-    table = read_table(path)
-    mapped = StudyMapping.load(reading.mapping).tables if reading.mapping else ()
-    roles = [*reading.chosen_roles.items(), *(pair for each in mapped for pair in each.roles.items())]
-    named = (column.rpartition(":")[2] for column, role in roles if role == "group")
-    (column,) = table.require(next(filter(table.find, named), "Group"))
-    return table.labels(column, required=False).dropna().unique().tolist()
+    return evaluate

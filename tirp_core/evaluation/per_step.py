@@ -9,11 +9,10 @@ from tirp_core.metrics import (
     Ranking,
     calibration_intercept,
     calibration_line,
-    log_odds,
-    logistic,
     ratio,
     threshold_counts,
 )
+from tirp_core.metrics.odds import expit, logit
 
 _CURVE_POINTS = 300
 _CALIBRATION_BANDS = 8
@@ -94,16 +93,16 @@ def _calibration(
     entity: np.ndarray, labels: np.ndarray, probability: np.ndarray, weights: np.ndarray, bootstrap: Bootstrap
 ) -> dict[str, Estimate]:
     """Each resample's intercept and slope are one Newton step from the data's, which needs only sums."""
-    x = log_odds(probability)
+    x = logit(probability)
 
     def sums(fitted: np.ndarray) -> np.ndarray:
         error, spread = weights * (labels - fitted), weights * fitted * (1 - fitted)
         return bootstrap.totals(entity, error, error * x, spread, spread * x, spread * x * x)
 
     shift = calibration_intercept(labels, probability, weights)
-    error, _, spread, _, _ = sums(logistic(x + shift))
+    error, _, spread, _, _ = sums(expit(x + shift))
     intercept, slope = calibration_line(labels, probability, weights)
-    e0, e1, s0, s1, s2 = sums(logistic(intercept + slope * x))
+    e0, e1, s0, s1, s2 = sums(expit(intercept + slope * x))
     observed, expected = bootstrap.totals(entity, weights * labels, weights * probability)
     return {
         "observed_over_expected": Estimate(ratio(observed, expected)),

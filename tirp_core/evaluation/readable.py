@@ -50,7 +50,8 @@ def description(result: Evaluation) -> str:
         sentences.append(f"The aggregation is {info.aggregation}.")
     if not info.calibrated:
         sentences.append("The forecast is a score that ranks, not a calibrated risk.")
-    sentences.append(f"The alarm is on at a {level}, and sounds at most once in {words(result.silence)}.")
+    if result.threshold < 1:
+        sentences.append(f"The alarm is on at a {level}, and sounds at most once in {words(result.silence)}.")
     if resamples := result.bootstrap.resamples:
         resampled = "groups" if cohort.groups.max() + 1 < len(cohort) else "entities"
         sentences.append(f"Ranges are 95% intervals from {resamples:,} resamples of {resampled}.")
@@ -138,16 +139,23 @@ def labelled_steps(result: Evaluation) -> pd.DataFrame:
     )
 
 
-def as_text(result: Evaluation) -> str:
+def as_text(result: Evaluation, subgroups: dict[str, pd.DataFrame] | None = None) -> str:
     tables = {"": summary(result), "What the model's parts carry\n": reduced(result)}
     if len(result.by_horizon) > 1:
         tables["By horizon\n"] = breakdown(result.by_horizon, result.unit)
     tables["By elapsed time\n"] = breakdown(result.by_elapsed, result.unit)
+    for name, groups in (subgroups or {}).items():
+        tables[f"By {name}\n"] = breakdown(groups, result.unit, name)
     if result.shows_papers:
         tables["The papers' protocol (chance is what random scores get, not 0.5)\n"] = papers(result)
     judged = verdict(result)
     parts = [
-        textwrap.fill(" ".join([judged.headline, *judged.reasons]), 100),
+        "\n".join(
+            [
+                judged.headline,
+                *(textwrap.fill(f"- {one}", 100, subsequent_indent="  ") for one in judged.reasons),
+            ]
+        ),
         textwrap.fill(description(result), 100),
         *(textwrap.fill(f"Note: {notice}", 100) for notice in result.notices),
         *(title + table.to_string(index=False) for title, table in tables.items() if len(table)),

@@ -5,6 +5,7 @@ import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps, counted
 from tirp_core.errors import TirpError
+from tirp_core.forecast.base import before_gap
 from tirp_core.forecast.moments import At, Moments, steps_at
 from tirp_core.forecast.table import ForecastInfo
 
@@ -52,14 +53,10 @@ def judged_rows(
             (np.diff(expected.offsets) - np.diff(rows.take(is_judged).offsets)).clip(0).sum(),
             "Scored steps that the forecast lacks: {}. An entity without any counts as never alarmed.",
         )
-    is_judged &= outside_gap(rows, info.gap)
+    is_judged &= before_gap(rows, info.gap)
     if not is_judged.any():
         raise TirpError("Every row of the forecast lies in the gap before its event.", "gap")
     return is_judged, notices
-
-
-def outside_gap(steps: Steps, gap: float | None) -> np.ndarray:
-    return ~(steps.remaining < (gap or 0))
 
 
 def latest_rows(entity: np.ndarray, time: np.ndarray, steps: Steps, inclusive: bool) -> np.ndarray:

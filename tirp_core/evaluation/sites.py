@@ -7,6 +7,7 @@ import pandas as pd
 from tirp_core.cohort import Cohort, TimeGrid
 from tirp_core.forecast.data_profile import DataProfile, InputProfile
 
+CALIBRATION = ("observed_over_expected", "calibration_intercept", "calibration_slope")
 # A difference is named if it is this large, and at least `_ERRORS` standard errors.
 _SHIFT, _SHARE, _RATE, _ERRORS = 0.5, 0.2, 2.0, 3.0
 _UNIT_SHIFT, _UNIT_FACTOR = 4.0, 3.0

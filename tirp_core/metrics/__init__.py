@@ -6,8 +6,6 @@ from tirp_core.metrics.calibration import (
     calibration_intercept,
     calibration_line,
     calibration_slope,
-    log_odds,
-    logistic,
     net_benefit,
 )
 from tirp_core.metrics.ranking import (
@@ -32,8 +30,6 @@ __all__ = [
     "calibration_line",
     "calibration_slope",
     "event_peaks",
-    "log_odds",
-    "logistic",
     "net_benefit",
     "ratio",
     "same_time_auroc",

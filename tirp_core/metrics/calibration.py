@@ -3,26 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tirp_core.metrics.odds import expit, logit
 from tirp_core.metrics.ranking import threshold_counts
 from tirp_core.metrics.ratios import as_arrays, ratio
-
-_SMALLEST_PROBABILITY = 1e-9
 
 
 def brier(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> float:
     """The mean squared error of the probabilities."""
     labels, probabilities, weights = as_arrays(labels, probabilities, weights)
     return float(ratio((weights * (probabilities - labels) ** 2).sum(), weights.sum()))
-
-
-def log_odds(probabilities: np.ndarray) -> np.ndarray:
-    inside = np.clip(probabilities, _SMALLEST_PROBABILITY, 1 - _SMALLEST_PROBABILITY)
-    return np.log(inside / (1 - inside))
-
-
-def logistic(x: np.ndarray) -> np.ndarray:
-    """The reverse of `log_odds`."""
-    return (1 + np.tanh(x / 2)) / 2
 
 
 def calibration_slope(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> float:
@@ -35,11 +24,11 @@ def calibration_intercept(
 ) -> float:
     """What must be added to all log-odds for as many events to be expected as were observed. 0 is ideal."""
     labels, probabilities, weights = as_arrays(labels, probabilities, weights)
-    observed, x, shift = weights[labels].sum(), log_odds(probabilities), 0.0
+    observed, x, shift = weights[labels].sum(), logit(probabilities), 0.0
     if not (observed and weights[~labels].any()):
         return np.nan
     for _ in range(100):
-        fitted = logistic(x + shift)
+        fitted = expit(x + shift)
         # A whole Newton step can overshoot when the event is rare.
         step = np.clip((observed - weights @ fitted) / (weights @ (fitted * (1 - fitted))), -1, 1)
         shift += step
@@ -53,7 +42,7 @@ def calibration_line(
 ) -> tuple[float, float]:
     """Intercept and slope of the labels' logistic regression on the log-odds; NaN unless classes overlap."""
     labels, probabilities, weights = as_arrays(labels, probabilities, weights)
-    x = log_odds(probabilities)
+    x = logit(probabilities)
     positive, negative = x[labels & (weights > 0)], x[~labels & (weights > 0)]
     if not (
         len(positive)
@@ -68,11 +57,11 @@ def calibration_line(
         z = line @ design
         return float((weights * (np.log1p(np.exp(-np.abs(z))) + z.clip(0) - labels * z)).sum())
 
-    flat, ideal = np.array([[log_odds(np.average(labels, weights=weights)), 0], [0, 1]])
+    flat, ideal = np.array([[logit(np.average(labels, weights=weights)), 0], [0, 1]])
     line = min(flat, ideal, key=loss)
     least = loss(line)
     for _ in range(100):
-        fitted = logistic(line @ design)
+        fitted = expit(line @ design)
         curvature = design * (weights * fitted * (1 - fitted)) @ design.T
         step = np.linalg.lstsq(curvature, design @ (weights * (labels - fitted)))[0]
         if np.abs(step).max() < 1e-6:

@@ -55,7 +55,7 @@ def calibration(result: Evaluation) -> Figure:
     made.add_shape(type="line", x0=0, y0=0, x1=top, y1=top, line=GUIDE)
     _lines(made, table, "predicted", "observed", mode="lines+markers")
     own = table[table["forecast"] == curves.FORECAST]
-    return made.update_traces(error_y=_bars(own, "observed"), selector=0)
+    return made.update_traces(error_y=error_bars(own, "observed"), selector=0)
 
 
 def net_benefit(result: Evaluation) -> Figure:
@@ -137,7 +137,7 @@ def _subgroup_chart(table: pd.DataFrame, measure: str, overall: float) -> Figure
         mode="markers",
         name="",
         marker={"color": BLUE, "size": 10, "symbol": np.where(table["small"], "circle-open", "circle")},
-        error_x=_bars(table, measure),
+        error_x=error_bars(table, measure),
     )
     if math.isfinite(overall):
         made.add_vline(overall, line=GUIDE)
@@ -200,14 +200,14 @@ def why_not(result: Evaluation, chart: str) -> str | None:
     return None
 
 
-def _bars(table: pd.DataFrame, measure: str) -> dict[str, Any]:
+def error_bars(table: pd.DataFrame, measure: str) -> dict[str, Any]:
     value, low, high = (table[measure + end] for end in ("", "_low", "_high"))
     return {"array": high - value, "arrayminus": value - low, "color": translucent(BLUE, 0.5), "width": 0}
 
 
 def _with_bars(made: Figure, x: pd.Series, table: pd.DataFrame, measure: str) -> Figure:
     style = {"name": curves.FORECAST, "line": STYLES[curves.FORECAST], "mode": "lines+markers"}
-    return made.add_scatter(x=x, y=table[measure], error_y=_bars(table, measure), **style)
+    return made.add_scatter(x=x, y=table[measure], error_y=error_bars(table, measure), **style)
 
 
 def _lines(made: Figure, table: pd.DataFrame, x: str, y: str, **options: Any) -> Figure:

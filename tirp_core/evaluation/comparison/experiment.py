@@ -104,7 +104,7 @@ def experiment(
         shared: dict[str, dict[str, Run]] = {}
         for place, (setting, variant) in enumerate(variants.items(), fold * len(variants)):
             report = part(progress, place / (folds * len(variants)), (place + 1) / (folds * len(variants)))
-            key = repr((variant.horizon, variant.step, variant.abstraction, variant.seed))
+            key = repr((variant.horizon, variant.step, variant.gap, variant.abstraction, variant.seed))
             models: dict[str, Forecaster] = {OURS: variant}
             if key not in shared:
                 models |= baselines_like(variant, names) | set_like(variant, others or {})

@@ -17,9 +17,9 @@ from tirp_core.evaluation.comparison.runs import OURS, Run, baselines_like, on_s
 from tirp_core.evaluation.guards import bootstrap_for, outcome_notices
 from tirp_core.evaluation.measures import MEASURES, flat
 from tirp_core.evaluation.per_step import step_measures
-from tirp_core.evaluation.rows import outside_gap
 from tirp_core.evaluation.timing import time_measures
 from tirp_core.forecast import Forecaster
+from tirp_core.forecast.base import before_gap
 from tirp_core.forecast.table import ForecastInfo, duration_unit, forecast_info
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress, part, silent
@@ -216,7 +216,7 @@ def judge(
     if info is None:
         raise TirpError(next(iter(runs.values())).error or "No test entity has a step to score.")
     steps = scored_steps(test, info.grid)
-    steps = steps.take(outside_gap(steps, info.gap))
+    steps = steps.take(before_gap(steps, info.gap))
     if not len(steps):
         raise TirpError("No test entity has a step to score.")
     notices = [

@@ -14,7 +14,8 @@ from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.evaluation.rows import latest_rows
 from tirp_core.forecast.sampling import sample_steps
-from tirp_core.metrics import auroc, logistic
+from tirp_core.metrics import auroc
+from tirp_core.metrics.odds import expit
 from tirp_core.progress import Progress
 
 _ROWS, _MOST_TEXTS, _TAIL = 200_000, 20, 0.005
@@ -114,7 +115,7 @@ class RegressionForecaster(Baseline):
 
     def _forecast(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:
         design = self._design(measured(cohort, self.variables, "regression"), steps)
-        return {"probability": logistic(design @ self.weights_ + self.intercept_)}
+        return {"probability": expit(design @ self.weights_ + self.intercept_)}
 
     def _design(self, series: list[Series], steps: Steps) -> np.ndarray:
         columns = [term.columns(one, steps) for term, one in zip(self.terms_, series, strict=True)]

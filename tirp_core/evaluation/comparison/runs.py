@@ -38,20 +38,18 @@ def baselines_like(ours: EventPredictor, names: Iterable[str] | None = None) -> 
     names = list(BASELINES if names is None else names)
     if unknown := [name for name in names if name not in BASELINES]:
         raise TirpError(f"There is no comparison model '{unknown[0]}'. Choose from {', '.join(BASELINES)}.")
-    return {
-        name: BASELINES[name](
-            horizon=ours.horizon, step=ours.step, abstraction=ours.abstraction, seed=ours.seed
-        )
-        for name in names
-    }
+    return set_like(
+        ours, {name: BASELINES[name](abstraction=ours.abstraction, seed=ours.seed) for name in names}
+    )
 
 
 def set_like(ours: EventPredictor, others: Mapping[str, Forecaster]) -> dict[str, Forecaster]:
-    """Copies of the others that take the horizon and the step of ours, unless they have their own."""
+    """Copies of the others that take the horizon, step and gap of ours, unless they have their own."""
     copies = {name: copy(model) for name, model in others.items()}
     for model in copies.values():
         model.horizon = ours.horizon if model.horizon is None else model.horizon
         model.step = ours.step if model.step is None else model.step
+        model.gap = ours.gap if model.gap is None else model.gap
     return copies
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tirp_core.cohort import Cohort, Notice
+from tirp_core.cohort import Cohort
 from tirp_core.evaluation import Evaluation
 from tirp_core.evaluation.participants import outcomes
 from tirp_core.views.words import Words
@@ -49,16 +49,12 @@ def flow(result: Evaluation, train: Cohort | None, words: Words) -> Flow:
 
 
 def _files(parts: list[Cohort], words: Words) -> Box:
-    count = sum(map(len, parts)) + sum(notice.count for notice in _exclusions(parts[0]))
+    count = sum(map(len, parts)) + sum(notice.count for notice in parts[0].left_out)
     return Box(f"In the files: {words.count(count)}", [], _left_out(parts[0]))
 
 
 def _left_out(cohort: Cohort) -> list[str]:
-    return [str(notice) for notice in _exclusions(cohort)]
-
-
-def _exclusions(cohort: Cohort) -> list[Notice]:
-    return [notice for notice in cohort.notices if notice.message.startswith("Entities left out")]
+    return [str(notice) for notice in cohort.left_out]
 
 
 def _outcomes(cohort: Cohort, members: np.ndarray, words: Words) -> list[str]:

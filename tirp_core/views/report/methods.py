@@ -6,14 +6,29 @@ from importlib.metadata import version
 import pandas as pd
 
 from tirp_core.cohort import Cohort
+from tirp_core.cohort.notices import first_few
 from tirp_core.evaluation import Evaluation
 from tirp_core.model import EventPredictor
+from tirp_core.model.aggregation import SCORECARD
+from tirp_core.model.described import settings_of
+from tirp_core.scorecard import Line
 
 _PACKAGES = ("tirp-explorer", "numpy", "pandas", "numba", "scipy", "scikit-learn")
 
 
-def methods(result: Evaluation, model: EventPredictor | None, train: Cohort | None) -> list[str]:
+def methods(result: Evaluation, train: Cohort | None) -> list[str]:
     paragraphs = [_task(result), _data(result, train), _judging(result)]
+    return [" ".join(sentences) for sentences in paragraphs if sentences]
+
+
+def model_methods(model: EventPredictor) -> list[str]:
+    notices = [str(notice) for notice in model.notices_]
+    paragraphs = [
+        _inputs(model),
+        _form(model),
+        [_threshold(model)],
+        ["Training noted:", *notices] if notices else [],
+    ]
     return [" ".join(sentences) for sentences in paragraphs if sentences]
 
 
@@ -28,8 +43,84 @@ def settings_table(result: Evaluation, model: EventPredictor | None) -> pd.DataF
         "Silence": words(result.silence),
         "Resamples, and their seed": f"{result.bootstrap.resamples:,}, {result.seed}",
     }
+    if model is not None:
+        rows |= _model_settings(model)
     versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in _PACKAGES)]
     return pd.DataFrame([*rows.items(), ("Software", ", ".join(versions))], columns=["Setting", "Value"])
+
+
+def _model_settings(model: EventPredictor) -> dict[str, str]:
+    rows = {}
+    for holder in (model, model.aggregation_):
+        for name, setting in settings_of(holder).items():
+            value = getattr(holder, name)
+            if name in ("horizon", "step", "gap", "threshold", "rule", "card") or value in (None, (), []):
+                continue
+            several = value if isinstance(value, list | tuple) else [value]
+            rows[setting.label] = "; ".join(
+                one.to_json() if isinstance(one, Line) else str(one) for one in several
+            )
+    return rows
+
+
+def _inputs(model: EventPredictor) -> list[str]:
+    sentences = ["A forecast used only what was known before its time."]
+    if model.card:
+        return [*sentences, "A line whose variable was not yet measured gave no points."]
+    states = model.abstraction_.names_ if model.abstraction_ else {}
+    if recorded := [symbol for symbol in model.vocabulary_[1:] if symbol not in states]:
+        sentences.append(f"Kinds of recorded interval offered to the model: {len(recorded):,}.")
+    if states and model.abstraction_:
+        sentences.append(
+            f"Measured variables offered: {first_few(list(model.abstraction_.variables_), 60)}. Their values "
+            "were also turned into intervals of states, by cut points from the training data. Nothing was "
+            "imputed, and whether and when a variable was measured was itself an input."
+        )
+    source = "mined from the training cases" if model.patterns is None else "given"
+    return [
+        *sentences,
+        f"Patterns were {source}; {len(model.patterns_):,} of {len(model.candidates_):,} were kept.",
+    ]
+
+
+def _form(model: EventPredictor) -> list[str]:
+    card, how = model.scorecard_, model.aggregation_.name
+    if not model.calibrated:
+        return [
+            f"Each pattern under way gave a chance of completing, and these were joined by the rule '{how}'."
+        ]
+    if card is None or model.figures_ is None:
+        return ["A learned model joined the patterns with summaries of each variable."]
+    if model.card:
+        return [
+            f"A written card of {len(card.lines)} lines kept its points; only the risk at each total was "
+            "fitted."
+        ]
+    sentences = [
+        f"A scorecard of {len(card.lines)} lines with whole points was chosen, and calibrated, by "
+        f"{model.figures_.folds}-fold cross-validation within the training entities."
+    ]
+    if how != SCORECARD:
+        sentences.append(
+            "Finer detail from a ridge regression and boosted trees was added for what it earned there."
+        )
+    return [*sentences, "Training steps were sampled, with weights that kept the event's own rate."]
+
+
+def _threshold(model: EventPredictor) -> str:
+    how = model.aggregation_
+    if model.threshold_ >= 1:
+        return "The model sounds no alarm."
+    if how.threshold is not None:
+        return "The alarm threshold was set by the user."
+    if how.alarm_rate is not None:
+        aim = "keep to a given rate of alarms"
+    elif how.catch is not None:
+        aim = f"catch {how.catch:.0%} of the events"
+    else:
+        aim = "catch the most events beyond what the elapsed time alone catches with as many false alarms"
+    is_local = any(notice.kind == "recalibrated" for notice in model.notices_)
+    return f"The alarm threshold was chosen {'on local outcomes' if is_local else 'out of fold'}, to {aim}."
 
 
 def _task(result: Evaluation) -> list[str]:

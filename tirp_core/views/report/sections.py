@@ -9,16 +9,20 @@ from plotly.graph_objects import Figure
 
 from tirp_core.cohort import Cohort
 from tirp_core.cohort.attributes import NOT_RECORDED, PERIOD, entity_labels, fixed_attributes
-from tirp_core.evaluation import MEASURES, Evaluation, readable
+from tirp_core.evaluation import MEASURES, Evaluation, readable, sites
 from tirp_core.evaluation.comparison.results import Comparison
+from tirp_core.evaluation.importance import Importance
 from tirp_core.evaluation.participants import cohort_table
 from tirp_core.model import EventPredictor
+from tirp_core.views import importance
 from tirp_core.views.evaluation import CHARTS, PROTOCOL, why_not
+from tirp_core.views.model_summary import card_in_words
 from tirp_core.views.report.flow import Flow, flow
-from tirp_core.views.report.methods import methods, settings_table
+from tirp_core.views.report.methods import methods, model_methods, settings_table
+from tirp_core.views.scorecard import scorecard_sheet
 from tirp_core.views.words import Words
 
-_MOST_ATTRIBUTES, _MOST_GROUPS = 6, 12
+_MOST_ATTRIBUTES, _MOST_GROUPS, _MOST_VARIABLES, _MOST_DIFFERENCES = 6, 12, 5, 10
 _OVER_TIME = ("accuracy_by_horizon", "calibration_by_horizon", "accuracy_by_elapsed", "time_error")
 
 
@@ -35,6 +39,8 @@ class Section:
     tables: list[pd.DataFrame] = field(default_factory=list)
     charts: list[Illustration] = field(default_factory=list)
     flow: Flow | None = None
+    sheet: str = ""
+    """HTML that is escaped already."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,14 @@ class Sections:
     def all(self) -> list[Section]:
         sections = [
             self.participants(),
-            Section("Methods", methods(self.result, self.model, self.train)),
+            Section("Methods", methods(self.result, self.train)),
+            self.the_model(),
+            self.scorecard(),
             self.results(),
             self.over_time(),
             self.subgroups(),
+            self.learnt(),
+            self.site(),
             self.rivals(),
             self.papers(),
             Section("Settings and versions", tables=[settings_table(self.result, self.model)]),
@@ -70,6 +80,36 @@ class Sections:
         table = cohort_table(self.result.cohort, self.result.info.grid).rename(columns=self.words.say)
         table.iloc[0, 0] = self.words.say("Entities")
         return Section("Who was studied", [about], [table], flow=flow(self.result, self.train, self.words))
+
+    def the_model(self) -> Section | None:
+        return Section("How the model was made", model_methods(self.model)) if self.model else None
+
+    def scorecard(self) -> Section | None:
+        if not (self.model and self.model.scorecard_):
+            return None
+        tables = [readable.reduced(self.result)] if self.result.reduced else []
+        sheet = scorecard_sheet(self.model, self.words).fragment
+        return Section("The scorecard", [card_in_words(self.model)], tables, sheet=sheet)
+
+    def learnt(self) -> Section | None:
+        if not (self.model and self.model.calibrated):
+            return None
+        learnt = Importance(self.model, self.result)
+        charts = [
+            Illustration("Importance", importance.ABOUT_IMPORTANCE, importance.importance_chart(learnt.table))
+        ]
+        charts += [
+            Illustration(name, importance.ABOUT_RISK, importance.risk_chart(learnt.by_value(name), name))
+            for name in learnt.numeric[:_MOST_VARIABLES]
+        ]
+        return Section("What the model learnt", charts=charts) if len(learnt.table) else None
+
+    def site(self) -> Section | None:
+        if not (self.model and self.model.profile_) or "fold" in self.result.columns:
+            return None
+        table = sites.differences(self.model.profile_, self.result.cohort, self.model.grid_)
+        findings = sites.findings(table) or ["No input differs much in its values, missingness or frequency."]
+        return Section("Against the training data", findings, [sites.readable(table.head(_MOST_DIFFERENCES))])
 
     def results(self) -> Section:
         charts = self._charts([name for name in CHARTS if name not in _OVER_TIME])
