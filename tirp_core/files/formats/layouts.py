@@ -23,7 +23,7 @@ from tirp_core.files.tables.reshaping import (
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 
-_OUTCOME = "Outcome"
+_OUTCOME = "What happened"
 
 
 @dataclass(frozen=True)
