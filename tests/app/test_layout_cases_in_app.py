@@ -63,3 +63,8 @@ def test_the_mimic_demo_with_chosen_items(visitor, real_data):
     cohort, expected = visitor.workspace.loaded.whole, read_study(real_data / "mimic-demo", **options)
     assert (len(cohort), cohort.is_case.sum()) == (275, 128)
     assert set(cohort.measurements["variable"]) == set(expected.measurements["variable"])
+
+    visitor.workspace.settings["prepare.view"] = "Tables"
+    visitor.open("prepare")
+    visitor.choose("number_input", "The commonest", 5)
+    assert "Kept: 6," in visitor.text()

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 
-from tests.files.samples import content, upload
+from tests.files.samples import content, rows, upload
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.files import BadRowsError, read_raw
 from tirp_core.files.tables import sources
@@ -43,9 +43,9 @@ def zipped(members, name="all.zip"):
 def workbook(change=None, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
-    for title, rows in sheets.items():
+    for title, lines in sheets.items():
         sheet = book.create_sheet(title)
-        for row in rows:
+        for row in lines:
             sheet.append(row)
     if change:
         change(book)
@@ -163,10 +163,11 @@ def test_frames_get_names_of_their_own():
 def test_every_member_of_a_zip_is_read_or_named():
     members = {"a.csv": RAW, "b.tsv.gz": gzip.compress(b"seriesid\tHR\tTimeStamp\n3\t70\t1\n")}
     members |= {"events.csv": "SeriesID,EventTime\n1,5\n", "README.txt": "About, this", "scan.pdf": "%PDF"}
+    members |= {"empty.csv": "", ".old/a.csv": RAW}
     raw, events = read_tables([zipped(members)])
     assert (cells(raw)[-1], events.name) == (["3", "1", "70"], "events.csv")
     assert [str(notice) for notice in raw.notices] == [
-        "Files in all.zip that are not tables, left out: README.txt, scan.pdf."
+        "Files in all.zip that are not tables, left out: .old/a.csv, README.txt, empty.csv, scan.pdf."
     ]
 
 
@@ -255,3 +256,17 @@ def test_one_file_an_entity_given_one_by_one():
     assert (table.frame["File"].tolist(), table.implies) == (["a", "b"], {"time_unit": "hour"})
     (alone,) = read_tables([first])
     assert (alone.frame["File"].tolist(), alone.roles) == (["a"], {})
+
+
+def test_one_file_an_entity_where_some_lack_a_variable_or_are_long():
+    wide = {"a.csv": "Hours,HR\n1,80\n", "b.csv": "Hours,HR,RR\n1,70,12\n", "c.csv": "Hours,HR\n1,60\n"}
+    long = {"a.csv": "1,HR,80", "b.csv": "1,HR,70\n1,RR,12", "c.csv": "1,HR,60"}
+    long = {name: f"Hours,VarID,VarVal\n{text}\n" for name, text in long.items()}
+    expected = [("a", "HR", 1, 80), ("b", "HR", 1, 70), ("b", "RR", 1, 12), ("c", "HR", 1, 60)]
+    assert [rows(read_raw(zipped(members)), "measurements") for members in (wide, long)] == [expected] * 2
+
+
+def test_each_file_of_a_zip_keeps_its_decimal_mark():
+    members = {"a.csv": "SeriesID;TimeStamp;x\n1;1;1,5\n1;2;1.200\n"}
+    members |= {"b.csv": "SeriesID,TimeStamp,x\n2,1,2.5\n2,2,1.200\n"}
+    assert read_raw(zipped(members)).measurements["value"].tolist() == [1.5, 1200, 2.5, 1.2]

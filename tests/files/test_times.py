@@ -192,3 +192,7 @@ def test_a_stated_format_comes_before_numbers_and_leaves_usual_dates_readable():
     for mistake in ("dd/mm/yyyy", "%H:%M", "%d/%Q/%Y"):
         with pytest.raises(TirpError, match="time format"):
             seconds("01/02/2024", time_format=mistake)
+
+
+def test_the_end_of_a_day():
+    assert read("2024-03-13 23:00", "2024-03-13 24:00")[1] == "2024-03-14 00:00:00"

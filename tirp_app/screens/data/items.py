@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import streamlit as st
 
+from tirp_app.state.workspace import current
 from tirp_app.ui.widgets import remember, table
 from tirp_core.files.linked import item_counts
 from tirp_core.files.tables.table import Table
@@ -21,6 +22,12 @@ def choose_items(
     rows = dict(zip(counts["item"], counts["rows"], strict=True))
     # Other tables start a new choice.
     key = f"mapping items {[table.name for table, _ in tables]}"
+    settings = current().settings
+    if settings.get(f"{key} given") != list(chosen):
+        # A mapping from elsewhere replaces the choice on screen; one that was made from it does not.
+        if set(settings.get(f"{key} kept", ())) != set(chosen):
+            settings[f"{key} commonest"], settings[f"{key} named"] = 0, list(chosen)
+        settings[f"{key} given"] = list(chosen)
 
     with st.container(border=True):
         st.markdown(f"**Which of the {len(counts):,} items do you want to keep?**")
@@ -38,12 +45,13 @@ def choose_items(
                 st.multiselect,
                 "And these, by name",
                 key=f"{key} named",
-                default=list(chosen),
+                default=[],
                 options=list(dict.fromkeys([*rows, *chosen])),
                 format_func=lambda item: f"{item} ({rows[item]:,} rows)" if item in rows else item,
                 placeholder="Type a part of a name",
             )
         kept = tuple(dict.fromkeys([*counts["item"].head(commonest), *named]))
+        settings[f"{key} kept"] = list(kept)
         is_kept = counts["item"].isin(kept or counts["item"])
         share = counts["rows"][is_kept].sum() / max(counts["rows"].sum(), 1)
         st.caption(

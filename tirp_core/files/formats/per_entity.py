@@ -1,29 +1,39 @@
 """One file an entity, named by the file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePosixPath
 
 from tirp_core.files.tables.headers import key
-from tirp_core.files.tables.reshaping import changed, file_of_rows, joined, recoded, with_roles
+from tirp_core.files.tables.reshaping import (
+    changed,
+    constant,
+    file_of_rows,
+    joined,
+    recoded,
+    with_columns,
+    with_roles,
+)
 from tirp_core.files.tables.table import Table
 
 FILE_COLUMN = "File"
 _CLOCKS = {"timestamp": "", "hours": "hour"}
 _MOST_REPEATED = 0.1
 """With more rows at one time, a file holds several entities or is a long table."""
-_ID_LIKE = re.compile(r".*(id|patient|subject|person|entity|stay|case|unit|mrn)(no|nr|number)?")
+_ID_LIKE = re.compile(r"(?!varid).*(id|patient|subject|person|entity|stay|case|unit|mrn)(no|nr|number)?")
 
 
 def recognise(tables: list[Table]) -> list[Table]:
-    # Files that are given one by one, as a browser's uploads are, belong together like those of a folder.
-    records = [table for table in tables if _is_one_record(table) and len(table.parts) < 2]
-    for columns in dict.fromkeys(tuple(table.columns) for table in records):
-        alike = [table for table in records if tuple(table.columns) == columns]
+    # Such files belong together though they are given one by one, or though some lack a variable.
+    for clock in _CLOCKS:
+        alike = [table for table in tables if _is_one_record(table) and key(table.columns[0]) == clock]
         if len(alike) > 1:
-            whole = joined(f"{alike[0].name} and others", alike)
+            columns = {key(column): column for table in alike for column in table.columns}.values()
+            whole = joined(
+                f"{file_of_rows(alike[0])[1][0]} and others", [_with_all(table, columns) for table in alike]
+            )
             tables = [whole if table is alike[0] else table for table in tables if table not in alike[1:]]
     return [_by_file(table, tables) if _may_lack_ids(table) else table for table in tables]
 
@@ -38,6 +48,11 @@ def with_file_column(table: Table, column: str, names: Sequence[str] | None = No
         return replace(rows, frame=frame)
 
     return changed(table, add)
+
+
+def _with_all(table: Table, columns: Collection[str]) -> Table:
+    lacking = [column for column in columns if not table.find(column)]
+    return changed(table, lambda rows: with_columns(rows, dict.fromkeys(lacking, constant(rows, ""))))
 
 
 def _may_lack_ids(table: Table) -> bool:
@@ -65,10 +80,12 @@ def _by_file(table: Table, study: list[Table]) -> Table:
     if len(table.parts) < 2 or not _is_one_record(table):
         return named
     clock = table.columns[0]
-    if named.frame.duplicated([FILE_COLUMN, clock]).mean() > _MOST_REPEATED:
+    long = {"VarID": "variable", "VarVal": "value"} if table.has("VarID", "VarVal") else {}
+    if named.frame.duplicated([FILE_COLUMN, clock, *named.require(*long)]).mean() > _MOST_REPEATED:
         return named
     unit = {"time_unit": _CLOCKS[key(clock)]} if _CLOCKS[key(clock)] else {}
-    return with_roles(named, "raw data", {FILE_COLUMN: "id", clock: "time"}, "measurement", **unit)
+    roles = {FILE_COLUMN: "id", clock: "time"} | long
+    return with_roles(named, "raw data", roles, "ignore" if long else "measurement", **unit)
 
 
 def _spellings(table: Table) -> list[list[str]]:

@@ -10,7 +10,8 @@ from tirp_core.files.tables.reshaping import recoded, with_columns
 from tirp_core.files.tables.table import Table
 
 # Each cell is judged alone, so that a name never depends on the rest of the file.
-_PAIR = r"(?i)^([1-9]\d{1,2}) ?/ ?([1-9]\d{1,2})(?: ?\(\d+\))?(?: ?mm ?hg)?$"
+_NUMBER = r"([1-9]\d{1,2}(?:\.\d+)?)"
+_PAIR = rf"(?i)^{_NUMBER} ?/ ?{_NUMBER}(?: ?\(\d+\))?(?: ?mm ?hg)?(?: [hl])?$"
 _PRESSURE = re.compile(r"\b(n?i?bp|abp|art|rr|ta)\b|pressure|druck", re.IGNORECASE)
 
 

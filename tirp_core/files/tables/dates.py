@@ -78,7 +78,8 @@ def moments_of(texts: pd.Series, day_first: bool, stated: str | None = None) -> 
 
 def clock_times(texts: pd.Series) -> pd.Series:
     """Times of day, such as 14:30 or 2:30 PM, as the time since midnight."""
-    return _each_once(texts, lambda clocks: _by_formats(clocks, _CLOCKS) - pd.Timestamp(1900, 1, 1))
+    since = _each_once(texts, lambda clocks: _by_formats(clocks, _CLOCKS) - pd.Timestamp(1900, 1, 1))
+    return since.mask(texts.isin(["24:00", "24:00:00"]), pd.Timedelta(days=1))
 
 
 def elapsed_seconds(texts: pd.Series) -> np.ndarray:

@@ -40,7 +40,7 @@ def joined_alike(source: str, tables: Sequence[Table]) -> list[Table]:
     by_columns = defaultdict(list)
     for table in tables:
         by_columns[*sorted(map(key, table.columns))].append(table)
-    groups = list(by_columns.values())
+    groups = [group for alike in by_columns.values() for group in _by_decimal_mark(alike)]
     if len(groups) == 1:
         return [joined(source, groups[0])]
     names = [_name(source, group) for group in groups]
@@ -62,6 +62,14 @@ def with_partitions(table: Table) -> Table:
     if not values:
         return table
     return changed(table, lambda rows: with_columns(rows, {n: constant(rows, v) for n, v in values.items()}))
+
+
+def _by_decimal_mark(tables: list[Table]) -> list[list[Table]]:
+    """1.200 means one thing beside 1,5 and another beside 1.5, so such files stay apart."""
+    with_points = [table for table in tables if table.decimal_mark == "."]
+    if with_points and any(table.decimal_mark == "," for table in tables):
+        return [with_points, [table for table in tables if table.decimal_mark != "."]]
+    return [tables]
 
 
 def _name(source: str, group: Sequence[Table]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -143,7 +144,8 @@ def joined(name: str, tables: Sequence[Table]) -> Table:
     """The shards of one table."""
     if len(tables) == 1:
         return replace(tables[0], name=name, parts=tables[0].parts or [(tables[0].name, 0)])
-    shifts = [at * _ROWS_A_PART for at in range(len(tables))]
+    spans = ((table.parts[-1][1] if table.parts else 0) + _ROWS_A_PART for table in tables[:-1])
+    shifts = list(accumulate(spans, initial=0))
     shifted = list(map(_shifted, tables, shifts))
 
     def scan(columns: Collection[str]) -> Iterator[Table]:
@@ -163,6 +165,9 @@ def joined(name: str, tables: Sequence[Table]) -> Table:
         tables[0],
         name=name,
         frame=_stacked(frames),
+        decimal_mark=next(
+            (t.decimal_mark for t in tables if t.decimal_mark in (".", ",")), tables[0].decimal_mark
+        ),
         problems=[problem for table in shifted for problem in table.problems],
         bad=np.concatenate([table.bad for table in tables]),
         notices=[notice for table in tables for notice in table.notices],

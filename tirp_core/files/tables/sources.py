@@ -27,9 +27,11 @@ _CHUNK = 1024**2
 _MOST_MEMBERS = 200_000
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _GZIP = b"\x1f\x8b"
-_TABLE = re.compile(r".*\.(csv|tsv|psv|tab|txt|parquet|xes|xls[xm]?|ods|dta|z?sav|sas7bdat|xpt)(\.gz)?", re.I)
+_TABLE = re.compile(
+    r".*\.(csv|tsv|psv|tab|txt|dat|parquet|xes|xls[xm]?|ods|dta|z?sav|sas7bdat|xpt)(\.gz)?", re.I
+)
 _PROSE = re.compile(r"(readme|licen[cs]e|changelog|sha256sums)\b.*", re.I)
-_SYSTEM = re.compile(r"\..*|~\$.*|__MACOSX|_SUCCESS|_(common_)?metadata|Thumbs\.db")
+_SYSTEM = re.compile(r"\._.*|\.DS_Store|\.git|.*\.crc|~\$.*|__MACOSX|_SUCCESS|_(common_)?metadata|Thumbs\.db")
 _WESTERN = "windows-1252"
 LARGE_BYTES = 256 * 1024**2
 """From this size on a file is read in blocks; from an eighth of it, if the file is packed."""
@@ -77,7 +79,9 @@ def read_files(source: Source) -> tuple[list[File], list[Notice]]:
         found = {
             path.relative_to(source).as_posix(): path for path in Path(source).rglob("*") if not path.is_dir()
         }
-        members, notices = _tables_among(name, list(found))
+        members, notices = _tables_among(
+            name, {member: path.lstat().st_size for member, path in found.items()}
+        )
         files, size = [], 0
         for member in members:
             files.append(_opened(member, found[member]))
@@ -88,10 +92,10 @@ def read_files(source: Source) -> tuple[list[File], list[Notice]]:
         return [file], []
     with decoding(name, "a zip or Excel file"), zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         check_unpacked(name, sum(member.file_size for member in archive.infolist()), len(file.data))
-        members = [member.filename for member in archive.infolist() if not member.is_dir()]
-        if "[Content_Types].xml" in members or "mimetype" in members:
+        sizes = {member.filename: member.file_size for member in archive.infolist() if not member.is_dir()}
+        if "[Content_Types].xml" in sizes or "mimetype" in sizes:
             return [file], []
-        members, notices = _tables_among(name, members)
+        members, notices = _tables_among(name, sizes)
         files, size = [], 0
         for member in members:
             files.append(File(member, _gunzipped(member, read_member(archive, member))))
@@ -216,17 +220,21 @@ def _check_size(name: str, size: int) -> None:
         )
 
 
-def _tables_among(name: str, members: list[str]) -> tuple[list[str], list[Notice]]:
-    """The members that are tables. Of the others, only those that a system leaves behind go unmentioned."""
+def _tables_among(name: str, members: dict[str, int]) -> tuple[list[str], list[Notice]]:
+    """The members, given with their sizes, that are tables.
+
+    Of the others, only those that a system leaves behind go unmentioned.
+    """
     if len(members) > _MOST_MEMBERS:
         raise LimitError(f"{name} holds more than {_MOST_MEMBERS:,} files. Join them into one table.")
     tables: list[str] = []
     others: list[str] = []
-    for member in sorted(members):
+    for member, size in sorted(members.items()):
         path = PurePosixPath(member)
         if not any(map(_SYSTEM.fullmatch, path.parts)):
             is_table = _TABLE.fullmatch(path.name) and not _PROSE.fullmatch(path.name)
-            (tables if is_table else others).append(member)
+            is_hidden = any(part.startswith(".") for part in path.parts)
+            (tables if is_table and size and not is_hidden else others).append(member)
     if not tables:
         raise TirpError(
             f"{name} looks like a model file, not a table. Open it as a model."

@@ -168,7 +168,7 @@ class TimeReader:
         kinds = [kind for kind in (moments, numbers, elapsed) if np.isfinite(kind).any()] or [numbers]
         times = max(kinds, key=lambda kind: np.isfinite(kind)[codes].sum()) if kinds[1:] else kinds[0]
         if not np.isfinite(times).any():
-            problem = "is not a number or a date-time"
+            problem = "is not a number or a date-time; if it is one, state its time format"
         elif times is moments:
             offsets = offsets[np.isfinite(times)]
             for kind, met in {
