@@ -31,7 +31,7 @@ def describe(heading: str, cohort: Cohort, *, repairs: bool = True) -> None:
         bullets(workspace.cached(("study", heading), lambda: describe_study(cohort, grid_for(cohort))))
     )
     if repairs and cohort.notices:
-        st.caption(f"**Repaired or set aside**\n\n{bullets(cohort.notices)}")
+        st.caption(f"**Notes from reading**\n\n{bullets(cohort.notices)}")
     elif repairs:
         st.caption("Nothing had to be repaired or set aside.")
 

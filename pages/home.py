@@ -8,7 +8,7 @@ from tirp_app.ui.navigation import ASSETS, link, open_timeline
 ROLES = {
     "For clinicians": (
         "See who is at risk now, then follow one patient's risk as it builds, with the reasons in words.",
-        {"cohort": "Open the cohort board", "timeline": "Play a timeline"},
+        {"cohort": "Open the cohort board", "timeline": "Play a timeline", "scorecard": "Read the scorecard"},
     ),
     "For researchers": (
         "Bring intervals or raw tables, train a model, and test it against the clock and other methods.",
@@ -24,8 +24,8 @@ words, picture = st.columns([5, 6], gap="large", vertical_alignment="center")
 with words:
     st.title("See an event coming")
     st.markdown(
-        "TIRP Explorer watches a record as it grows. It finds patterns of time intervals that tend to end "
-        "in an event, and at every moment tells how likely the event is, when to expect it, and why."
+        "TIRP Explorer watches a record as it grows. It learns a scorecard of patterns that come before an "
+        "event, and at every moment tells how likely the event is, when to expect it, and why."
     )
     if demo_button("Play the demo", type="primary", icon=":material/play_arrow:"):
         open_timeline(None, play=True)

@@ -85,7 +85,7 @@ def test_uploaded_patterns_are_studied_and_exported_without_a_model():
     assert len(visitor.app.dataframe[0].value) == 4
     visitor.app.session_state["patterns.exports"] = True
     visitor.run()
-    visitor.widget("button", "Make the entity\\-by\\-pattern table").click()
+    visitor.widget("button", "Make the entity-by-pattern table").click()
     visitor.app.session_state["patterns.exports"] = True
     visitor.settle()
     table = pd.read_csv(io.BytesIO(visitor.workspace.jobs["The entity-by-pattern table"].result))

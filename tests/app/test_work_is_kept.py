@@ -260,3 +260,13 @@ def test_names_leave_a_running_training_alone(visitor):
         visitor.run()
     release.set()
     assert job.wait(60) and job.succeeded
+
+
+def test_the_events_typed_name_reaches_the_model_and_goes_with_that_event(visitor):
+    workspace = visitor.workspace
+    visitor.choose("text_input", "The event is called", "relapse")
+    assert workspace.pins and not workspace.losses
+    assert visitor.open("patterns").dataframe[0].value["pattern"].str.endswith("then relapse").all()
+    visitor.open("data")
+    visitor.choose("text_input", EVENT, "2")
+    assert "relapse" not in visitor.text()

@@ -1,12 +1,12 @@
 """From a draft of the study to the study in use: what can be read, and what a change then costs."""
 
-import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tirp_app.state.fit import UnseenEntitiesError, check_fit, same_records
-from tirp_app.state.workspace import TRAINING, Workspace
-from tirp_core.cohort import Cohort
+from tirp_app.state.results import renamed
+from tirp_app.state.workspace import EVENT_WORD, TRAINING, Workspace
+from tirp_core.cohort import Cohort, SymbolName
 from tirp_core.errors import TirpError
 from tirp_core.files.project.uploads import HELD_OUT_PERCENT, SLOTS, Loaded, Uploads
 from tirp_core.model import EventPredictor
@@ -92,16 +92,16 @@ def use(workspace: Workspace, loaded: Loaded) -> None:
         if loaded.whole is not None:
             _drop_absent_variables(workspace.settings.shared, loaded.whole)
         if workspace.model is not None and loaded.study.names != before.study.names:
-            workspace.set_model(_renamed(workspace.model, before, loaded))
+            workspace.set_model(_with_new_names(workspace.model, before, loaded))
 
 
-def _renamed(model: EventPredictor, before: Loaded, loaded: Loaded) -> EventPredictor:
-    renamed = copy.copy(model)
+def _with_new_names(model: EventPredictor, before: Loaded, loaded: Loaded) -> EventPredictor:
+    names: dict[str, SymbolName] = {}
     for old, new in ((before.new, loaded.new), (before.test, loaded.test), (before.train, loaded.train)):
         if old is not None and new is not None:
             changed = [symbol for symbol in model.names_ if new.name(symbol) != old.name(symbol)]
-            renamed.names_ = renamed.names_ | {symbol: new.name(symbol) for symbol in changed}
-    return renamed
+            names |= {symbol: new.name(symbol) for symbol in changed}
+    return renamed(model, names)
 
 
 def _keep_valid_settings(workspace: Workspace, before: Loaded, loaded: Loaded) -> None:
@@ -111,6 +111,8 @@ def _keep_valid_settings(workspace: Workspace, before: Loaded, loaded: Loaded) -
         settings.clear()
     elif before.whole is not None:
         kinds = ["words.", "mapping ", "study."]
+        if whole is None or whole.name(whole.event_symbol) != before.whole.name(before.whole.event_symbol):
+            settings.pop(EVENT_WORD, None)
         # Typed durations mean something else in another unit, and states are chosen for certain tables.
         if whole is not None and whole.axis == before.whole.axis:
             kinds.append("train.")

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import pandas as pd
 
-from tirp_core.cohort import Cohort
+from tirp_core.cohort import Cohort, SymbolName
 from tirp_core.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -93,3 +94,10 @@ class Results:
 
     def has_forecast(self, split: Split) -> bool:
         return ("forecast", split) in self._tables
+
+
+def renamed(model: EventPredictor, names: Mapping[str, SymbolName]) -> EventPredictor:
+    """A copy with these names, and the same forecasts."""
+    twin = copy.copy(model)
+    twin.names_ = {**model.names_, **names}
+    return twin

@@ -6,6 +6,7 @@ from tirp_app.state.analyses import work_ahead
 from tirp_app.state.results import Results
 from tirp_app.state.workspace import TRAINING, Workspace
 from tirp_app.ui.job_display import QUICK_SECONDS
+from tirp_core.cohort import SymbolName
 from tirp_core.errors import TirpError
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress, part
@@ -15,9 +16,11 @@ def start_training(workspace: Workspace, model: EventPredictor) -> None:
     """Fit the model and work out what the pages show. Until all is done, the model in use stays."""
     train, test = workspace.train, workspace.test
     assert train is not None
+    name = workspace.typed_event
+    named = train.with_names({train.event_symbol: SymbolName(name)}) if name else train
 
     def work(progress: Progress) -> Results:
-        results = Results(train, test, model.fit(train, part(progress, 0, 0.9)))
+        results = Results(train, test, model.fit(named, part(progress, 0, 0.9)))
         if test is not None:
             # Test data that does not suit the model is no reason to lose it: the pages that need it say why.
             with suppress(TirpError):

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from tirp_app.runtime import visitors
 from tirp_app.runtime.jobs import Job, Work
-from tirp_app.state.results import INPUTS, SPLIT_NAMES, Results, Split, Value
+from tirp_app.state.results import INPUTS, SPLIT_NAMES, Results, Split, Value, renamed
 from tirp_app.state.undo import Snapshot
 from tirp_app.state.views import Settings
-from tirp_core.cohort import Cohort
+from tirp_core.cohort import Cohort, SymbolName
 from tirp_core.files.project.uploads import Loaded, Uploads
 from tirp_core.patterns import Pattern
 from tirp_core.views.words import Words, event_words
@@ -76,11 +76,12 @@ class Workspace:
 
     @property
     def words(self) -> Words:
-        typed = self.settings.shared
-        return Words(
-            typed.get(ENTITY_WORD, "").strip() or Words.entity,
-            typed.get(EVENT_WORD, "").strip() or self._event_name(),
-        )
+        noun = self.settings.get(ENTITY_WORD, "").strip()
+        return Words(noun or Words.entity, self.typed_event or self._event_name())
+
+    @property
+    def typed_event(self) -> str:
+        return self.settings.get(EVENT_WORD, "").strip()
 
     @property
     def is_training(self) -> bool:
@@ -121,6 +122,8 @@ class Workspace:
             self.drop_job(TRAINING)
             self.model_uploaded = uploaded and results.model is not None
             self.origin, self.pins = object(), []
+            if self.model_uploaded:
+                self.settings.pop(EVENT_WORD, None)  # it may forecast another event
 
     def set_inputs(self, **inputs: Any) -> None:
         """Change some of `INPUTS`, and leave the others as they are."""
@@ -223,6 +226,7 @@ class Workspace:
                 job.apply(job.result)
                 if name not in self.jobs:
                     self.just_applied.append(name)
+        self._name_event()
 
     def _change(self, results: Results) -> None:
         changed = results.differences(self.results)
@@ -233,6 +237,12 @@ class Workspace:
             for name, job in list(self.jobs.items()):
                 if not changed.isdisjoint(job.on):
                     self.drop_job(name)
+
+    def _name_event(self) -> None:
+        """A typed name goes into the model, whose patterns, sentences and file then all have it."""
+        model = self.model
+        if model and self.typed_event and model.names_[model.event_symbol_].label != self.typed_event:
+            self.set_model(renamed(model, {model.event_symbol_: SymbolName(self.typed_event)}))
 
     def _event_name(self) -> str:
         if self.model is not None:

@@ -32,6 +32,7 @@ CONTROLS = {
     "regression": ("A logistic regression on", "Compare"),
     "alarm_rate": ("Alarm", "Tune"),
     "catch": ("Alarm", "Tune"),
+    "match": ("Match the variables, or add a score of your own", "Compare"),
     "silence": ("Silence after an alarm", "Evaluate"),
 }
 """A setting that is not here, such as `day_first`, is asked for beside its message."""

@@ -16,7 +16,8 @@ def escape(text: object) -> str:
     """Users' text, made safe for anything that renders Markdown: messages, captions, labels and metrics."""
     # Links, icons and emoji are found after backslashes are removed, so an invisible joiner breaks them up.
     joined = re.sub(r"(:(?=[a-zA-Z/])|www(?=\.))", "\\1\u2060", " ".join(str(text).split()))
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+    # A screen reader speaks a label's backslashes, so punctuation that Markdown never reads gets none.
+    return re.sub(r"(?![\"',;?%]|(?<=\w)-\w)([!-/:-@\[-`{-~])", r"\\\1", joined)
 
 
 def message(text: object) -> str:

@@ -13,7 +13,7 @@ from tirp_app.ui.navigation import link
 from tirp_core.cohort import Cohort
 from tirp_core.model import EventPredictor
 
-UNSUITED = ("absent_variables", "absent_intervals", "start_times")
+UNSUITED = ("absent_variables", "absent_intervals", "start_times", "out_of_range")
 
 
 def require_data(split: Split = "train") -> Cohort:

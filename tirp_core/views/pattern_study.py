@@ -29,7 +29,7 @@ def scopes(table: pd.DataFrame) -> dict[str, pd.Series]:
     """The parts of a `listed` table that can be shown alone, as masks."""
     masks = {"All": table["pattern"].notna()}
     if "rank" in table:
-        masks["In the model"] = table["rank"].notna()
+        masks["Kept by training"] = table["rank"].notna()
     if "closed" in table:
         masks |= {"Closed": table["closed"], "Discoveries": table["discovery"]}
     return masks

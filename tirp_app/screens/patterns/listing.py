@@ -78,7 +78,7 @@ def _columns() -> dict[str, Any]:
         return st.column_config.NumberColumn(label, width=width, format=style, help=say(hint))
 
     return {
-        "rank": number("Rank", 55, "Among the patterns that the model uses."),
+        "rank": number("Rank", 55, "Among the patterns that training kept, which the timeline follows."),
         "pattern": st.column_config.TextColumn("Pattern", width=400),
         "case_support": support("In cases", "blue", "with"),
         "control_support": support("In controls", "orange", "without"),
