@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -87,8 +87,8 @@ def abstract(
     unfitted = abstracting.abstraction()
     if sum(map(bool, (unfitted or step, apply, model))) > 1:
         raise TirpError("--apply and --model use an abstraction unchanged: give one, and no settings.")
-    abstraction, event = _of_model(model) if model else (_load(apply) if apply else None, None)
-    cohort = read_cohort(data, reading, event)
+    abstraction, event, study = _of_model(model) if model else (_load(apply) if apply else None, None, None)
+    cohort = read_cohort(data, reading, event, study)
     if not cohort.is_raw:
         raise TirpError("There are no measurements to abstract. Give them with --raw.")
     abstraction = abstraction or (unfitted or Abstraction()).fit(cohort, fit_grid(cohort, step))
@@ -117,11 +117,11 @@ def _load(path: Path) -> Abstraction:
         ) from None
 
 
-def _of_model(path: Path) -> tuple[Abstraction, str]:
+def _of_model(path: Path) -> tuple[Abstraction, str, dict[str, Any] | None]:
     model = load_model(path)
     if model.abstraction_ is None:
         raise TirpError(f"{path} was trained on intervals, so it holds no abstraction.")
-    return model.abstraction_, model.event_symbol_
+    return model.abstraction_, model.event_symbol_, model.study_
 
 
 def _has_follow_up(cohort: Cohort) -> bool:

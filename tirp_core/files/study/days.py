@@ -12,7 +12,7 @@ from tirp_core.files.study.roles import TIME_ROLES
 from tirp_core.files.tables.table import Table
 
 DAY = float(SECONDS["day"])
-_TIME_OF_DAY = r"\d:\d\d|\d[T ]\d{4,6}Z?$|^\d{12,14}Z?$|\d ?[AaPp][Mm]|\d \d?\d[.h]\d\d"
+_TIME_OF_DAY = r"\d:\d\d|\d[T_]\d\d|^[\d-]{8,10} \d\d|^\d{10}|\d ?[AaPp][Mm]|\d \d?\d[.h]\d\d"
 _MIDNIGHT = r"[T ]0?0:00(?::00(?:\.0+)?)?(?:Z|[-+]\d\d:?\d\d)?$"
 # Fewer times than this may all be at midnight by chance.
 _FEW_MIDNIGHTS = 3
