@@ -222,3 +222,15 @@ def test_the_labelled_steps_can_be_judged_again():
     result = evaluate(forecast, cohort)
     assert result.labelled["label"].mean() == pytest.approx(result.usual_rate)
     pd.testing.assert_frame_equal(evaluate(result.labelled, cohort).summary, result.summary)
+
+
+def test_the_clock_sounds_as_often_though_it_is_then_on_for_longer():
+    cohort = followed([40.0] * 30, [40.0] * 10 + [np.nan] * 20)
+
+    def columns(steps):
+        clock = {"clock_probability": steps.tc / 50, "clock_time_to_event": 41 - steps.tc}
+        return {"probability": 1.0 * (steps.tc % 10 == 1), **clock}
+
+    result = evaluate(forecast_of(cohort, columns), cohort)
+    assert len(result.clock_alarms.sounded) == len(result.alarms.sounded) == 4 * 30
+    assert result.clock_alarms.is_on.sum() > 3 * result.alarms.is_on.sum()

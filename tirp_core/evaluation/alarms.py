@@ -11,6 +11,7 @@ from tirp_core.metrics import ratio, sounding_rows
 
 CAUGHT, MISSED, FALSE_ALARM, QUIET, UNKNOWN = "caught", "missed", "false alarm", "no alarm", "unknown"
 OUT_OF_REACH = "out of reach"
+_THRESHOLDS_TRIED = 100
 
 
 def entity_weights(steps: Steps) -> np.ndarray:
@@ -125,3 +126,16 @@ class Alarms:
 
     def _firsts(self, rows: np.ndarray) -> np.ndarray:
         return rows[np.diff(self.steps.entity[rows], prepend=-1) != 0]
+
+
+def on_as_often(alarms: Alarms, scores: np.ndarray) -> np.ndarray:
+    """Where other scores alarm, at the threshold at which they sound most nearly as often as `alarms`."""
+    steps, steps_on = alarms.steps, int(alarms.is_on.sum())
+    if not steps_on:
+        return alarms.is_on
+    # Silence makes the count uneven in the threshold, so many are tried, from being on at as many steps.
+    counts = np.append(steps_on, steps_on * np.geomspace(1 / 8, 8, _THRESHOLDS_TRIED))
+    levels = pd.unique(np.sort(scores)[-counts.clip(1, len(scores)).astype(np.int64)])
+    wanted = alarms.weights[alarms.sounded].sum()
+    sounded = [sounding_rows(steps.entity, steps.tc, scores >= level, alarms.silence) for level in levels]
+    return scores >= levels[np.argmin([abs(alarms.weights[rows].sum() - wanted) for rows in sounded])]

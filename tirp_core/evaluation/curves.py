@@ -19,7 +19,7 @@ _SHARES_ALARMED = np.geomspace(0.001, 0.7, 24)
 def discrimination(result: Evaluation) -> pd.DataFrame:
     """The ROC and precision-recall curves."""
     labels, weights = result.steps.labels(result.horizon), result.steps.weights(result.horizon)
-    others = {REDUCED[name]: {"probability": result.columns[name]} for name in result.reduced}
+    others = {REDUCED[name]: {"probability": result.columns[name]} for name in result.lesser_models}
     return _of_each(result, lambda own: threshold_curve(labels, own["probability"], weights), others)
 
 

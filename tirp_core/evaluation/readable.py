@@ -29,6 +29,8 @@ def label(result: Evaluation, name: str) -> str:
         return f"{measure.label} ({result.unit}, capped at {result.cap / result.unit_length:g})"
     if name in ("early_events_caught", "late_events_caught") and np.isfinite(result.early_until):
         return f"{measure.label} ({'up to' if 'early' in name else 'after'} {words(result.early_until)})"
+    if result.info.at_moments and "100 steps" in measure.label:
+        return measure.label.replace("steps", "moments")
     return f"{measure.label} ({result.unit})" if measure.is_duration else measure.label
 
 
@@ -69,8 +71,8 @@ def summary(result: Evaluation) -> pd.DataFrame:
 def reduced(result: Evaluation) -> pd.DataFrame:
     """Each reduced model, and what the whole model adds to it on the same resamples."""
     rows = []
-    for column, measures in result.reduced.items():
-        row = {"Model": REDUCED[column]}
+    for column in result.lesser_models:
+        row, measures = {"Model": REDUCED[column]}, result.reduced[column]
         for name in ("auroc", "average_precision"):
             measure = MEASURES[name]
             row[measure.label] = measure.text(measures[name])
@@ -111,7 +113,7 @@ def breakdown(table: pd.DataFrame, unit: str, heading: str = "Group") -> pd.Data
         MEASURES[name].label: _with_intervals(table, name, name) for name in _IN_BREAKDOWNS if name in table
     }
     if "clock_auroc" in table:
-        text["Clock's AUROC"] = table["clock_auroc"].map(MEASURES["auroc"].number)
+        text["A clock fitted here"] = table["clock_auroc"].map(MEASURES["auroc"].number)
     return pd.DataFrame(text)
 
 

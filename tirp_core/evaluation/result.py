@@ -10,7 +10,7 @@ import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps
 from tirp_core.evaluation import breakdowns, readable
-from tirp_core.evaluation.alarms import Alarms, catchable
+from tirp_core.evaluation.alarms import Alarms, catchable, on_as_often
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
 from tirp_core.evaluation.measures import MEASURES, REDUCED
 from tirp_core.evaluation.papers import protocol_table
@@ -84,10 +84,8 @@ class Evaluation:
 
     @cached_property
     def clock_alarms(self) -> Alarms:
-        """The clock's alarm is on at as many steps as the forecast's, or at more if its values tie."""
-        probability, steps_on = self.columns["clock_probability"], int(self.alarms.is_on.sum())
-        least = np.partition(probability, -steps_on)[-steps_on] if steps_on else np.inf
-        return self.alarms_of(probability >= least)
+        """The clock's alarm, at the threshold at which it sounds most nearly as often as the forecast's."""
+        return self.alarms_of(on_as_often(self.alarms, self.columns["clock_probability"]))
 
     def alarms_of(self, is_on: np.ndarray) -> Alarms:
         events = catchable(self.steps, self.horizon, self.info.at_moments)
@@ -113,6 +111,13 @@ class Evaluation:
             for name in REDUCED
             if np.isfinite(self.columns.get(name, np.nan)).all()
         }
+
+    @property
+    def lesser_models(self) -> list[str]:
+        """Those of `reduced` that do lack something: a card without relations loses nothing with them."""
+        return [
+            name for name in self.reduced if not np.allclose(self.columns[name], self.columns["probability"])
+        ]
 
     @property
     def without_patterns(self) -> dict[str, Estimate]:

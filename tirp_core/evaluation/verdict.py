@@ -55,8 +55,8 @@ def _alarms(result: Evaluation) -> str:
     lead = result.cohort.axis.in_words(own["lead_time"].value * result.unit_length)
     return (
         f"Its alarm catches {share(own['events_caught'].value)} of the events, typically {lead} ahead; the "
-        f"clock's, on as often, catches {share(result.clock['events_caught'].value)}. Of its alarms, "
-        f"{share(own['alarm_precision'].value)} are right."
+        f"clock's, sounding about as often, catches {share(result.clock['events_caught'].value)}. Of its "
+        f"alarms, {share(own['alarm_precision'].value)} are right."
     )
 
 

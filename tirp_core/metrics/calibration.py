@@ -29,10 +29,11 @@ def calibration_intercept(
         return np.nan
     for _ in range(100):
         fitted = expit(x + shift)
+        expected = weights * fitted
         # A whole Newton step can overshoot when the event is rare.
-        step = np.clip((observed - weights @ fitted) / (weights @ (fitted * (1 - fitted))), -1, 1)
+        step = np.clip((observed - expected.sum()) / (expected * (1 - fitted)).sum(), -1, 1)
         shift += step
-        if abs(step) < 1e-8:
+        if abs(step) < 1e-5:
             break
     return float(shift)
 

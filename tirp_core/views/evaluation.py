@@ -170,7 +170,9 @@ CHARTS = {
         time_error,
     ),
     "accuracy_by_horizon": Chart(
-        "Accuracy against the horizon", "All are read from one risk curve.", accuracy_by_horizon
+        "Accuracy against the horizon",
+        "All are read from one risk curve. The clock is fitted to these data.",
+        accuracy_by_horizon,
     ),
     "calibration_by_horizon": Chart(
         "Calibration against the horizon",

@@ -19,7 +19,7 @@ def show_learnt(result: Evaluation) -> None:
         st.caption("A rule has no weights to show. The Patterns page has each of its patterns.")
         return
     st.markdown(escape(card_in_words(model)))
-    if result.reduced:
+    if result.lesser_models:
         st.caption("The same on these data. Differences are paired.")
         table(readable.reduced(result), "parts-of-the-model", height="content")
     with st.spinner("Sharing the forecast out among the variables"):

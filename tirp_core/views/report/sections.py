@@ -87,7 +87,7 @@ class Sections:
     def scorecard(self) -> Section | None:
         if not (self.model and self.model.scorecard_):
             return None
-        tables = [readable.reduced(self.result)] if self.result.reduced else []
+        tables = [readable.reduced(self.result)] if self.result.lesser_models else []
         sheet = scorecard_sheet(self.model, self.words).fragment
         return Section("The scorecard", [card_in_words(self.model)], tables, sheet=sheet)
 
@@ -140,7 +140,7 @@ class Sections:
         return Section("The papers' protocol", [PROTOCOL], [readable.papers(self.result)])
 
     def glossary(self) -> Section:
-        clock = "A forecast that knows only how long the record has run. Its alarm is on about as often."
+        clock = "A forecast that knows only how long the record has run. Its alarm sounds about as often."
         rows = [
             ("Clock alone", clock),
             ("Usual rate", "The share of steps, not of entities, that the event follows within the horizon."),
