@@ -11,7 +11,7 @@ from tests.app.driver import FILES, Visitor, trained_visitor
 from tests.small_study import HEADER, PATTERNS, intervals
 from tirp_app.runtime import internals
 from tirp_app.state.workspace import TRAINING
-from tirp_core import EventPredictor, build_cohort
+from tirp_core import EventPredictor, build_cohort, hold_out, read_study
 from tirp_core.evaluation.tuner import Trial
 
 EVENT = "Symbol or activity that is the event"
@@ -270,3 +270,30 @@ def test_the_events_typed_name_reaches_the_model_and_goes_with_that_event(visito
     visitor.open("data")
     visitor.choose("text_input", EVENT, "2")
     assert "relapse" not in visitor.text()
+
+
+def test_a_saved_model_reads_its_own_tables_and_new_ones_without_questions(tmp_path):
+    def visits(entities, outcomes=True):
+        rows = [
+            {
+                "pid": n,
+                "day": day,
+                "bili": n % 3 + day / 10,
+                "futime": 30 + n % 7,
+                "status": "dead" if n % 3 == 2 else "alive",
+            }
+            for n in entities
+            for day in (0, 9, 21)
+        ]
+        return pd.DataFrame(rows).iloc[:, : 5 if outcomes else 3].to_csv(index=False)
+
+    (tmp_path / "visits.csv").write_text(visits(range(40)))
+    roles = {"pid": "id", "day": "time", "futime": "follow_end", "status": "status"}
+    train, _ = hold_out(read_study(tmp_path / "visits.csv", roles=roles, event="dead"), 0.2)
+    visitor = Visitor()
+    visitor.workspace.set_model(EventPredictor(horizon=10, max_size=2).fit(train))
+    visitor.reopen_model(None)
+    visitor.open("data")
+    visitor.upload("New entities", today=visits(range(50, 62), outcomes=False))
+    visitor.upload("Training data", visits=visits(range(40)))
+    assert len(visitor.workspace.new) == 12 and visitor.workspace.train.ids.equals(train.ids)

@@ -1,5 +1,7 @@
 """From a draft of the study to the study in use: what can be read, and what a change then costs."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,6 +10,7 @@ from tirp_app.state.results import renamed
 from tirp_app.state.workspace import EVENT_WORD, TRAINING, Workspace
 from tirp_core.cohort import Cohort, SymbolName
 from tirp_core.errors import TirpError
+from tirp_core.files import StudyQuestion
 from tirp_core.files.project.uploads import HELD_OUT_PERCENT, SLOTS, Loaded, Uploads
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress
@@ -30,10 +33,10 @@ def read(before: Loaded, draft: Uploads, saved: EventPredictor | None, progress:
             continue
         progress(f"Reading {SLOTS[slot]}", (done + 0.2) / len(stale))
         try:
-            # Other tables may lack the attribute that the last ones were split by.
-            is_unsplit = slot == "train" and draft.split_by is None
-            base = replace(loaded, study=replace(loaded.study, split_by=None)) if is_unsplit else loaded
-            after = base.with_slot(slot, getattr(draft, slot))
+            if slot == "train":
+                after = _with_training(loaded, draft, saved)
+            else:
+                after = loaded.with_slot(slot, getattr(draft, slot))
             check_fit(slot, loaded, after, saved)
             if slot == "train" and saved and after.whole is not None:
                 draft = replace(draft, held_out=_held_out_from(saved, after, before, draft.held_out))
@@ -49,6 +52,19 @@ def read(before: Loaded, draft: Uploads, saved: EventPredictor | None, progress:
         except TirpError as error:
             errors["train"] = error.with_traceback(None)
     return Read(loaded, errors)
+
+
+def _with_training(loaded: Loaded, draft: Uploads, saved: EventPredictor | None) -> Loaded:
+    # Other tables may lack the attribute that the last ones were split by.
+    loaded = replace(loaded, study=replace(loaded.study, split_by=draft.split_by))
+    try:
+        return loaded.with_slot("train", draft.train)
+    except StudyQuestion:
+        # A saved model has the answers, if these are its own tables.
+        if saved and saved.study_ and draft.train.mapping is None:
+            with suppress(TirpError):
+                return loaded.with_slot("train", replace(draft.train, study=json.dumps(saved.study_)))
+        raise
 
 
 def _held_out_from(model: EventPredictor, loaded: Loaded, before: Loaded, otherwise: int) -> int:
