@@ -13,10 +13,10 @@ from tirp_core.synthetic.demo import demo_folder
 COPIES = 100
 
 
-def read_in_process(name, reader, path):
+def read_in_process(name, reader, path, target=None):
     code = f"import sys; from tirp_core.files import {reader}; {reader}(sys.argv[1])"
     seconds, peak_mb = python("-c", code, path)
-    report(f"{name}, whole process", seconds, peak_mb=peak_mb)
+    report(f"{name}, whole process", seconds, target, peak_mb)
 
 
 def write_large_intervals(sample, path):
@@ -67,7 +67,7 @@ def main():
                 seconds, peak_mb = command(verb, *arguments)
                 report(f"`tirp {verb}`, {name}", seconds, peak_mb=peak_mb)
         rows = write_large_intervals(sample, large)
-        read_in_process(f"Read {rows:,} intervals from CSV", "read_intervals", large)
+        read_in_process(f"Read {rows:,} intervals from CSV", "read_intervals", large, 2)
         write_stays(hospital, stays)
         read_in_process("Read hospital A from a zip of .psv files", "read_raw", stays)
         table = files.intervals_table(files.read_intervals(large))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from tirp_core.cohort import id_order
+from tirp_core.files.tables.cells import in_id_order
 
 
 def stacked(parts: list[pd.DataFrame], labels: list[str], numbers: list[str]) -> pd.DataFrame:
@@ -17,11 +17,11 @@ def stacked(parts: list[pd.DataFrame], labels: list[str], numbers: list[str]) ->
         pieces = [pd.Categorical(part.pop(name) if name in part else [None] * len(part)) for part in parts]
         texts = [piece.rename_categories(piece.categories.astype("str")) for piece in pieces]
         joined = union_categoricals(texts) if texts else pd.Categorical(pd.Index([], dtype="str"))
-        ordered = pd.Index(sorted(joined.categories.tolist(), key=id_order), dtype="str")
-        columns[name] = joined.reorder_categories(ordered)
+        ordered = in_id_order(joined.categories)
+        columns[name] = joined if ordered.equals(joined.categories) else joined.reorder_categories(ordered)
     for name in numbers:
-        values = (part.pop(name) if name in part else np.full(len(part), np.nan) for part in parts)
-        columns[name] = np.concatenate([np.empty(0), *values])
+        values = [part.pop(name) if name in part else np.full(len(part), np.nan) for part in parts]
+        columns[name] = np.asarray(values[0], float) if len(values) == 1 else np.concatenate([[], *values])
     parts.clear()
     return pd.DataFrame(columns, copy=False)
 
@@ -34,6 +34,8 @@ def distinct_in_order(
     The `tie_breakers` are further columns that rarely matter, and are looked at only in the rows that tie.
     To save memory, `rows` is used up.
     """
+    if _rises(rows, columns):
+        return rows.reset_index(drop=True)
     rank = _rank(rows, columns)
     order = np.argsort(rank, kind="stable")
     rank = rank[order]
@@ -47,6 +49,17 @@ def distinct_in_order(
     del rank
     order = order[~repeats] if repeats.any() else order
     return pd.DataFrame({name: rows.pop(name).array.take(order) for name in list(rows)}, copy=False)
+
+
+def _rises(rows: pd.DataFrame, columns: list[str]) -> bool:
+    """Whether each row already comes after the one before it, as in most exports."""
+    tied = np.ones(max(len(rows) - 1, 0), bool)
+    for name in columns:
+        values = (rows[name].cat.codes if rows[name].dtype == "category" else rows[name]).to_numpy()
+        if (tied & ~(values[1:] >= values[:-1])).any():
+            return False
+        tied &= values[1:] == values[:-1]
+    return not tied.any()
 
 
 def _rank(rows: pd.DataFrame, columns: list[str]) -> np.ndarray:

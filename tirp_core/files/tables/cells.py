@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from tirp_core.cohort import id_order
+
 UNSURE_COMMA = "could have a decimal or a thousands comma; write it as 1.234 or 1234"
 _MISSING = ["", "na", "n/a", "nan", "nat", "null", "<na>", "\\n", "?", ".", "inf", "-inf", "infinity"]
 UNCALCULATED = "#UNCALCULATED"
@@ -60,6 +62,13 @@ def labels_of(texts: pd.Series) -> pd.Series:
     if scientific.any():
         texts = texts.mask(scientific, texts[scientific].map(_spelled_out))
     return texts.str.replace(r"^(-?(?:0|[1-9][0-9]*))(?:\.0+|,00?)$", r"\1", regex=True)
+
+
+def in_id_order(labels: pd.Index) -> pd.Index:
+    """As sorting by `id_order`, without a call for each of a hundred thousand numbers."""
+    if not labels.str.fullmatch("0|[1-9][0-9]{0,17}").all():
+        return pd.Index(sorted(labels.tolist(), key=id_order), dtype="str")
+    return labels[np.argsort(pa.array(labels).cast(pa.int64()).to_numpy())]
 
 
 def decimal_mark(texts: pd.Series) -> str:

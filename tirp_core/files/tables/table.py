@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from tirp_core.cohort import Notice, canonical_id, counted, id_order
+from tirp_core.cohort import Notice, canonical_id, counted
 from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.files.questions import BadRowsError
@@ -147,8 +149,9 @@ class Table:
         self.flag_texts(cells.is_broken(texts), codes, column, _BROKEN)
         if required:
             self.flag((labels == "").to_numpy()[codes], column, "gives no ID or name")
-        ordered = pd.Index(sorted(set(labels.dropna().tolist()) - {""}, key=id_order), dtype="str")
-        positions = pd.Categorical.from_codes(ordered.get_indexer(labels), ordered).codes
+        ordered = cells.in_id_order(pd.Index(labels[labels != ""].dropna().unique(), dtype="str"))
+        found = pc.index_in(pa.array(labels), pa.array(ordered)).fill_null(-1).to_numpy()
+        positions = pd.Categorical.from_codes(found, ordered).codes
         return pd.Categorical.from_codes(positions[codes], ordered, validate=False)
 
     def values(self, column: str) -> tuple[np.ndarray, pd.Categorical]:
