@@ -295,3 +295,18 @@ def test_pbc(real_data):
     assert {"protime", "bili", "age"} <= inputs(cohort) and inputs(cohort).isdisjoint(
         {"futime", "status", "trt"}
     )
+
+
+def test_a_no_beside_a_time_for_the_event_is_asked_about():
+    events = pd.DataFrame({"SeriesID": [1, 2, 3, 4], "EventTime": [4, 5, None, None], "EndTime": 9})
+    events["Sepsis"] = ["Yes", "No", "No", "No"]
+    for role in ("class", "status"):
+        question = asked(read_raw, vitals(), events=events, roles={"Sepsis": role})
+        assert "EventTime is filled in. Entities affected: 1, such as 2" in str(question)
+    trusted = read_study([vitals(), events], question.mapping.updated(**question.answers[0].settings))
+    assert endings(trusted) == ["event 4", "censored 9", "censored 9", "censored 9"]
+
+
+def test_a_status_beside_our_own_end_of_follow_up_is_asked_about():
+    events = pd.DataFrame({"SeriesID": [1, 2, 3, 4], "EndTime": [5, 6, 7, 8], "Status": [1, 0, 0, 1]})
+    assert endings(as_suggested([vitals(), events])) == ["event 5", "censored 6", "censored 7", "event 8"]

@@ -88,5 +88,7 @@ def _strength(values: np.ndarray, is_text: bool, positive: np.ndarray, fold: np.
             excess = positive[~held_out] - positive[~held_out].mean()
             sums, counts = (np.bincount(bins[~held_out], each, bins.max() + 1) for each in (excess, None))
             lift[held_out] = (sums / (counts + len(_SHARES)))[bins[held_out]]
+    # Rates that hardly differ are one: they would rank the folds, not the entities.
+    lift = np.rint(lift / (0.1 * min(positive.mean(), 1 - positive.mean())))
     plain = 0.5 if is_text else auroc(positive, np.where(known, values, np.median(values[known])))
     return float(max(auroc(positive, lift), plain, 1 - plain))

@@ -69,7 +69,11 @@ def entity_figure(cohort: Cohort, entity: object) -> "Figure":
         key=lambda lane: [id_order(word) for word in lane.casefold().split()],
     )
     made = figure(
-        "Time", height=90 + 24 * max(len(lanes), 4), barmode="overlay", showlegend=False, margin_t=10
+        "Time (UTC)" if cohort.axis.converted else "Time",
+        height=90 + 24 * max(len(lanes), 4),
+        barmode="overlay",
+        showlegend=False,
+        margin_t=10,
     )
 
     shown = [names[symbol] for symbol in own["symbol"]]

@@ -98,7 +98,12 @@ def _of_status(source: MappedTable, column: str, time: str | None, meanings: Mea
     values = values.cat.set_categories([*values.cat.categories.drop(BLANK, errors="ignore"), BLANK])
     values = values.mask(is_blank & ~table.bad_in([column]), BLANK)
     counts = ids.groupby(values).nunique()
-    rest = "no_event" if mapping.roles[column] == "class" else "censored"
+    # To be censored takes a time, unless the status is a plain 0.
+    is_timed = time or mapping.column("end") or meanings.mapping.columns("follow_end")
+    is_survival = mapping.roles[column] == "status" and (
+        is_timed or {*map(spelling, counts.index)} <= {"0", "1"}
+    )
+    rest = "censored" if is_survival else "no_event"
     meaning = values.map(meanings.of_values(column, counts, rest)).to_numpy(object)
 
     varies = values.groupby(ids).transform("nunique").gt(1)

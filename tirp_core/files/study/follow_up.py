@@ -38,6 +38,21 @@ def ask_about_contradictions(given: pd.DataFrame, events: pd.DataFrame, meanings
         )
 
 
+def ask_about_stray_times(given: pd.DataFrame, endings: pd.DataFrame, mapping: StudyMapping) -> None:
+    """A status that says no event, beside a time for it that is before the end of follow-up."""
+    is_quiet = endings["meaning"].isin(["censored", "no_event"]) & (endings["status"] != "")
+    quiet = endings[is_quiet & endings["column"].isin(set(mapping.columns("event_time")) - set(mapping.real))]
+    for (status, time), rows in quiet.groupby(["status", "column"]):
+        stray = rows[rows["time"].to_numpy() < given["follow_end"].reindex(rows["id"]).to_numpy(float)]
+        if len(stray) and rows["time"].isna().any():
+            answers = [
+                Answer(f"{status} is right", {"real": [time]}),
+                Answer(f"{time} is right: leave {status} out", {"roles": {status: "ignore"}}),
+            ]
+            problem = f"{status} says that there was no event, but {time} is filled in"
+            raise StudyQuestion(affected(pd.Index(stray["id"]), problem), mapping, answers)
+
+
 def untimed_events(endings: pd.DataFrame, given: pd.DataFrame, meanings: Meanings) -> pd.Index:
     """The entities whose event lacks the time that it should have. Asks what to do with them."""
     mapping, events = meanings.mapping, endings[endings["meaning"] == "event"]

@@ -96,8 +96,8 @@ class Outcomes:
         ids = recorded.union(listed.index).difference([*absent, *self.all_left_out])
         given = listed.reindex(ids).assign(last_seen=seen["last"], is_listed=among(ids, listed.index))
         symbols, columns = (found[among(found["id"], ids)] for found in (symbols, columns))
-        if not self.meanings.is_remembered:
-            ask_about_far_events(columns, seen, len(ids), self.mapping, self.axis)
+        ask_about_far_events(columns, seen, len(ids), self.mapping, self.axis)
+        follow_up.ask_about_stray_times(given, columns, self.mapping)
 
         columns = pd.concat([columns, self._of_entity_columns(given, columns)], ignore_index=True)
         endings = self._timed(pd.concat([columns, symbols], keys=["column", "symbol"]), given)

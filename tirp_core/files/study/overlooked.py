@@ -57,12 +57,20 @@ def _with_known_at(sample: Sample, mapping: TableMapping, spare: list[str]) -> T
 
 
 def _with_status(sample: Sample, mapping: TableMapping, spare: list[str]) -> TableMapping:
-    time = mapping.column("event_time")
-    if not time or mapping.columns("status", "class", "censored") or not (times := sample.times(time)):
+    time = mapping.column("event_time") or mapping.column("follow_end")
+    told = ("status", "class", "censored", "event_flag", "remaining_life")
+    if not time or mapping.columns(*told) or not (times := sample.times(time)):
         return mapping
     has_time = pd.Series(np.isfinite(times[0])).groupby(sample.ids).transform("any").to_numpy(bool)
     few = [c for c in spare if sample.has_few_values(c) and sample.is_steady(c) and len(sample.counts(c)) > 1]
     named = [column for column in few if re.fullmatch(called.STATUS, key(column))]
+    if time == mapping.column("follow_end"):
+        question = "{} has an end of follow-up but no outcome. If {} is that, give it the role status."
+        return (
+            _asking(mapping, {named[0]: "status"}, question.format(mapping.name, named[0]))
+            if named
+            else mapping
+        )
     if has_time.all():
         # Survival data gives everyone a time, and says beside it who had the event then.
         unlikely = [column for column in few if re.fullmatch(called.KNOWN_AT_START, key(column))]
