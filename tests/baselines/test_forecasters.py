@@ -90,7 +90,11 @@ def test_the_markov_range_holds_most_events():
         BASELINES["markov"]().fit(cohort_of("intervals", 200, seed=1)),
         cohort_of("intervals", 99, 2),
     )
-    forecast = model.predict(test).assign(true=scored_steps(test, model.grid_).remaining).dropna()
+    forecast = (
+        model.predict(test)
+        .assign(true=scored_steps(test, model.grid_).remaining)
+        .dropna(subset=["true", "time_to_event"])
+    )
     assert forecast["time_to_event"].between(forecast["time_low"], forecast["time_high"]).all()
     assert 0.7 < forecast["true"].between(forecast["time_low"], forecast["time_high"]).mean() < 0.97
 

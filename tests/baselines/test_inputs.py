@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tirp_core.baselines.inputs import Inputs, Plan
+from tirp_core.baselines.inputs import FeatureSet, Plan
 from tirp_core.cohort import build_cohort, fit_grid, scored_steps
 from tirp_core.evidence.history import SUMMARIES
 
@@ -10,7 +10,7 @@ from tirp_core.evidence.history import SUMMARIES
 def table_of(cohort, plan):
     grid = fit_grid(cohort)
     steps = scored_steps(cohort, grid)
-    inputs = Inputs(cohort, steps, grid, plan)
+    inputs = FeatureSet(cohort, steps, grid, plan)
     return inputs, steps, inputs.of(cohort).at(steps)
 
 

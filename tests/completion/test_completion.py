@@ -17,7 +17,7 @@ from tirp_core.completion.model import Recipe
 from tirp_core.completion.observed import observe
 from tirp_core.completion.odds import scpm
 from tirp_core.completion.scored import blocks
-from tirp_core.completion.statistics import Rows, gather
+from tirp_core.completion.statistics import SampledWaits, gather
 from tirp_core.files import read_intervals
 from tirp_core.patterns import Pattern
 from tirp_core.patterns.holdings import detector_for
@@ -149,7 +149,7 @@ def test_batched_gamma_fits_equal_scikit_learn():
     pair, binned = rng.integers(4, size=2_000), rng.integers(len(BINS), size=(2_000, 4)).astype(np.uint8)
     logs = np.log(BINS.centres)[binned]
     remaining = rng.gamma(2, np.exp(1 + logs @ [0.4, -0.3, 0.2, 0]) / 2).astype(np.float32)
-    fitted = fit_times(tree, Rows(pair.astype(np.int32), binned, remaining), BINS, 5.0, 1.0)
+    fitted = fit_times(tree, SampledWaits(pair.astype(np.int32), binned, remaining), BINS, 5.0, 1.0)
     for own in range(4):
         rows = pair == own
         reference = GammaRegressor(alpha=5 / rows.sum(), tol=1e-9).fit(logs[rows, : own + 1], remaining[rows])

@@ -1,17 +1,17 @@
 import pytest
 
-from tests import naive
+from tests import naive, studies
 from tirp_core import EventPredictor
 
 
 @pytest.fixture(scope="session")
 def train():
-    return naive.random_cohort(0, entities=120, intervals=9, span=20)
+    return studies.warned(0)
 
 
 @pytest.fixture(scope="session")
 def test():
-    return naive.random_cohort(1, entities=6, intervals=9, span=20)
+    return studies.warned(1, 6)
 
 
 @pytest.fixture(scope="session")

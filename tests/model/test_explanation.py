@@ -4,12 +4,14 @@ import pytest
 from scipy.special import logit
 
 from tests import naive
-from tirp_core import Aggregation, profile_pattern
+from tests.baselines.cohorts import cohort_of
+from tirp_core import Aggregation, EventPredictor, profile_pattern
 from tirp_core.patterns import holders
 
 HOW = [
     Aggregation(),
-    Aggregation(smoothing=3, patterns=(0, 2, 3)),
+    Aggregation(smoothing=3),
+    Aggregation("scorecard"),
     Aggregation("pattern_best", "recency", smoothing=2),
 ]
 
@@ -50,13 +52,22 @@ def test_explanations_and_traces_list_the_live_instances(learned, test):
     assert starts in set(live["starts"][live["probability"] == best["probability"]])
 
 
-def test_the_boards_reason_is_the_largest_live_contribution(learned, test):
-    for entity, tc, reason in learned.reasons(test, at=10).itertuples(index=False):
-        parts = learned.explain(test, entity, tc).contributions.query("live > 0 or kind != 'pattern'")
-        assert (
-            reason.split()[:2] == parts.iloc[0]["name"].replace(",", "").split()[:2]
-            or reason in parts.iloc[0]["name"]
-        )
+def test_the_boards_reason_is_the_line_that_adds_most(learned, test):
+    reasons = learned.reasons(test)
+    assert reasons["reason"].str.contains("Symbol 4").any()
+    for entity, tc, reason in reasons.itertuples(index=False):
+        lines = learned.explain(test, entity, tc).contributions.query("kind == 'pattern' and points > 0")
+        assert reason == next(iter(lines["name"]), "")
+
+
+def test_the_finer_detail_is_one_entry_that_opens_into_variables_with_their_values():
+    cohort = cohort_of("raw", 120, seed=0)
+    why = EventPredictor(horizon=5).fit(cohort).explain(cohort, "0-0", 12)
+    (entry,) = why.contributions.query("kind == 'detail'").itertuples()
+    assert entry.name == "Finer detail" and entry.contribution != 0
+    assert why.detail["contribution"].sum() == pytest.approx(entry.contribution)
+    marker = cohort.select(["0-0"]).measurements.query("variable == 'marker' and time < 12")
+    assert why.detail.set_index("name")["value"]["marker"] == marker["value"].iloc[-1]
 
 
 def test_a_profile_counts_prefixes_and_fits_durations(learned, train):

@@ -24,12 +24,24 @@ def test_a_planted_relation_is_found_and_explains_the_forecast():
     labels = steps.labels(None)[after]
     assert auroc(labels, forecast["probability"].to_numpy()[after]) > 0.9
     assert auroc(labels, forecast["intervals_probability"].to_numpy()[after]) < 0.62
+    first = model.scorecard_.lines[0]
+    assert ([sign.variable for sign in first.signs], first.relations) == (["A", "B"], "o")
+    assert first.text.startswith("A overlapping B") and first.points > 0
     for entity in test.ids[test.is_case][:10]:
         top = model.explain(test, entity, 58).contributions.iloc[0]
-        assert (top["kind"], model.patterns_[top["pattern"]]) == (
-            "pattern",
+        assert (top["name"], model.patterns_[top["pattern"]]) == (
+            first.text,
             Pattern.of(["A", "B", 999], "obb"),
         )
+
+
+@pytest.mark.parametrize(("entities", "horizon"), [(40, 10), (40, 30), (150, 30)])
+def test_pure_noise_gives_an_empty_card_nearly_the_usual_rate_and_no_alarm(entities, horizon):
+    model = EventPredictor(horizon=horizon, max_size=3).fit(studies.constant_hazard(3, 0.02, entities))
+    risks = model.predict(studies.constant_hazard(4, 0.02, 40))["probability"]
+    assert not model.scorecard_.lines and model.threshold_ == 1
+    assert [notice.kind for notice in model.notices_][:2] == ["no_better_than_clock", "empty_card"]
+    assert np.ptp(risks) < 0.1
 
 
 def test_shuffled_labels_give_chance_out_of_fold():

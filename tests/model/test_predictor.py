@@ -15,6 +15,7 @@ from tirp_core import (
     read_intervals,
     read_patterns,
 )
+from tirp_core.forecast.table import forecast_notices
 
 
 def test_a_cancelled_fit_leaves_the_previous_model(learned, train, test):
@@ -54,11 +55,9 @@ def test_an_entity_without_steps_has_no_rows(learned):
 
 
 def test_overlap_and_unseen_symbols_are_reported(learned, train):
-    mixed = naive.random_cohort(9, symbols=5)
-    assert [(n.kind, n.count) for n in learned.predict(mixed).attrs["info"].notices] == [
-        ("unseen_symbols", 2)
-    ]
-    assert [(n.kind, n.count) for n in learned.predict(train.take(range(7))).attrs["info"].notices] == [
+    mixed = naive.random_cohort(9, symbols=6)
+    assert [(n.kind, n.count) for n in forecast_notices(learned.predict(mixed))] == [("unseen_symbols", 2)]
+    assert [(n.kind, n.count) for n in forecast_notices(learned.predict(train.take(range(7))))] == [
         ("overlap", 7)
     ]
 
@@ -68,8 +67,8 @@ def test_overlap_and_unseen_symbols_are_reported(learned, train):
     [
         ({"patterns": [Pattern.of([1, 2], "b")]}, "ends in the event"),
         ({"patterns": [Pattern.of([77, 999], "b")]}, "match nothing"),
-        ({"top": 0}, "number of patterns"),
-        ({"model": "cpml"}, "Unknown model"),
+        ({"top": 0}, "Patterns to keep must be"),
+        ({"model": "cpml"}, "Unknown completion model"),
         ({"aggregation": "median"}, "Unknown aggregation"),
         ({"horizon": 0.5}, "longer horizon"),
     ],
@@ -116,7 +115,7 @@ def test_with_one_case_the_time_estimate_stays_in_range_and_is_doubted():
 def test_a_start_time_that_training_lacked_is_reported(learned):
     rows = pd.DataFrame({"id": [1], "symbol": 1, "start": 0, "end": 9})
     cohort = build_cohort(rows, outcomes=pd.DataFrame({"id": [1], "start": 4}))
-    assert [notice.kind for notice in learned.predict(cohort).attrs["info"].notices] == ["start_times"]
+    assert [notice.kind for notice in forecast_notices(learned.predict(cohort))] == ["start_times"]
 
 
 def test_settings_without_effect_are_named(train, patterns):

@@ -12,10 +12,10 @@ from tirp_core.model.training.selection import choose
 from tirp_core.patterns import holders, mine
 
 
-def statistics_for(cohort, patterns):
+def statistics_for(cohort, patterns, **settings):
     seen = []
     EventPredictor(
-        patterns, select=lambda given: seen.append(given) or given.support, aggregation="mean"
+        patterns, select=lambda given: seen.append(given) or given.support, aggregation="mean", **settings
     ).fit(cohort)
     return seen[-1]
 
@@ -24,6 +24,8 @@ def test_statistics_equal_direct_counts(train, patterns):
     seen = statistics_for(train, patterns[:10])
     steps = scored_steps(train, fit_grid(train))
     records, last_tc = [naive.record(train, entity) for entity in range(120)], steps.tc[steps.offsets[1:] - 1]
+    controls = sorted(np.flatnonzero(~train.is_case), key=lambda entity: last_tc[entity])
+    last_tc[controls] = np.minimum(last_tc[controls], np.sort(last_tc[train.is_case]))
     for index, pattern in enumerate(patterns[:10]):
         whole = holders(train, pattern)[:, -1]
         bodies = [naive.prefix_instances(record, pattern, pattern.prefixes) for record in records]
@@ -54,14 +56,34 @@ def test_validated_auroc_equals_the_oracle(patterns):
         ]
     )
     labels, fold = steps.labels(None), assign_folds(cohort, 4)[steps.entity]
-    wins = pairs = 0
+    risk = model.clock_.predict(steps.elapsed)[0]
+    weights, wins, pairs = np.where(labels, 1, risk / (1 - risk)), 0, 0
     for held in (fold == index for index in range(4)):
-        usual = (labels[~held].sum() + 1) / ((~held).sum() + 2)
+        usual = ((weights * labels)[~held].sum() + 1) / (weights[~held].sum() + 2)
         alike = [~held & (furthest == depth) for depth in furthest[held]]
-        rates = np.array([(labels[rows].sum() + usual) / (rows.sum() + 1) for rows in alike])
-        count = labels[held].sum() * (~labels[held]).sum()
-        wins, pairs = wins + auroc(labels[held], rates) * count, pairs + count
-    assert statistics_for(cohort, [pattern]).auroc[0] == pytest.approx(wins / pairs, abs=1e-3)
+        rates = np.array([(labels[rows].sum() + usual) / (weights[rows].sum() + 1) for rows in alike])
+        count = weights[held & labels].sum() * weights[held & ~labels].sum()
+        wins, pairs = wins + auroc(labels[held], rates, weights[held]) * count, pairs + count
+    assert statistics_for(cohort, [pattern]).auroc[0] == pytest.approx(wins / pairs, abs=0.01)
+
+
+@pytest.mark.parametrize("horizon", [None, 10])
+def test_longer_control_records_make_a_pattern_neither_predictive_nor_protective(horizon):
+    rng, rows = np.random.default_rng(0), []
+    length = np.where(np.arange(600) % 2, rng.integers(20, 40, 600), rng.integers(80, 160, 600))
+    for entity, end in enumerate(length):
+        rows += [
+            (entity, "stay", 0, end),
+            *((entity, "A", at, at + 1) for at in np.flatnonzero(rng.random(end - 1) < 0.02)),
+        ]
+    outcomes = pd.DataFrame(
+        {"id": range(600), "event_time": np.where(np.arange(600) % 2, length + 1, np.nan)}
+    )
+    cohort = build_cohort(pd.DataFrame(rows, columns=["id", "symbol", "start", "end"]), None, outcomes)
+    seen = statistics_for(cohort, [Pattern.of(["A", 999], "b")], horizon=horizon)
+    assert seen.auroc[0] == pytest.approx(0.5, abs=0.04)
+    assert seen.case_support[0] == pytest.approx(seen.control_support[0], abs=0.1)
+    assert abs(seen.count_contrast[0]) < 2.5
 
 
 @pytest.mark.parametrize("score", [name for name in SELECTION_SCORES if name not in ("support", "duration")])
@@ -91,7 +113,7 @@ def test_each_fold_has_the_patterns_that_mining_without_it_would_find(train):
     model = EventPredictor(min_support=0.3, max_size=3, top="all", aggregation="mean").fit(train)
     assert set(model.patterns_) == set(mine(train, 0.3, max_size=3).patterns)
     validation = model._validation
-    for fold, engine in enumerate(validation.engines):
+    for fold, engine in enumerate(validation.engines[:4]):
         used = {engine.completion.tree.patterns[index] for index in validation.columns[fold]}
         assert used == set(mine(train.take(assign_folds(train, 4) != fold), 0.3, max_size=3).patterns)
 

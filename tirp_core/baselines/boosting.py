@@ -11,6 +11,7 @@ from tirp_core.evidence.table import Evidence, fitting_memory
 from tirp_core.forecast.sampling import sample_steps
 from tirp_core.parallel import WORKERS
 from tirp_core.progress import Progress, part
+from tirp_core.trees.library import load_xgboost
 
 _MOST_ROWS, _MOST_CELLS = 150_000, 70_000_000
 _CELLS_AT_ONCE = 20_000_000
@@ -72,9 +73,9 @@ class XGBoostForecaster(SymbolBaseline):
         held: np.ndarray,
         progress: Progress,
     ) -> Any:
-        import xgboost
+        xgboost = load_xgboost()
 
-        class Report(xgboost.callback.TrainingCallback):
+        class Report(xgboost.callback.TrainingCallback):  # type: ignore[name-defined]
             def __init__(self, progress: Progress, rounds: int) -> None:
                 self.progress, self.rounds = progress, rounds
 

@@ -31,7 +31,7 @@ class Plan(NamedTuple):
     """Of how many intervals are going on, at each start and end of any symbol."""
 
 
-class Inputs:
+class FeatureSet:
     """The most widely held variables and symbols of a training cohort."""
 
     def __init__(self, cohort: Cohort, steps: Steps, grid: TimeGrid, plan: Plan) -> None:

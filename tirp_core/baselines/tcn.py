@@ -3,7 +3,7 @@
 import numpy as np
 
 from tirp_core.baselines.base import Baseline, whole_entities
-from tirp_core.baselines.inputs import Inputs, Plan, Scaler
+from tirp_core.baselines.inputs import FeatureSet, Plan, Scaler
 from tirp_core.baselines.sequences import SequenceLabeller
 from tirp_core.cohort import Cohort, Steps
 from tirp_core.progress import Progress
@@ -31,7 +31,7 @@ class TCNForecaster(Baseline):
         network = SequenceLabeller(causal=True, seed=self.seed)
         progress("Summarising the records", 0.0)
         cohort = self._without_giveaways(cohort)
-        self.inputs_ = Inputs(cohort, steps, self.grid_, _PLAN)
+        self.inputs_ = FeatureSet(cohort, steps, self.grid_, _PLAN)
         features = self.inputs_.of(cohort)
         entity_weights = self._sample_entities(
             cohort, steps, min(_MOST_STEPS, _MOST_CELLS // len(features.names))

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -17,7 +18,7 @@ _COMMANDS = {
     "app": ("serve", "app", "Start the app, for this computer only."),
     "train": ("train", "train", "Train a model on intervals, measurements or an event log."),
     "predict": ("forecasts", "predict", "Forecast the event at every step of every entity."),
-    "evaluate": ("forecasts", "evaluate", "Judge a model's forecasts against what happened."),
+    "evaluate": ("evaluate", "evaluate", "Judge a model's forecasts against what happened."),
     "scorecard": ("scorecard", "scorecard", "Print a model's scorecard, or which of its lines hold in data."),
     "compare": (
         "compare",
@@ -48,6 +49,10 @@ def main(arguments: list[str] | None = None) -> None:
     # Python's frequent collections during the imports, and its last one at exit, slow every short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would write redirected output in a code page that lacks most of users' characters.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8")
     chosen = next((word for word in arguments if word in _COMMANDS), None)
     try:
         program: Any = typer.main.get_command(_program(chosen))

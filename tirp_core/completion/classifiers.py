@@ -6,7 +6,7 @@ import numpy as np
 
 from tirp_core.cohort import offsets_of
 from tirp_core.completion.bins import DurationBins
-from tirp_core.completion.statistics import Rows
+from tirp_core.completion.statistics import SampledWaits
 from tirp_core.patterns.tree import PrefixTree
 from tirp_core.progress import Progress
 from tirp_core.trees.forest import Forest, grow
@@ -37,7 +37,7 @@ def durations_of(binned: np.ndarray, bins: DurationBins) -> np.ndarray:
 def fit_classifiers(
     model: Any,
     tree: PrefixTree,
-    rows: Rows,
+    rows: SampledWaits,
     bins: DurationBins,
     rates: np.ndarray,
     seed: int,

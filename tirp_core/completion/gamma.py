@@ -6,7 +6,7 @@ import numpy as np
 
 from tirp_core.cohort import offsets_of
 from tirp_core.completion.bins import DurationBins
-from tirp_core.completion.statistics import Rows
+from tirp_core.completion.statistics import SampledWaits
 from tirp_core.parallel import kernel
 from tirp_core.patterns.tree import PrefixTree
 
@@ -25,7 +25,7 @@ class TimeModel(NamedTuple):
 
 
 def fit_times(
-    tree: PrefixTree, rows: Rows, bins: DurationBins, ridge: float, usual_steps: float
+    tree: PrefixTree, rows: SampledWaits, bins: DurationBins, ridge: float, usual_steps: float
 ) -> TimeModel:
     """`ridge` is in rows. A pair that never completed answers `usual_steps`."""
     completing = np.flatnonzero(rows.remaining > 0)

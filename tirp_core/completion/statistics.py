@@ -21,7 +21,7 @@ _ROWS_IN_ALL = 30_000_000
 _ROWS_A_PAIR = 6_000
 
 
-class Rows(NamedTuple):
+class SampledWaits(NamedTuple):
     """Live instances at single steps, drawn in proportion to their weight."""
 
     pair: np.ndarray
@@ -39,7 +39,7 @@ class Statistics:
     """[completes, pair]: the weight of the instances that were ever live at a step."""
     counts: np.ndarray
     """[completes, row, bin]: their weight by each gap and, in a pair's last row, by each wait reached."""
-    rows: Rows
+    rows: SampledWaits
 
     @classmethod
     def sum(cls, parts: Sequence["Statistics"]) -> "Statistics":
@@ -69,7 +69,7 @@ def gather(
     holders = np.zeros(len(tree.nodes), np.int64)
     totals, counts = np.zeros((2, len(tree.pair_node))), np.zeros((2, tree.first_row[-1], len(bins)))
     width = tree.pair_gaps.max(initial=0) + 1
-    rows = [Rows(np.empty(0, np.int32), np.empty((0, width), np.uint8), np.empty(0, np.float32))]
+    rows = [SampledWaits(np.empty(0, np.int32), np.empty((0, width), np.uint8), np.empty(0, np.float32))]
     pattern_at = np.full(len(tree.nodes), -1, np.int32)
     pattern_at[tree.whole] = np.arange(len(tree.whole))
     slot = np.argsort(tree.pairs_by_node) - tree.node_offsets[tree.pair_node]
@@ -91,8 +91,8 @@ def gather(
     return Statistics(holders, totals, counts, _joined(rows))
 
 
-def _joined(parts: Sequence[Rows]) -> Rows:
-    return Rows(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Sequence[SampledWaits]) -> SampledWaits:
+    return SampledWaits(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _shares(seen: Observed) -> np.ndarray:
@@ -111,7 +111,7 @@ def _draw(
     weight: np.ndarray,
     rates: np.ndarray,
     rng: np.random.Generator,
-) -> Rows:
+) -> SampledWaits:
     lifetime = seen.live.stop - seen.live.first
     item = np.arange(len(completes)) if rates[0] else np.flatnonzero(completes)
     expected = rates[completes[item]] * (weight * lifetime)[seen.items.live[item]]
@@ -121,7 +121,7 @@ def _draw(
     features = seen.gaps[live]
     features[np.arange(len(item)), tree.pair_gaps[pair]] = _wait_bins(steps.tc[step] - seen.since[live], bins)
     remaining = np.where(completes[item], steps.remaining[step] / bins.step, np.nan)
-    return Rows(pair, features, remaining.astype(np.float32))
+    return SampledWaits(pair, features, remaining.astype(np.float32))
 
 
 def _wait_bins(waits: np.ndarray, bins: DurationBins) -> np.ndarray:

@@ -10,6 +10,7 @@ class PatternStatistics:
     """What a selection score sees: an array over the candidate patterns, or a number, for each field.
 
     Controls never hold the event, so contrasts are about a pattern's *body*: all of it but the event.
+    Controls' records are cut to the lengths of cases', since a longer record holds more of anything.
     """
 
     cases: float
@@ -26,4 +27,4 @@ class PatternStatistics:
     duration_contrast: np.ndarray
     """The same for the logarithm of the instances' duration, among holders."""
     auroc: np.ndarray | None
-    """Per-step AUROC of the pattern's furthest live prefix, with rates learnt on other folds."""
+    """AUROC of its furthest live prefix among steps of like elapsed times, with rates from other folds."""

@@ -8,6 +8,8 @@ import pandas as pd
 from tirp_core.cohort import EVENT_CODE, Cohort, Records
 from tirp_core.model.training.folds import TrainingSet
 
+_FEW_INTERVALS = 4
+
 
 def fingerprint(records: Records) -> str:
     """The same for the same records, whatever their IDs and order."""
@@ -22,8 +24,10 @@ def were_in(training: TrainingSet, cohort: Cohort, records: Records) -> np.ndarr
     place = training.cohort.ids.get_indexer(cohort.ids)
     digests = _digests(records)
     known = (place >= 0) & (_digests(training.packed.records)[place] == digests) & (digests != 0)
-    # If most entities with a training ID have another record, the few that match do so by chance.
-    known &= 2 * known.sum() > (place >= 0).sum()
+    # Short records match by chance, which is all it is unless longer ones under training IDs match too.
+    lengths = np.diff(records.offsets) * (place >= 0)
+    longer = (place >= 0) & (lengths >= min(lengths.max(initial=0), _FEW_INTERVALS + 1))
+    known &= 2 * known[longer].sum() > longer.sum()
     groups = cohort.entities["group"]
     known |= (groups.isin(training.cohort.entities["group"]) & (groups != "")).to_numpy()
     return np.isin(cohort.groups, cohort.groups[known])

@@ -14,6 +14,15 @@ from tirp_core.model.trained import Trained
 
 FEW_EVENTS = 20
 CAUTIONS = ("no_better_than_clock", "empty_card", "time_no_better_than_clock", "implied_times", "reach")
+TRAINED_ANEW = Notice(
+    "optimistic",
+    "This model was saved by an earlier version, which trained differently. These are the figures of a model "
+    "trained anew with its settings, and applying them gives that model.",
+)
+RECALIBRATION_UNDONE = Notice(
+    "recalibration_undone",
+    "Tuning went back to the training data's calibration. Recalibrate this model again.",
+)
 
 
 def optimism(patterns_given: bool, abstraction: Abstraction | None) -> list[Notice]:

@@ -16,16 +16,17 @@ from tirp_core.evidence.base import Packed
 from tirp_core.forecast.base import Forecaster, as_cohort
 from tirp_core.forecast.moments import At, steps_at
 from tirp_core.forecast.table import ForecastInfo, forecast_table
-from tirp_core.model.aggregation import Aggregation
+from tirp_core.model.aggregation import LEARNED, Aggregation
 from tirp_core.model.explain.attribution import Attribution
 from tirp_core.model.explain.explanation import Explanation, steps_up_to
 from tirp_core.model.explain.importance import contributions_by_variable
 from tirp_core.model.explain.trace import Trace
 from tirp_core.model.fingerprint import fingerprint, were_in
 from tirp_core.model.learned import Columns
-from tirp_core.model.notices import mismatches, overlap, stepless
+from tirp_core.model.notices import RECALIBRATION_UNDONE, TRAINED_ANEW, mismatches, overlap, stepless
 from tirp_core.model.preparation import abstracted, named
 from tirp_core.model.recalibration import recalibrate
+from tirp_core.model.stacked import Stacked
 from tirp_core.model.storage.model_file import read_model, write_model
 from tirp_core.model.trained import Trained
 from tirp_core.model.training.editing import CardEditor
@@ -64,10 +65,12 @@ class EventPredictor(Trained, Forecaster):
     """
 
     _validation: Validation | None = None
+    _trained_anew: "EventPredictor | None" = None
+    """For a loaded model: its twin from the training data, whose folds are in `_validation`."""
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle, like a model file, holds no training data."""
-        return vars(self) | {"_validation": None}
+        return vars(self) | {"_validation": None, "_trained_anew": None}
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -199,7 +202,7 @@ class EventPredictor(Trained, Forecaster):
 
     def with_aggregation(self, aggregation: Aggregation, tuning: Tuning | None = None) -> Self:
         """A copy that aggregates in this way, with its calibration and threshold chosen out of fold."""
-        tuned = copy.copy(self)
+        tuned = self._to_tune()
         tuned.aggregation = tuned.aggregation_ = aggregation
         adopt(tuned, self._validated(), tuning)
         return tuned
@@ -208,7 +211,7 @@ class EventPredictor(Trained, Forecaster):
         self, strike: Sequence[str] = (), add: Sequence[Line] = (), progress: Progress = silent
     ) -> Self:
         """A copy whose learnt card has these edits and no others, as training with them would give."""
-        edited = copy.copy(self)
+        edited = self._to_tune()
         edited.strike, edited.add = tuple(strike), tuple(add)
         edited._validation = self._validated().with_learning(learn(self.editor(), strike, add, progress))
         adopt(edited, edited._validation)
@@ -226,7 +229,7 @@ class EventPredictor(Trained, Forecaster):
         write_model(self, target)
 
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
-        self._validation = fit_model(self, cohort, steps, progress)
+        self._validation, self._trained_anew = fit_model(self, cohort, steps, progress), None
 
     def _validated(self, cohort: Cohort | None = None, progress: Progress = silent) -> Validation:
         self.check_fitted()
@@ -237,9 +240,30 @@ class EventPredictor(Trained, Forecaster):
                 )
             if not self.trained_on(cohort).all():
                 raise TirpError("This is not the data that the model was trained on.")
-            self._validation = copy.copy(self).fit(cohort, progress)._validation
-        assert self._validation is not None
+            again = copy.copy(self)
+            if self.engine_.learned and not self.calibrated:
+                again.aggregation = LEARNED  # It was tuned to a rule, and may go back.
+            validation = again.fit(cohort, progress)._validation
+            assert validation is not None
+            if isinstance(self.engine_.learned, Stacked) or again.patterns_ != self.patterns_:
+                validation = replace(validation, notices=[TRAINED_ANEW, *validation.notices])
+            self._validation, self._trained_anew = validation, again
         return self._validation
+
+    def _to_tune(self) -> Self:
+        """A copy of the model that the folds belong to."""
+        twin = copy.copy(self._trained_anew or self)
+        twin.aggregation, twin.aggregation_, twin.names_ = (
+            self.aggregation,
+            self.aggregation_,
+            twin.names_ | self.names_,
+        )
+        if self.recalibrated_on_:
+            twin.notices_, twin.clock_ = (
+                [*twin.notices_, RECALIBRATION_UNDONE],
+                self._validated().training.clock,
+            )
+        return twin  # type: ignore[return-value]
 
     def _recognised(self, cohort: Cohort, packed: Packed) -> np.ndarray:
         if fingerprint(packed.records) == self.fingerprint_:
@@ -259,6 +283,11 @@ class EventPredictor(Trained, Forecaster):
     ) -> tuple[Columns, ForecastInfo]:
         notices, packed = self.mismatches(cohort), self.engine_.pack(cohort, self.grid_)
         notices += overlap(self._recognised(cohort, packed))
+        if self.recalibrated_on_ and fingerprint(packed.records) == self.recalibrated_on_:
+            message = (
+                "The model was recalibrated on these very entities, so its figures on them are optimistic."
+            )
+            notices.append(Notice("overlap", message, len(cohort)))
         notices += stepless(steps) if type(steps) is Steps else []
         columns = self.engine_.forecast(packed, steps, self.aggregation_, within, progress)
         return columns | clock_columns(self.clock_, steps), self._info(*notices)

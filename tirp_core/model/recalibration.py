@@ -9,6 +9,7 @@ from tirp_core.errors import TirpError
 from tirp_core.forecast.base import before_gap
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.metrics.odds import calibration_of, expit, logit
+from tirp_core.model.fingerprint import fingerprint
 from tirp_core.model.trained import Trained
 from tirp_core.model.training.alarms import NEVER, choose_threshold
 from tirp_core.model.training.examples import in_cases
@@ -33,7 +34,9 @@ def recalibrate(model: Trained, prepared: Cohort, progress: Progress) -> None:
             f"Recalibration needs steps without the event, and at least {_FEWEST_EVENTS} events. "
             f"This data has {events}."
         )
-    forecast = engine.forecast(engine.pack(prepared, model.grid_), every, how, None, progress)
+    packed = engine.pack(prepared, model.grid_)
+    model.recalibrated_on_ = fingerprint(packed.records)
+    forecast = engine.forecast(packed, every, how, None, progress)
     log_odds = logit(forecast["probability"][rows])
     scale, shift = calibration_of(log_odds, labels, in_cases(weights, labels, steps.entity), _RIDGE)
     model.engine_ = replace(
@@ -47,5 +50,7 @@ def recalibrate(model: Trained, prepared: Cohort, progress: Progress) -> None:
     message = (
         f"Risks and the alarm were recalibrated on {len(prepared):,} entities, {events:,} with the event."
     )
-    others = [notice for notice in model.notices_ if notice.kind != "recalibrated"]
+    others = [
+        notice for notice in model.notices_ if notice.kind not in ("recalibrated", "recalibration_undone")
+    ]
     model.notices_ = [*others, Notice("recalibrated", message, len(prepared))]

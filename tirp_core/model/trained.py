@@ -40,6 +40,9 @@ class Trained(Settings):
     """How the training tables were read. Readers take it, so that new files need no answers."""
     profile_: DataProfile | None
     fingerprint_: str
+    """One hash of all the training records."""
+    recalibrated_on_: str
+    """The same for the records that it was last recalibrated on; "" if none."""
     had_start_times_: bool
 
     @property

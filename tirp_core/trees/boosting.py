@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tirp_core.trees.forest import BINS, Forest, from_booster
+from tirp_core.trees.library import load_xgboost
 
 Slopes = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """The loss's first and second derivatives at each row's output so far."""
@@ -34,8 +35,7 @@ def boost(
     report: Callable[[float], None] = lambda done: None,
 ) -> Forest:
     """About this many trees, on one thread so that the result is the same on every machine."""
-    import xgboost
-
+    xgboost = load_xgboost()
     single: dict[str, Any] = {"max_bin": BINS, "nthread": 1}
 
     def binned(table: np.ndarray) -> Any:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tirp_core.parallel import kernel
+from tirp_core.trees.library import load_xgboost
 
 BINS = 64
 _ROWS_AT_ONCE = 160
@@ -54,8 +55,7 @@ def grow(
     features: np.ndarray, target: np.ndarray, margin: float, trees: int, parameters: Mapping[str, Any]
 ) -> Forest:
     """Trees that add to `margin`. One thread, so that the result is the same on every machine."""
-    import xgboost
-
+    xgboost = load_xgboost()
     start = np.full(len(target), margin, np.float32)
     data = xgboost.QuantileDMatrix(features, target, base_margin=start, max_bin=BINS, nthread=1)
     booster = xgboost.Booster({**parameters, "max_bin": BINS, "nthread": 1}, [data])

@@ -57,6 +57,7 @@ class Header:
     fingerprint: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
     learned: LearnedHeader | None
     figures: CardFigures | None = None
+    recalibrated_on: str = ""
     study: dict[str, Any] | None = None
     profile: DataProfile | None = None
 
@@ -86,6 +87,7 @@ def take_apart(model: Trained) -> tuple[Header, dict[str, np.ndarray]]:
         fingerprint=model.fingerprint_,
         learned=learned,
         figures=model.figures_,
+        recalibrated_on=model.recalibrated_on_,
         study=model.study_,
         profile=model.profile_,
     )
@@ -123,6 +125,7 @@ def restore(model: Trained, header: Header, arrays: Arrays) -> None:
         "names",
         "had_start_times",
         "fingerprint",
+        "recalibrated_on",
         "figures",
         "study",
         "profile",

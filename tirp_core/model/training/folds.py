@@ -14,7 +14,7 @@ from tirp_core.completion.statistics import Statistics, gather, sampling_rates
 from tirp_core.evidence.base import Packed
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.model.training.selection import PatternStatistics, Score, choose, scores_of, statistics_of
-from tirp_core.model.training.survey import Survey, survey
+from tirp_core.model.training.survey import Contrast, Survey, survey
 from tirp_core.parallel import in_threads
 from tirp_core.patterns import Pattern
 from tirp_core.patterns.detection import Detector
@@ -113,9 +113,10 @@ def select_patterns(
 ) -> list[Selection]:
     """A selection that has not seen each fold in turn, and lastly one from all the entities."""
     detector, by_step = training.detector, score == "auroc" or callable(score)
+    contrast = Contrast.of(training.steps, training.horizon, training.clock)
     surveys: list[Survey] = training.by_fold(
         lambda _, own, report: survey(
-            detector, training.steps, own, training.horizon, training.grid.step, by_step, report
+            detector, training.steps, own, contrast, training.grid.step, by_step, report
         ),
         progress,
     )

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tirp_core.cohort import Steps
+from tirp_core.cohort import Steps, add_time
+from tirp_core.forecast.clock import ClockModel
 from tirp_core.patterns.detection import Chunk, Detector
 from tirp_core.patterns.holdings import Holdings, holdings
 from tirp_core.patterns.live import find_live
@@ -35,28 +36,50 @@ class Survey(NamedTuple):
     """[label, pattern, stages seen]: steps with that as the furthest live prefix, if asked for."""
 
 
-def case_from(steps: Steps, horizon: float | None) -> np.ndarray:
-    """For each entity, the time from which its instances count as a case's.
+class Contrast(NamedTuple):
+    """What counts for cases and for controls, so that the lengths of their records decide nothing."""
 
-    If no scored entity is free of the event, the contrast is between the horizon and the time before it.
-    """
-    event = steps.bounds.event
-    if horizon and not np.isnan(steps.remaining).any():
-        return np.where(np.isnan(event), np.inf, event - horizon)
-    return np.where(np.isnan(event), np.inf, -np.inf)
+    case_from: np.ndarray
+    """[entity]: the time from which its instances count as a case's."""
+    seen_until: np.ndarray
+    """[entity]: its last scored step, or for a control an earlier one that a case's record would reach."""
+    labels: np.ndarray
+    weights: np.ndarray
+    """[step]: those without the event weigh so that they have the same elapsed times as those with it."""
+
+    @classmethod
+    def of(cls, steps: Steps, horizon: float | None, clock: ClockModel) -> "Contrast":
+        """If no scored entity is free of the event, the horizon is contrasted with the time before."""
+        start, _, event = steps.bounds
+        has_controls = np.isnan(steps.remaining).any()
+        case_from = np.where(
+            np.isnan(event), np.inf, event - horizon if horizon and not has_controls else -np.inf
+        )
+        seen_until = np.full(len(event), -np.inf)
+        seen_until[steps.entities] = steps.tc[steps.last]
+        is_control, lengths = np.isnan(event[steps.entities]), steps.elapsed[steps.last]
+        if has_controls:
+            # The shortest control is held to the shortest case's length, and so on up.
+            controls = steps.entities[is_control][np.argsort(lengths[is_control], kind="stable")]
+            matched = np.quantile(lengths[~is_control], np.linspace(0, 1, len(controls)), method="higher")
+            seen_until[controls] = np.minimum(seen_until[controls], add_time(start[controls], matched))
+        labels, risk = steps.labels(horizon), clock.predict(steps.elapsed)[0].clip(max=0.99)
+        return cls(
+            case_from, seen_until, labels, steps.weights(horizon) * np.where(labels, 1, risk / (1 - risk))
+        )
 
 
 def survey(
     detector: Detector,
     steps: Steps,
     entities: np.ndarray,
-    horizon: float | None,
+    contrast: Contrast,
     step: float,
     by_step: bool,
     progress: Progress,
 ) -> Survey:
     tree = detector.tree
-    turning = case_from(steps, horizon)
+    turning, last_tc, labels, weights = contrast
     members = [entities[turning[entities] > -np.inf], entities[turning[entities] < np.inf]]
     body_nodes, body_of_pattern = np.unique(tree.pair_node[tree.first_pair[1:] - 1], return_inverse=True)
     body_at = np.full(len(tree.nodes), -1)
@@ -64,14 +87,11 @@ def survey(
     sums = np.zeros((2, 5, len(body_nodes)))
     held_at_all = np.zeros((2, len(tree.nodes)), np.int64)
     witnessed = np.zeros((len(body_nodes), 2, _WITNESSES_A_CLASS), np.bool_)
-    furthest = np.zeros((2, len(tree.patterns) * by_step, tree.pair_gaps.max(initial=0) + 2))
-    labels, weights = (steps.labels(horizon), steps.weights(horizon)) if by_step else (turning, turning)
+    furthest = np.zeros((2, len(tree.patterns) if by_step else 0, tree.pair_gaps.max(initial=0) + 2))
 
     is_followed = np.zeros(len(turning), np.bool_)
     is_followed[entities[:: len(entities) // _MOST_FOLLOWED + 1]] = True
     is_witness = [np.isin(np.arange(len(turning)), group[:_WITNESSES_A_CLASS]) for group in members]
-    last_tc = np.full(len(turning), -np.inf)
-    last_tc[steps.entities] = steps.tc[steps.last]
 
     def witness(held: Holdings, label: int) -> None:
         rows = np.flatnonzero((body_at[held.node] >= 0) & is_witness[label][held.entity])
@@ -99,7 +119,8 @@ def survey(
         progress("Comparing patterns", np.searchsorted(entities, chunk.entities[-1]) / len(entities))
     bits = np.packbits(witnessed.reshape(len(body_nodes), 2 * _WITNESSES_A_CLASS), axis=1).view(np.uint64)
     units = np.array([len(group) for group in members])
-    exposure = np.bincount((steps.tc >= turning[steps.entity])[np.isin(steps.entity, entities)], minlength=2)
+    counted = np.isin(steps.entity, entities) & (steps.tc <= last_tc[steps.entity])
+    exposure = np.bincount((steps.tc >= turning[steps.entity])[counted], minlength=2)
     return Survey(
         units,
         exposure,
@@ -119,24 +140,25 @@ def _count_furthest(
     weights: np.ndarray,
     furthest: np.ndarray,
 ) -> None:
-    """Up to 64 of an entity's steps, evenly spaced, stand for all of them as the bits of one word."""
+    """64 of an entity's steps, drawn evenly by their weight, stand for them all as the bits of one word."""
     live = find_live(tree, chunk.instances, steps.offsets, steps.tc)
     entity, node = (chunk.instances[name][live.instance] for name in ("entity", "node"))
     below = np.append((np.uint64(1) << np.arange(_WORD, dtype=np.uint64)) - np.uint64(1), ~np.uint64(0))
+    middles = np.arange(_WORD) + 0.5
     for own in chunk.entities:
-        known = steps.offsets[own] + np.flatnonzero(weights[steps.offsets[own] : steps.offsets[own + 1]])
-        if not len(known):
+        running = np.cumsum(weights[steps.offsets[own] : steps.offsets[own + 1]])
+        if not running.any():
             continue
-        sample = known[np.linspace(0, len(known) - 1, min(len(known), _WORD)).round().astype(np.int64)]
+        share = running[-1] / _WORD
+        sample = steps.offsets[own] + np.searchsorted(running, share * middles)
         rows = slice(*np.searchsorted(entity, [own, own + 1]))
         first, stop = (below[np.searchsorted(sample, edge[rows])] for edge in (live.first, live.stop))
         live_at = np.zeros(len(tree.nodes), np.uint64)
         np.bitwise_or.at(live_at, node[rows], stop & ~first)
         words = np.zeros(furthest.shape[1:], np.uint64)
-        words[:, 0] = below[len(sample)]
+        words[:, 0] = below[_WORD]
         words[tree.pair_pattern, tree.pair_gaps + 1] = live_at[tree.pair_node]
         words[:, :-1] &= ~np.bitwise_or.accumulate(words[:, :0:-1], axis=1)[:, ::-1]
         before_horizon = below[(~labels[sample]).sum()]
-        share = weights[known].sum() / len(sample)
         furthest[0] += share * np.bitwise_count(words & before_horizon)
         furthest[1] += share * np.bitwise_count(words & ~before_horizon)
