@@ -76,7 +76,7 @@ def test_symbols_hold_while_they_go_on_and_for_the_window_after(seed):
                 at
                 for start, end, own in record
                 if own in line.signs[0].symbols
-                for at in range(int(start), int(end))
+                for at in range(int(start), int(min(end, 99)))
             }
             ends = [at + 1 for at in going_on if at < tc and going_on >= set(range(at - line.lasting, at))]
             assert found == any(in_window(end, tc, line.window) for end in ends)
@@ -97,7 +97,7 @@ def test_a_prefix_holds_from_its_last_stage_until_its_window_has_passed(seed):
         is_open = any(start < stages <= end for start, end in pattern.spans)
         for entity in steps.entities:
             found = naive.prefix_instances(naive.record(cohort, entity), pattern, stages)
-            spans = [(times[-1], next_end if is_open else times[-1]) for times, next_end, *_ in found]
+            spans = [(times[-1], next_end if is_open else times[-1]) for times, _, next_end, _ in found]
             for step in range(steps.offsets[entity], steps.offsets[entity + 1]):
                 tc = steps.tc[step]
                 expected = [

@@ -1,15 +1,15 @@
 """What a trained model is, in a few sentences."""
 
 from tirp_core.model import SCORECARD, EventPredictor
+from tirp_core.views.sentences import headline, horizon_words, percent
 
 
 def forecast_in_words(model: EventPredictor) -> str:
     span = model.grid_.axis.in_words
-    within = f"within {span(model.horizon_)}" if model.horizon_ else "at any later time"
     event = model.names_[model.event_symbol_].label
     return (
-        f"It forecasts {'the event' if event == 'Event' else event} {within}, at steps of "
-        f"{span(model.grid_.step)}. That followed {model.usual_rate_:.1%} of the training steps: "
+        f"It forecasts {'the event' if event == 'Event' else event} {horizon_words(model)}, at steps of "
+        f"{span(model.grid_.step)}. That followed {percent(model.usual_rate_)} of the training steps: "
         "the usual rate."
     )
 
@@ -45,4 +45,6 @@ def card_in_words(model: EventPredictor) -> str:
 def alarm_in_words(model: EventPredictor) -> str:
     if model.threshold_ >= 1:
         return "It sounds no alarm."
-    return f"An alarm is a {'risk' if model.calibrated else 'score'} above {model.threshold_:.3g}."
+    return (
+        f"An alarm is a {'risk' if model.calibrated else 'score'} above {headline(model, model.threshold_)}."
+    )

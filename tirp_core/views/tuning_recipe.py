@@ -25,6 +25,7 @@ class Sources:
     options: Mapping[str, Any] = field(default_factory=dict)
     """Arguments of `read_study`."""
     held_out: float = 0
+    split_by: str | None = None
 
 
 def as_python(model: EventPredictor, how: Aggregation, sources: Sources) -> str:
@@ -41,10 +42,15 @@ def as_python(model: EventPredictor, how: Aggregation, sources: Sources) -> str:
     if abstraction := _changed(model.abstraction, Abstraction()):
         arguments.append(f"abstraction={call('Abstraction', **abstraction)}")
     arguments.append(f"aggregation={call('Aggregation', **_changed(how, Aggregation()))}")
+    by = {"by": sources.split_by} if sources.split_by else {}
     lines = [
         "import tirp_core as tirp\n",
         f"train = {call('read_study', *reading, **sources.options)}",
-        *([f"train, test = tirp.hold_out(train, {sources.held_out!r})"] if sources.held_out else []),
+        *(
+            [f"train, test = {call('hold_out', 'train', repr(sources.held_out), **by)}"]
+            if sources.held_out
+            else []
+        ),
         "model = tirp.EventPredictor(",
         *(f"    {argument}," for argument in arguments),
         ").fit(train)",
@@ -60,7 +66,7 @@ def as_command(model: EventPredictor, how: Aggregation, sources: Sources) -> str
         "mapping": sources.mapping,
     }
     groups = [
-        {**data, **sources.options, "hold_out": sources.held_out or None},
+        {**data, **sources.options, "hold_out": sources.held_out or None, "split_by": sources.split_by},
         _settings(model),
         {
             _ABSTRACTION_FLAGS.get(name, name): value

@@ -95,7 +95,10 @@ class CardFitter:
         """A card with the clock's bands and no points."""
         examples = self.examples
         target = examples.out_of_fold(self.offset) if self.trust else examples.labels
-        edges = clock_edges(examples.steps.elapsed[self.drawn], target[self.drawn], self.training.grid.axis)
+        cases = examples.weights @ examples.labels
+        edges = clock_edges(
+            examples.steps.elapsed[self.drawn], target[self.drawn], cases, self.training.grid.axis
+        )
         return Scorecard((), edges, (0,) * (len(edges) + 1), axis=self.training.grid.axis)
 
     @cached_property

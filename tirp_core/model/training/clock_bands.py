@@ -6,10 +6,11 @@ from tirp_core.cohort import TimeAxis
 from tirp_core.cohort.time import SECONDS
 
 _MOST_EDGES, _TRIED = 8, 60
-_LEAST_GAIN = 0.002
+_CASES_AN_EDGE, _EDGES_OF_ANY_COHORT = 25, 2
+_LEAST_GAIN, _LEAST_SHARE_A_BAND = 0.002, 0.02
 
 
-def clock_edges(elapsed: np.ndarray, target: np.ndarray, axis: TimeAxis) -> tuple[float, ...]:
+def clock_edges(elapsed: np.ndarray, target: np.ndarray, cases: float, axis: TimeAxis) -> tuple[float, ...]:
     """Round times, each the split that explains most of what the earlier ones left of the target."""
     quantiles = np.quantile(elapsed, np.linspace(0.01, 0.99, _TRIED), method="lower")
     tried = np.unique([_rounded(time, axis) for time in quantiles])
@@ -20,10 +21,12 @@ def clock_edges(elapsed: np.ndarray, target: np.ndarray, axis: TimeAxis) -> tupl
 
     def explained(cuts: list[int]) -> float:
         ends = [0, *sorted(cuts), len(tried) + 1]
-        return float((np.diff(sums[ends]) ** 2 / np.maximum(np.diff(counts[ends]), 1)).sum())
+        sizes = np.diff(counts[ends])
+        is_fine = sizes.min() >= _LEAST_SHARE_A_BAND * len(target)
+        return float((np.diff(sums[ends]) ** 2 / sizes).sum()) if is_fine else -np.inf
 
     cuts: list[int] = []
-    for _ in range(_MOST_EDGES):
+    for _ in range(int(np.clip(cases / _CASES_AN_EDGE, _EDGES_OF_ANY_COHORT, _MOST_EDGES))):
         best = max(range(1, len(tried) + 1), key=lambda cut: explained([*cuts, cut]))
         if explained([*cuts, best]) - explained(cuts) <= _LEAST_GAIN * len(target) * target.var() + 1e-6:
             break
