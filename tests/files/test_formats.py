@@ -1,7 +1,9 @@
 """Other tools' formats."""
 
+import doctest
 import shutil
 from collections import Counter
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -234,3 +236,9 @@ def test_karmalego_files_by_class(tmp_path):
 def test_an_epsilon_is_refused():
     with pytest.raises(TirpError, match="epsilon=2"):
         files.read_patterns(upload("num_relations=7;epsilon=2\n" + samples.TIRPCLO))
+
+
+@pytest.mark.parametrize("name", ["formats.export", "formats.names", "formats.patterns", "tables.writing"])
+def test_docstring_examples(name):
+    failed, tried = doctest.testmod(import_module(f"tirp_core.files.{name}"))
+    assert tried and not failed

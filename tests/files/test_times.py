@@ -130,6 +130,13 @@ def test_compact_date_times_stored_as_numbers():
     assert second - first == 3600
 
 
+def test_compact_date_times_that_a_spreadsheet_took_for_numbers():
+    first, second = seconds("202 403 132 330", "2.02403140030E+11")[0]
+    assert second - first == 3600
+    with pytest.raises(BadRowsError, match="lost digits"):
+        seconds("2.02403E+11", "2.02404E+11")
+
+
 def test_one_impossible_compact_date_does_not_make_the_rest_numbers():
     with pytest.raises(BadRowsError, match="row 4, column TimeStamp"):
         seconds("20240131", "20240201", "20241301")

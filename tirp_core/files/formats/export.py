@@ -7,7 +7,19 @@ from tirp_core.cohort import Cohort
 
 
 def intervals_table(cohort: Cohort) -> pd.DataFrame:
-    """The intervals, and each event as an instant. Follow-up and classes are in `events_table`."""
+    """The intervals, and each event as an instant. Follow-up and classes are in `events_table`.
+
+    Parameters
+    ----------
+    cohort : the cohort to write out.
+
+    Examples
+    --------
+    >>> from tirp_core import build_cohort
+    >>> rows = pd.DataFrame({"id": 7, "symbol": ["Fever", "999"], "start": [0, 4], "end": [3, 4]})
+    >>> intervals_table(build_cohort(rows))["SymbolID"].tolist()
+    ['Fever', '999']
+    """
     event_time = cohort.entities["event_time"].dropna()
     rows = cohort.intervals
     symbols = pd.Index([*rows["symbol"].cat.categories, cohort.event_symbol], dtype="str")
@@ -27,7 +39,19 @@ def intervals_table(cohort: Cohort) -> pd.DataFrame:
 
 
 def events_table(cohort: Cohort) -> pd.DataFrame:
-    """Every entity's outcome, with those columns of follow-up that the cohort uses."""
+    """Every entity's outcome, with those columns of follow-up that the cohort uses.
+
+    Parameters
+    ----------
+    cohort : the cohort to write out.
+
+    Examples
+    --------
+    >>> from tirp_core import build_cohort
+    >>> rows = pd.DataFrame({"id": 7, "symbol": ["Fever", "999"], "start": [0, 4], "end": [3, 4]})
+    >>> events_table(build_cohort(rows)).to_dict("records")
+    [{'SeriesID': '7', 'EventTime': 4}]
+    """
     given, shown = cohort.entities, cohort.axis.shown
     optional = {
         "Class": (given["event_follows"].any(), cohort.is_case.astype(int)),

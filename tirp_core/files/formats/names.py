@@ -11,7 +11,17 @@ from tirp_core.files.tables.table import Table, settle
 
 
 def read_names(source: TableSource) -> dict[str, SymbolName]:
-    """What each symbol is called. `State`, its range `Detail` and its rank `Level` are optional."""
+    """What each symbol is called. `State`, its range `Detail` and its rank `Level` are optional.
+
+    Parameters
+    ----------
+    source : a path, an open file or a data frame with `SymbolID,Variable`; or Hugobot's states file.
+
+    Examples
+    --------
+    >>> read_names(pd.DataFrame({"SymbolID": [5], "Variable": "Lactate", "State": "high"}))["5"].label
+    'Lactate high'
+    """
     return names_in(read_as(source, "names"))
 
 
@@ -36,7 +46,19 @@ def names_in(table: Table) -> dict[str, SymbolName]:
 
 
 def names_table(cohort: Cohort) -> pd.DataFrame:
-    """The table that `read_names` reads."""
+    """The table that `read_names` reads.
+
+    Parameters
+    ----------
+    cohort : the cohort whose symbols are listed.
+
+    Examples
+    --------
+    >>> from tirp_core import build_cohort
+    >>> cohort = build_cohort(pd.DataFrame({"id": [1], "symbol": "Fever", "start": 0, "end": 3}))
+    >>> names_table(cohort)["SymbolID"].tolist()
+    ['Fever']
+    """
     symbols = sorted({*cohort.symbols, *cohort.names}, key=id_order)
     rows = [(symbol, *cohort.name(symbol)) for symbol in symbols]
     table = pd.DataFrame(rows, columns=["SymbolID", "Variable", "State", "Detail", "Level"])

@@ -24,7 +24,19 @@ _RELATION_LETTERS = str.maketrans("<=", "be", "[]()'\"\u2018\u2019,;. \t")
 
 
 def read_patterns(source: TableSource, *, drop_bad_rows: bool = False) -> list[Pattern]:
-    """Every distinct pattern, predicting or not, of a patterns file or of KarmaLego's or TIRPClo's output."""
+    """Every distinct pattern, predicting or not, of a patterns file or of KarmaLego's or TIRPClo's output.
+
+    Parameters
+    ----------
+    source : a path, an open file or a data frame with `STIs,TempRels`.
+    drop_bad_rows : leave out the rows that cannot be read, instead of refusing the file.
+
+    Examples
+    --------
+    >>> (pattern,) = read_patterns(pd.DataFrame({"STIs": ["[1, 5, 999]"], "TempRels": ["['o', 'b', 'b']"]}))
+    >>> len(pattern), pattern.predicts()
+    (3, True)
+    """
     table = read_as(source, "patterns")
     stis, temp_rels = table.require("STIs", "TempRels")
     symbol = cache(_symbol)
@@ -50,7 +62,17 @@ def read_patterns(source: TableSource, *, drop_bad_rows: bool = False) -> list[P
 
 
 def patterns_table(patterns: Iterable[Pattern]) -> pd.DataFrame:
-    """The table that `read_patterns` reads."""
+    """The table that `read_patterns` reads.
+
+    Parameters
+    ----------
+    patterns : mined or written patterns.
+
+    Examples
+    --------
+    >>> patterns_table([Pattern.of([1, 999], "b")])["STIs"].tolist()
+    ['[1, 999]']
+    """
     rows = [(each.stis, each.temp_rels, each.vertical_support, each.horizontal_support) for each in patterns]
     table = pd.DataFrame(rows, columns=["STIs", "TempRels", "VerSupp", "HorSupp"])
     return table.astype({"VerSupp": float, "HorSupp": float})

@@ -20,6 +20,7 @@ AS_WRITTEN = "ignore"
 _NO_TIME = ["none", "-"]
 _SERIAL_DAYS = (30_000, 55_000)
 _DAY = 86_400
+_FIRST_COMPACT = 19_00_01_01
 _LARGEST = 2**53
 
 
@@ -155,8 +156,13 @@ class TimeReader:
         numbers, unsure = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
         if not texts[~missing].str.contains(":", regex=False).all():
             numbers, unsure = cells.numbers_of(texts, table.decimal_mark)
-        if _are_compact(texts[~missing]):
-            texts, numbers = texts.str.removesuffix(".0"), np.full(len(texts), np.nan)
+        if (is_long := numbers >= _FIRST_COMPACT).any():
+            rounded = cells.labels_of(texts).isna().to_numpy()
+            table.flag_texts(rounded, codes, column, "is a time that lost digits; export it as text")
+            # A spreadsheet may have written 202403011430 as 202,403,011,430.
+            digits = texts.mask(is_long & (numbers % 1 == 0), pd.Series(numbers).map("{:.0f}".format))
+            if _are_compact(digits[~missing]):
+                texts, numbers = digits, np.full(len(texts), np.nan)
         moments, offsets, elapsed = np.full((3, len(texts)), np.nan)
         if (rest := ~missing & (np.isnan(numbers) | bool(self.time_format))).any():
             found = dates.moments_of(texts[rest], day_first, self.time_format)

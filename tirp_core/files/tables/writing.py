@@ -68,7 +68,21 @@ def _removed_if_ended(draft: Path) -> Iterator[None]:
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write CSV, or by the file's name `.tsv`, `.gz` or `.parquet`."""
+    """Write CSV, or by the file's name `.tsv`, `.gz` or `.parquet`.
+
+    Parameters
+    ----------
+    frame : the table. Its index is not written.
+    path : the file, which is replaced only once the new one is complete.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_table(pd.DataFrame({"Note": ["=1+1"]}), Path(folder, "notes.csv"))
+    ...     Path(folder, "notes.csv").read_text().split()
+    ['Note', "'=1+1"]
+    """
     name = Path(path).name.lower()
     if name.endswith((".xlsx", ".xls")):
         raise TirpError(f"Cannot write {Path(path).name}: use .csv, which Excel opens, or .parquet.")
