@@ -11,6 +11,8 @@ from tirp_core.cli import main
 from tirp_core.metrics import auroc
 from tirp_core.views.sentences import percent
 
+RATE = r"Alarms an entity\-day"
+
 
 @pytest.fixture
 def visitor():
@@ -151,3 +153,29 @@ def test_a_records_outcome_waits_for_reveal(visitor):
     assert '"Event"' not in shown() and "· event" not in shown()
     visitor.choose("toggle", "Reveal outcome", True)
     assert '"Event"' in shown() and "· event" in shown()
+
+
+def test_the_alarm_is_set_in_the_users_terms():
+    visitor = dated_visitor()
+    visitor.open("tune")
+    visitor.choose("selectbox", "Alarm", "catch")
+    visitor.choose("number_input", "Events to catch (%)", 95.0)
+    assert int(visitor.figure("Events caught").rstrip("%")) >= 95
+    often = float(visitor.figure(RATE))
+    visitor.choose("selectbox", "Alarm", "alarm_rate")
+    visitor.choose("number_input", RATE, often / 2)
+    assert 0 < float(visitor.figure(RATE)) <= often / 2 + 0.005
+    visitor.click("Apply to the model")
+    assert visitor.workspace.model.aggregation_.alarm_rate == often / 2
+    assert visitor.widget("button", "Apply to the model").disabled
+
+
+def test_a_reopened_tuned_model_can_go_back_to_every_forecast_that_it_offers(visitor):
+    visitor.open("tune")
+    visitor.choose("selectbox", "Forecast from", "max")
+    visitor.click("Apply to the model")
+    visitor.reopen_model(visitor.workspace.train)
+    visitor.open("tune")
+    visitor.choose("selectbox", "Forecast from", "learned")
+    visitor.click("Apply to the model")
+    assert not visitor.app.error and visitor.workspace.model.scorecard_.lines

@@ -8,7 +8,7 @@ class Screen:
         self.page = page
         self.root = page.locator(".player")
         self.clock, self.risk = self.root.locator(".tc"), self.root.locator(".risk strong")
-        self.reasons = self.root.locator(".reason")
+        self.reasons, self.lines = self.root.locator(".reason"), self.root.locator("button.held:not(.finer)")
         self.clock.wait_for()
 
     def button(self, name):

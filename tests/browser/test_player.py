@@ -76,7 +76,7 @@ def test_keys_step_zoom_and_play_along_a_date_time_axis(show):
     assert ticks.all_text_contents() == fitted
     screen.press("ArrowUp", "ArrowUp", "ArrowUp", "Space")
     expect(screen.clock).to_have_text("2024-03-03 10:00")
-    expect(screen.root.locator(".clock")).to_contain_text("last measured 21 hours ago · the record ends here")
+    expect(screen.root.locator(".under")).to_contain_text("last measured 21 hours ago · the record ends here")
     expect(screen.button("Play")).to_be_visible()
 
 

@@ -37,6 +37,10 @@ def test_the_lesson(tab):
     tab.click("Next: aggregation")
     tab.main.get_by_text("The reference's picture").click()
     tab.see("0.52) / 5 = 0.634")
+    tab.click("Next: scorecard")
+    tab.see("Total: 0 = 0")
+    tab.main.get_by_test_id("stCheckbox").first.locator("label").click()
+    tab.see("Total: 10 + 0 = 10")
 
 
 def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
@@ -94,3 +98,16 @@ def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
     tab.page.get_by_role("menuitem", name="Reset the demo").click()
     expect(screen.root.locator(".was, .outcome")).to_have_count(0)
     expect(screen.clock).to_have_text("1")
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (820, 1000)])
+def test_what_if_leaves_room_for_every_lane(new_visitor, width, height):
+    tab = new_visitor(viewport={"width": width, "height": height})
+    tab.open_demo()
+    screen = Screen(tab.page)
+    screen.press("End")
+    tab.main.get_by_text("What if").click()
+    tab.click("Add")
+    tab.see("Added")
+    expect(screen.root.locator(".lane", has_text="Sedation")).to_be_in_viewport(ratio=0.9)
+    assert screen.root.locator(".lanes").bounding_box()["width"] > 500

@@ -22,9 +22,9 @@ def test_the_screen_equals_the_library_on_the_authors_sample(tab, real_data):
     test = read_intervals(folder / "sti_test.csv")
     model = EventPredictor(read_patterns(folder / "patterns.csv"), horizon=10)
     model.fit(read_intervals(folder / "sti_train.csv"))
-    places = [30, 9, 36]
+    places = [20, 9, 24]
     longest = test.ids[test.intervals["entity"].value_counts().index[:40]]
-    entity = max(longest, key=lambda one: model.trace(test, one).count[places].sum(axis=1).min())
+    entity = max(longest, key=lambda one: model.trace(test, one).holds[places].sum(axis=1).min())
     tab.see("The model is ready")
     tab.open("Timeline")
     screen = Screen(tab.page)
@@ -40,16 +40,8 @@ def test_the_screen_equals_the_library_on_the_authors_sample(tab, real_data):
         expect(screen.risk).to_have_text(sentences.percent(row["probability"]))
         times = row[["time_to_event", "time_low", "time_high"]]
         expect(screen.root.locator(".when")).to_have_text(sentences.expected_time(test.axis, *times))
-        expect(screen.root.locator(".count")).to_have_text(f"{len(why.instances):,} live instances")
-        shares = why.contributions[why.contributions["live"] > 0]
-        strongest = shares.loc[shares["contribution"].abs().idxmax()]
-        best = why.instances[why.instances["pattern"] == strongest["pattern"]].iloc[0]
-        expect(screen.reasons.first).to_have_attribute("title", strongest["name"])
-        chance, time = (
-            sentences.percent(best["probability"]),
-            sentences.about(test.axis, best["time_to_event"]),
-        )
-        expect(screen.reasons.first).to_contain_text(f"{chance} · in {time}")
+        held = why.contributions[(why.contributions["kind"] == "pattern") & (why.contributions["live"] > 0)]
+        assert sorted(screen.lines.locator("b").all_inner_texts()) == sorted(held["name"]) != []
         tab.page.mouse.up()
 
 
@@ -76,7 +68,7 @@ def test_names_stay_plain_text_in_pages_exports_and_downloads(tab, new_visitor, 
         assert all(
             name.startswith(shown.rstrip("…")) for shown, name in zip(screen.lane_names(), NAMES, strict=True)
         )
-        expect(screen.reasons.filter(has_text=f"{NAMES[0]}, then {NAMES[1]}")).to_have_count(1)
+        expect(screen.root.locator(".reasons")).to_contain_text(NAMES[1])
         expect(screen.page.locator("img[src='c'], .player img, .player a, header i")).to_have_count(0)
 
     def cells(within):
@@ -99,6 +91,11 @@ def test_names_stay_plain_text_in_pages_exports_and_downloads(tab, new_visitor, 
     for table, text in ((patterns, NAMES[1]), (board, "=<i>2</i>")):
         assert any(text in cell for cell in table)
         assert not any(cell.startswith("=") for cell in table)
+    tab.open("Scorecard")
+    expect(tab.main.locator(".scorecard")).to_contain_text(NAMES[1])
+    tab.main.get_by_text("Edit the card").click()
+    tab.main.get_by_text("Write a line").click()
+    tab.see("of training entities hold it")
     for page in ("Patterns", "Train", "Data"):
         tab.open(page)
     assert not [url for url in requests if url.endswith(("/a", "/c"))]

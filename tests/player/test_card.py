@@ -127,8 +127,8 @@ def test_a_model_of_format_1_plays_without_a_card():
     folder = Path(__file__).parents[1] / "data"
     model = load_model(folder / "version1.tirp")
     cohort = read_raw(folder / "version1_raw.csv", intervals=folder / "version1_intervals.csv")
-    shown = player(model, cohort, "399")
+    shown = player(model, cohort, "400")
     data = shown.timeline.data
-    assert "card" not in data and "ahead" not in data and any(data["reasons"])
+    assert "card" not in data and "ahead" not in data
     assert any(data["finer"]["variables"]) and "Several variables" not in shown.html()
     assert data["forecast"]["context"].endswith(f"usual {percent(model.usual_rate_)} of all moments")

@@ -9,7 +9,7 @@ from tirp_core.views.player.record import Record
 from tirp_core.views.sentences import moment, outcomes, time_unit
 from tirp_core.views.words import Words
 
-_FIRST_VIEW_STEPS = 48
+_FIRST_VIEW_STEPS = 36
 _QUIET_STEPS = 12
 
 

@@ -14,8 +14,11 @@ FEW_LANES = 18
 _ARROWS = "\N{SOUTH EAST ARROW}\N{RIGHTWARDS ARROW}\N{NORTH EAST ARROW}"
 
 
-def lanes_data(record: Record, favoured: Iterable[str] = ()) -> dict[str, Any]:
-    """A lane for each variable, with its trend as a strip. Of many, the `favoured` variables come first."""
+def lanes_data(record: Record, favoured: Iterable[str] = (), pinned: Iterable[str] = ()) -> dict[str, Any]:
+    """A lane for each variable, with its trend as a strip.
+
+    Of many, the `pinned` variables come first and are always listed, and then come the most `favoured`.
+    """
     names, rules = [record.cohort.name(symbol) for symbol in record.symbols], record.rules
     lane_of = [record.lane_of(name.variable) for name in names]
     known = list(dict.fromkeys(lane_of[: len(record.known)]))
@@ -23,7 +26,8 @@ def lanes_data(record: Record, favoured: Iterable[str] = ()) -> dict[str, Any]:
     if many:
         uses = Counter(map(record.lane_of, favoured))
         known.sort(key=lambda lane: -uses[lane])
-    places = {lane: place for place, lane in enumerate(dict.fromkeys([*known, *lane_of]))}
+    first = list(dict.fromkeys(map(record.lane_of, pinned))) if many else known
+    places = {lane: place for place, lane in enumerate(dict.fromkeys([*first, *known, *lane_of]))}
 
     lane = np.array([places[name] for name in lane_of], np.int64)[record.symbol]
     is_trend = np.array([name.variable != own for name, own in zip(names, lane_of, strict=True)], np.bool_)
@@ -55,7 +59,7 @@ def lanes_data(record: Record, favoured: Iterable[str] = ()) -> dict[str, Any]:
         "lanes": [
             {
                 "name": name,
-                "always": place < len(known) and not many,
+                "always": place < len(first),
                 "bars": np.flatnonzero(lane == place).tolist(),
                 "times": times[taken.get(name, [])].tolist(),
                 "values": values[taken.get(name, [])].tolist(),

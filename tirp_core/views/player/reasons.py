@@ -14,6 +14,7 @@ from tirp_core.views.sentences import about, moment, percent
 LISTED_PATTERNS = 12
 LISTED_BESIDE_A_CARD = 2
 LISTED_VARIABLES = 5
+_TIMES_THE_USUAL = 2
 
 
 class Prefixes:
@@ -81,12 +82,13 @@ def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[st
 
     is_live = trace.count > 0
     strength = np.abs(trace.contribution) if model.calibrated else trace.probability
+    is_listed = is_live & _stand_out(model, trace) if trace.card else is_live
     # Patterns that add nothing to the log-odds are told apart by their probability.
-    strength = np.where(is_live, strength + 1e-6 * trace.probability, -np.inf)
+    strength = np.where(is_listed, strength + 1e-6 * trace.probability, -np.inf)
     listed = _strongest(strength, LISTED_BESIDE_A_CARD if trace.card else LISTED_PATTERNS)
     return {
         "reasons": [
-            [reason(step, pattern) for pattern in patterns if is_live[step, pattern]]
+            [reason(step, pattern) for pattern in patterns if is_listed[step, pattern]]
             for step, patterns in enumerate(listed)
         ],
         "prefixes": prefixes.data,
@@ -95,6 +97,12 @@ def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[st
         if trace.variables and not trace.card
         else None,
     }
+
+
+def _stand_out(model: EventPredictor, trace: Trace) -> np.ndarray:
+    """Beside a card, a pattern is worth a look once two intervals have begun and its chance is unusual."""
+    second_starts = [pattern.spans[1][0] for pattern in trace.patterns]
+    return (trace.stages_seen > second_starts) & (trace.probability > _TIMES_THE_USUAL * model.usual_rate_)
 
 
 def strongest_variables(

@@ -18,7 +18,7 @@ from tirp_core.views.player.reasons import marked_data, reasons_data
 from tirp_core.views.player.record import Record, listed
 from tirp_core.views.words import Words
 
-_HORIZONS_IN_VIEW = 5
+_HORIZONS_IN_VIEW = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,10 +77,10 @@ def timeline_of(
     states, rules = (abstraction.names_, abstraction.variables_) if abstraction else ({}, {})
     record = Record(trace.cohort, model.grid_, [*states, *model.names_, *in_patterns], rules)
     favoured = [trace.cohort.name(symbol).variable for symbol in in_patterns]
-    if trace.card:
-        favoured = [variable for line in trace.card.lines for variable in line.variables]
+    lines = sorted(trace.card.lines, key=lambda line: -abs(line.points)) if trace.card else []
+    on_card = [variable for line in lines for variable in line.variables]
     data = axis_data(record, trace.tc, _HORIZONS_IN_VIEW * (model.horizon_ or 0), words)
-    data |= lanes_data(record, favoured) | reasons_data(model, trace, record)
+    data |= lanes_data(record, favoured, on_card) | reasons_data(model, trace, record)
     data["forecast"] = _forecast_data(
         model, trace, words, model.threshold_ if threshold is None else threshold
     )
@@ -114,7 +114,9 @@ def _forecast_data(model: EventPredictor, trace: Trace, words: Words, threshold:
         "calibrated": model.calibrated,
         "subtitle": sentences.horizon_words(model) if model.calibrated and model.horizon_ else "",
         "threshold": float(threshold),
-        "threshold_text": f"alarm above {sentences.headline(model, threshold)}",
+        "threshold_text": f"alarm above {sentences.headline(model, threshold)}"
+        if threshold < 1
+        else "never alarms",
         "alarm": alarm.tolist(),
         "first_alarm": int(alarm.argmax()) if alarm.any() else None,
     }

@@ -17,7 +17,7 @@ from tirp_core.views.scorecard.diagram import diagram
 from tirp_core.views.sentences import percent, signed
 from tirp_core.views.words import Words
 
-_MOST_TOTALS = 72
+_MOST_TOTALS, _LINES_IN_LARGE_PRINT = 72, 16
 _EMPTY = "The card is empty: no line told more about the event than the time so far does."
 
 
@@ -27,9 +27,11 @@ class Sheet:
 
     fragment: str
     """HTML with its own style, to put into another page."""
+    lines: int
 
     def html(self) -> str:
-        return _rendered("page.html", card=self.fragment)
+        font_size = 11 if self.lines <= _LINES_IN_LARGE_PRINT else 9
+        return _rendered("page.html", card=self.fragment, font_size=font_size)
 
     def save(self, path: str | Path) -> None:
         with atomic_write(path) as file:
@@ -81,7 +83,7 @@ def scorecard_sheet(
         notes=_notes(model, words, has_lines=bool(card.lines), is_preview=preview is not None),
         signed=signed,
     )
-    return Sheet(f"<style>{_asset('card.css')}</style>{body}")
+    return Sheet(f"<style>{_asset('card.css')}</style>{body}", len(card.lines))
 
 
 def _rows(

@@ -21,10 +21,12 @@ const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 /** The default view. It grows with the current time, since an axis that ended with the record would foretell its end. */
 function fittedView({ axis, steps, outcome, ahead }, tc, revealed) {
-  const past = ahead ? 0.74 : 0.86;
+  const horizon = ahead?.times[ahead.horizon] ?? 0;
+  // The view keeps room for the curve ahead, at least as far as the horizon.
+  const needed = (time) => Math.max((time - axis.start) / (ahead ? 0.74 : 0.86), time - axis.start + 1.15 * horizon);
   let span = axis.span;
-  if (revealed) span = (Math.max(steps.tc.at(-1), outcome.time ?? -Infinity) - axis.start) / past;
-  else while (axis.start + past * span < tc) span *= 1.3;
+  if (revealed) span = needed(Math.max(steps.tc.at(-1), outcome.time ?? -Infinity));
+  else while (span < needed(tc)) span *= 1.3;
   return { from: Math.max(axis.first, axis.start - span / 4), to: axis.start + span };
 }
 

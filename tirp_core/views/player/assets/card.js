@@ -137,7 +137,7 @@ function drawPointsChart(scene, height) {
     node("path", { class: "grid", d: `M${left} ${pixel(y(0))}H${right}` }),
     node("text", { class: "value", x: left - 10, y: y(top) }, String(top)),
     y(0) - y(top) > 12 && node("text", { class: "value", x: left - 10, y: pixel(y(0)) }, "0"),
-    node("text", { class: "subtitle", y: height - 5 }, "● line on  ○ line off"),
+    node("text", { class: "subtitle", y: height - 5 }, "● on  ○ off"),
     before?.points && node("path", { class: "before", d: stairs(before.points).join("") }),
     node("path", { class: "line", d: `${stairs(card.total).join("")}h0` }),
     [...marks.keys()].sort().map((kind) => {

@@ -41,8 +41,8 @@ function curveChart(scene, { kind, height, title, subtitle, top, topLabel, extra
     gridLines(scene, height),
     node("path", { class: "rule", d: `M0 0.5H${right}` }),
     node("path", { class: "grid", d: `M${left} ${y(0)}H${right}M${left} ${y(top)}H${right}` }),
-    node("text", { class: "name", y: height / 2 - 5 }, title),
-    node("text", { class: "subtitle", y: height / 2 + 14 }, subtitle),
+    node("text", { class: "name", y: height / 2 - 11 }, title),
+    node("text", { class: "subtitle", y: height / 2 + 9 }, subtitle),
     node("text", { class: "value", x: left - 10, y: y(top) }, topLabel),
     node("text", { class: "value", x: left - 10, y: y(0) - 2 }, "0"),
     extras(y, shown),
@@ -58,7 +58,7 @@ function drawProbability(scene, height) {
   const needed = Math.max(
     highest(stepsInView(scene), forecast.probability, before?.probability),
     highestAhead(data, stepsInView(scene)),
-    1.4 * forecast.threshold,
+    forecast.threshold < 1 ? 1.4 * forecast.threshold : 0,
   );
   const top = PERCENT_SCALES.find((scale) => scale >= needed) ?? 1;
   const extras = (y, shown) => {
@@ -72,8 +72,9 @@ function drawProbability(scene, height) {
       ),
       drawAhead(scene, y, top),
       // The threshold is for the risk within the horizon, so it does not run on through the curve ahead.
-      node("path", { class: "threshold", d: `M${left} ${pixel(y(forecast.threshold))}H${thresholdEnd}` }),
-      node("text", { class: "note", x: left + 4, y: Math.max(11, y(forecast.threshold) - 4) }, forecast.threshold_text),
+      forecast.threshold < 1 &&
+        node("path", { class: "threshold", d: `M${left} ${pixel(y(forecast.threshold))}H${thresholdEnd}` }),
+      node("text", { class: "note", y: height / 2 + 25 }, forecast.threshold_text),
       alarmX &&
         node(
           "g",

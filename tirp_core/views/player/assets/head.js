@@ -40,46 +40,38 @@ function drawControls({ playing, speed, revealed, canReveal }) {
   );
 }
 
-function drawClock({ data, step, tc, revealed }) {
-  const ended = step === data.steps.tc.length - 1;
+function drawClock({ data, tc, revealed }) {
   return node(
-    "div",
+    "p",
     { class: "clock" },
-    node(
-      "p",
-      {},
-      !data.axis.dated && "Time ",
-      node("b", { class: "tc" }, timeLabel(data.axis, tc)),
-      revealed && node("span", { class: "outcome" }, data.outcome.text),
-    ),
-    node("small", {}, [data.steps.note[step], ended && "the record ends here"].filter(Boolean).join(" · ")),
+    !data.axis.dated && "Time ",
+    node("b", { class: "tc" }, timeLabel(data.axis, tc)),
+    revealed && node("span", { class: "outcome" }, data.outcome.text),
   );
 }
 
-function drawSentence({ data: { forecast, before }, step, playing }) {
+function drawRisk({ data: { forecast, before }, step, playing }) {
   const alarm = forecast.alarm[step];
   return node(
-    "div",
-    { class: "sentence", "aria-live": playing ? "off" : "polite" },
-    node(
-      "p",
-      { class: "risk" },
-      node("strong", {}, forecast.headline[step]),
-      forecast.context,
-      node("span", { class: `badge${alarm ? " alarm" : ""}` }, alarm ? "▲ Alarm" : "No alarm"),
-      before && node("span", { class: "was" }, `unedited ${before.headline[step]}`),
-    ),
-    node("p", { class: "when" }, forecast.when[step], forecast.doubt && node("span", { class: "doubt" }, forecast.doubt)),
+    "p",
+    { class: "risk", "aria-live": playing ? "off" : "polite" },
+    node("strong", {}, forecast.headline[step]),
+    forecast.context,
+    node("span", { class: `badge${alarm ? " alarm" : ""}` }, alarm ? "▲ Alarm" : "No alarm"),
+    before && node("span", { class: "was" }, `unedited ${before.headline[step]}`),
   );
 }
 
 function drawHead(scene) {
+  const { data, step } = scene;
+  const ended = step === data.steps.tc.length - 1;
+  const note = [data.steps.note[step], ended && "the record ends here"].filter(Boolean).join(" · ");
   return node(
     "div",
-    { class: "head" },
-    scene.data.forecast && drawSentence(scene),
-    drawClock(scene),
-    drawControls(scene),
+    {},
+    node("div", { class: "head" }, data.forecast && drawRisk(scene), drawClock(scene), drawControls(scene)),
+    node("div", { class: "under" }, node("p", { class: "when" }, data.forecast?.when[step]), node("small", {}, note)),
+    data.forecast?.doubt && node("p", { class: "doubt" }, data.forecast.doubt),
   );
 }
 

@@ -1,7 +1,7 @@
 // The player's state, and one frame drawn from it.
 
 const STEPS_PER_SECOND = 5;
-const LANE_HEIGHT = { least: 15, scrolling: 26, most: 52 };
+const LANE_HEIGHT = { least: 15, scrolling: 21, most: 52 };
 
 class Player {
   /** `hooks` may have `rest()` (paused or released), `pick(bar)` and `list()`. */
@@ -170,7 +170,7 @@ class Player {
     const search = {
       class: "search",
       type: "search",
-      placeholder: `Find among ${plural(scene.lanes.length, "lane")}`,
+      placeholder: "Find a lane",
       "aria-label": "Find a lane",
     };
     const stage = node(
