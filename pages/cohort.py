@@ -66,12 +66,8 @@ st.caption(
     f"alarm (above {threshold}). Ranked by the {escape(sentences.context(model, words))}. "
     f"{left_out}Click a row, or press → on it, to open its timeline."
 )
-unshown = {
-    "tc": True,
-    "All reasons": True,
-    "Outcome": not revealed,
-    "Trained on": not everyone["Trained on"].any(),
-}
+unshown = {"tc": True, "All reasons": True, "Outcome": not revealed}
+unshown |= {name: not everyone[name].astype(bool).any() for name in ("Trained on", "Unusual values")}
 highest = max(*everyone["Forecast"].head(1), model.threshold_, 0.01)
 shown = rows.drop(columns=[name for name, hidden in unshown.items() if hidden])
 columns = st.column_config
@@ -87,6 +83,9 @@ cells = clickable_table(
         "Points": columns.NumberColumn(help="The scorecard's total.", width=55),
         "Trend": columns.LineChartColumn(
             help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=1.15 * highest, width=100
+        ),
+        "Unusual values": columns.TextColumn(
+            help="Far from any value in training. If it is in another unit, the forecast is wrong."
         ),
         "Main reason": columns.TextColumn(help="What raises the forecast most.", width=340),
     },

@@ -105,7 +105,24 @@ def test_doubts_about_the_model_are_told_with_its_forecast(monkeypatch):
     notices = [Notice("no_better_than_clock", "No better."), Notice("implied_times", "Implied.")]
     monkeypatch.setattr(model, "notices_", [*notices, Notice("sampled", "Not a doubt.")])
     data = data_of(model)
-    assert (data["cautions"], data["forecast"]["doubt"]) == ([[0, "No better."]], "Implied.")
+    assert (data["cautions"], data["forecast"]["doubt"]) == (
+        [[0, len(data["steps"]["tc"]), "No better."]],
+        "Implied.",
+    )
+
+
+def test_a_value_in_another_unit_is_named_for_as_long_as_it_is_the_latest():
+    model, rows, time = ward_model(), ward().measurements, ADMITTED + 9 * HOUR
+    mistaken = (rows["entity"] == 0) & (rows["time"] == time)
+    cohort = replace(ward(), measurements=rows.assign(value=rows["value"].mask(mistaken, 4800)))
+    timeline = timeline_of(model, cohort, CASE)
+    ((first, stop, text),) = timeline.data["cautions"]
+    assert timeline.tc[first:stop] == [time + HOUR] and text.startswith("Pulse is 4800, but")
+    for hours, named in ((9, {}), (10, {CASE: "Pulse"}), (11, {})):
+        column = board(model, cohort, model.predict(cohort), hours * HOUR).set_index("Entity")[
+            "Unusual values"
+        ]
+        assert column[column != ""].to_dict() == named
 
 
 def test_the_board_gives_the_timelines_first_line_and_finds_any_that_holds():

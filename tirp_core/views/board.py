@@ -1,5 +1,6 @@
 """The cohort at a glance: every entity's forecast at one elapsed time, and entities worth a look."""
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from tirp_core.cohort import Cohort, Steps, TimeGrid, add_time, scored_steps
 from tirp_core.forecast.table import forecast_arrays
 from tirp_core.model import EventPredictor
 from tirp_core.views.sentences import outcomes, time_unit
+from tirp_core.views.unusual import far_values
 
 TREND_STEPS = 24
 MOST_TIMES = 400
@@ -41,6 +43,7 @@ def board(model: EventPredictor, cohort: Cohort, forecast: pd.DataFrame, at: flo
                 [alarms[now + 1] > alarms[now], alarms[now] > alarms[first]], [ALARM, EARLIER_ALARM], ""
             ),
             **_reasons(model, cohort, steps.take(now), at),
+            "Unusual values": _unusual(model, cohort, steps.take(now)),
             f"Elapsed ({unit})": steps.elapsed[now] / size,
             "Trained on": model.trained_on(cohort)[entities],
             "Outcome": outcomes(cohort)[entities],
@@ -66,6 +69,17 @@ def _reasons(model: EventPredictor, cohort: Cohort, steps: Steps, at: float | No
         "Main reason": main.to_numpy(),
         "All reasons": ["\n".join(texts[own]) for own in holds.T],
     }
+
+
+def _unusual(model: EventPredictor, cohort: Cohort, steps: Steps) -> list[str]:
+    """At each entity's one step, the variables whose latest value is far from those of training."""
+    tc = np.full(len(cohort), np.nan)
+    tc[steps.entity] = steps.tc
+    names = defaultdict(list)
+    for far in far_values(model, cohort):
+        for entity in far.entity[(far.start < tc[far.entity]) & (tc[far.entity] <= far.end)].tolist():
+            names[entity].append(far.rule.name)
+    return [", ".join(names[entity]) for entity in steps.entity.tolist()]
 
 
 def _with_states(reasons: pd.Series, cohort: Cohort, entities: np.ndarray, tc: np.ndarray) -> list[str]:

@@ -9,7 +9,7 @@ from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
 from tirp_core.model import EventPredictor, Trace
 from tirp_core.patterns import Pattern
-from tirp_core.views import sentences
+from tirp_core.views import sentences, unusual
 from tirp_core.views.player.ahead import ahead_data
 from tirp_core.views.player.axis import axis_data
 from tirp_core.views.player.card import card_data
@@ -84,12 +84,22 @@ def timeline_of(
     data["forecast"] = _forecast_data(
         model, trace, words, model.threshold_ if threshold is None else threshold
     )
-    data["cautions"] = [(0, caution) for caution in sentences.cautions(model, words)]
+    data["cautions"] = _cautions(model, trace, words)
     if trace.card:
         data |= card_data(trace.card, trace, record)
     if len(trace.ahead):
         data["ahead"] = ahead_data(model, trace, words)
     return Timeline(record, data, words)
+
+
+def _cautions(model: EventPredictor, trace: Trace, words: Words) -> list[tuple[int, int, str]]:
+    """Each with its first step, and the step after its last."""
+    cautions = [(0, len(trace.tc), text) for text in sentences.cautions(model, words)]
+    for far in unusual.far_values(model, trace.cohort):
+        first, stop = (trace.tc.searchsorted(times, side="right").tolist() for times in (far.start, far.end))
+        texts = [unusual.caution(far.rule, value) for value in far.value]
+        cautions += zip(first, stop, texts, strict=True)
+    return cautions
 
 
 def _forecast_data(model: EventPredictor, trace: Trace, words: Words, threshold: float) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 // Above the lanes: the forecast in a sentence, and the controls.
 
 const SPEEDS = [0.5, 1, 2, 4, 12];
+const CAUTIONS_SHOWN = 3;
 const ICONS = {
   first: "M3 3h2v10H3zM13 3v10L6 8z",
   back: "M10.5 3L5.5 8l5 5l1.2-1.2L7.9 8l3.8-3.8z",
@@ -75,8 +76,10 @@ function drawHead(scene) {
   );
 }
 
-/** What a reader must know before trusting the forecast, from the step at which each became so. */
+/** What a reader must know before trusting the forecast at this step. */
 function drawCautions({ data, step }) {
-  const cautions = (data.cautions ?? []).filter(([from]) => from <= step);
-  return node("div", { class: "cautions", role: "note" }, cautions.map(([, text]) => node("p", {}, text)));
+  const cautions = (data.cautions ?? []).filter(([first, stop]) => first <= step && step < stop);
+  const told = cautions.slice(0, CAUTIONS_SHOWN).map(([, , text]) => text);
+  if (cautions.length > told.length) told.push(`And ${plural(cautions.length - told.length, "more such value")}.`);
+  return node("div", { class: "cautions", role: "note" }, told.map((text) => node("p", {}, text)));
 }

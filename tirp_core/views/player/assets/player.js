@@ -161,11 +161,18 @@ class Player {
     };
   }
 
+  /** The curves take what few lanes leave over, and give way before the lanes must scroll. */
+  curvesHeight(lanes) {
+    const usual = clamp(this.size[1] * 0.35, 160, 300);
+    if (this.data.many_lanes) return Math.round(usual);
+    const leftBy = (laneHeight) => this.size[1] - AXIS_HEIGHT - lanes * laneHeight - 4;
+    return Math.round(Math.max(130, clamp(usual, leftBy(LANE_HEIGHT.most), leftBy(LANE_HEIGHT.least))));
+  }
+
   draw() {
     const scene = (this.scene = this.compose());
-    const spare = this.data.many_lanes ? 0 : this.size[1] - AXIS_HEIGHT - scene.lanes.length * LANE_HEIGHT.most;
-    const curvesHeight = Math.round(Math.max(spare - 4, clamp(this.size[1] * 0.35, 160, 300)));
-    const lowerHeight = Math.round(clamp(curvesHeight * 0.34, 64, 110));
+    const curvesHeight = this.curvesHeight(scene.lanes.length);
+    const lowerHeight = Math.round(clamp(curvesHeight * 0.36, 54, 110));
     const lower = this.data.card ? this.lower : "time";
     const search = {
       class: "search",
