@@ -1,4 +1,4 @@
-"""Evaluation in the library, and the time from a change on Tune to its redraw. The folder is as for `app`."""
+"""Evaluation in the library, and the time from a change on Tune or Scorecard to its redraw."""
 
 import statistics
 import tempfile
@@ -13,21 +13,24 @@ from tirp_core import build_cohort, evaluate, read_intervals
 from tirp_core.cohort import fit_grid, scored_steps
 
 CHANGES = {
+    "the alarm": ("combobox", "Alarm", ["Catch a share", "At most so many", "At a threshold"]),
     "the threshold": ("spinbutton", "Alarm threshold", ["0.02", "0.05", "0.1"]),
     "smoothing": ("spinbutton", "Smoothing", ["2", "3", "4"]),
+    "the rule": ("combobox", "Forecast from", ["Highest", "Noisy-or", "Mean of the top", "Mean of each"]),
     "the patterns": ("slider", "Best patterns used", ["PageDown"] * 3),
-    "the rule": ("combobox", "Rule", ["Highest", "Noisy-or", "Mean of the top", "Mean of each"]),
     "the weights": ("combobox", "Weights", ["Support", "Progress", "Recency"]),
 }
-# Resolves, with the milliseconds since the last key was pressed, once the curve is redrawn and the page idle.
+# Resolves, with the milliseconds since the last key, once the result has changed and the page is idle.
 REDRAWN = """() => {
-  const curve = () => document.querySelector(".js-plotly-plot")?.data;
+  const chart = () => JSON.stringify(document.querySelector(".js-plotly-plot")?.data);
+  const texts = () => [...document.querySelectorAll(".scorecard, .stMain .stMarkdown")];
+  const result = () => chart() ?? texts().map((part) => part.textContent).join();
   const idle = () => document.querySelector("[data-testid=stApp]").dataset.testScriptState === "notRunning";
-  const before = JSON.stringify(curve());
+  const before = result();
   let pressed;
   document.addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
   window.redrawn = new Promise(function check(resolve) {
-    if (curve() && JSON.stringify(curve()) !== before && idle()) resolve(performance.now() - pressed);
+    if (result() && result() !== before && idle()) resolve(performance.now() - pressed);
     else requestAnimationFrame(() => check(resolve));
   });
 }"""
@@ -54,6 +57,8 @@ def library(sample):
 
 def redraw(tab, role, label, value):
     control = tab.main.get_by_role(role, name=label).first
+    control.wait_for()
+    tab.settle()
     tab.page.evaluate(REDRAWN)
     if role == "slider":
         control.press(value)
@@ -67,11 +72,27 @@ def redraw(tab, role, label, value):
     return tab.page.evaluate("window.redrawn") / 1000
 
 
+def edit_the_card(tab):
+    tab.open("Scorecard")
+    lines = tab.main.locator(".scorecard .lines td.text")
+    lines.first.wait_for()
+    texts = lines.all_inner_texts()[:3]
+    tab.main.get_by_text("Edit the card").click()
+    seconds = [redraw(tab, "combobox", "A line", text) for text in texts]
+    report("Scorecard redraws after a line is struck out", statistics.median(seconds), 1)
+    tab.main.get_by_text("Write a line").click()
+    tab.see("hold it at some time")
+    seconds = [redraw(tab, "combobox", "Intervals", "2")]
+    seconds += [redraw(tab, "combobox", "A and B", name) for name in ("B started after", "A overlaps")]
+    report("Scorecard judges a written line of two intervals", statistics.median(seconds), 1)
+
+
 def browser(sample):
     with chromium() as launched, tempfile.TemporaryDirectory() as folder, serve(folder) as url:
         tab = Tab(launched, url)
         tab.upload_sample(sample)
         tab.train(horizon=10)
+        edit_the_card(tab)
         began = time.perf_counter()
         tab.open("Tune")
         tab.main.locator(".js-plotly-plot .main-svg").first.wait_for()

@@ -81,15 +81,16 @@ cells = clickable_table(
         else columns.ProgressColumn("Score", format="%.3f", min_value=0, max_value=1, width=150),
         "Entity": columns.TextColumn(words.say("Entity")),
         "Points": columns.NumberColumn(help="The scorecard's total.", width=55),
+        "Alarm": columns.TextColumn(width=70),
         "Trend": columns.LineChartColumn(
-            help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=1.15 * highest, width=100
+            help=f"The last {TREND_STEPS} steps.", y_min=0, y_max=1.15 * highest, width=85
         ),
         "Unusual values": columns.TextColumn(
             help="Far from any value in training. If it is in another unit, the forecast is wrong."
         ),
-        "Main reason": columns.TextColumn(help="What raises the forecast most.", width=340),
+        "Main reason": columns.TextColumn(help="What raises the forecast most.", width=400),
     },
-    height=530,
+    height=495,
     key=f"board {workspace.version} {split} {at} {search} {alarms_only}",
 )
 # The keyboard enters the table at its first column, and must be free to move down it.

@@ -110,6 +110,15 @@ def test_a_change_leaves_no_button_for_a_second_click(visitor):
     assert not {"Add", "Change", "Remove"} & {button.label for button in visitor.app.button}
 
 
+def test_a_second_click_removes_no_second_value(visitor):
+    visitor.open("timeline")
+    visitor.choose("toggle", "What if", True)
+    visitor.choose("selectbox", "Kind of edit", "Change a value")
+    visitor.click("Remove")
+    visitor.click("Remove")
+    assert len(edits(visitor)) == 1 and not visitor.app.error
+
+
 def test_an_interval_after_the_records_end_is_refused(visitor):
     add_a_drip(visitor, "2024-04-01 10:00")
     assert "no forecast after 2024-04-01" in visitor.text() and not edits(visitor)

@@ -21,7 +21,7 @@ def editor(shown: Viewing, timeline: Timeline, asked: Asked, revealed: bool) -> 
     """Offers only what is seen at the current time. Gives the intervals to outline."""
     form = _Form(shown, timeline, revealed)
     if asked.bar is not None and st.session_state.get(_KIND) != VALUE:
-        st.session_state[_KIND], st.session_state[form.key("interval")] = CHANGE, asked.bar
+        st.session_state[_KIND], st.session_state[form.interval_key] = CHANGE, asked.bar
     if asked.variable in form.measured and st.session_state.get(_KIND) == VALUE:
         st.session_state[form.key("variable")] = asked.variable
         st.session_state[form.key(f"time of {asked.variable}")] = asked.time
@@ -67,11 +67,12 @@ class _Form:
             for lane in self.data["lanes"]
             if lane["name"] in rules and rules[lane["name"]].cuts is not None
         }
-        self._edits = f"{shown.place.visit} {hash(shown.edits)}"
+        self._visit = shown.place.visit
+        # Every edit renumbers the intervals, so it empties their box.
+        self.interval_key = self.key(f"interval {hash(shown.edits)}")
 
     def key(self, name: str) -> str:
-        """Every edit renumbers the intervals, so it resets the fields."""
-        return f"what_if {name} {self._edits}"
+        return f"what_if {name} {self._visit}"
 
     def add(self) -> Edit | None:
         start = max(self.data["axis"]["start"], self.tc - 4 * self.record.grid.step)
@@ -92,7 +93,7 @@ class _Form:
             list(labels),
             index=None,
             format_func=labels.__getitem__,
-            key=self.key("interval"),
+            key=self.interval_key,
             placeholder="Click one, or choose",
             label_visibility="collapsed",
             width=205,
@@ -104,7 +105,7 @@ class _Form:
         is_open = old.end >= self.until
         end, blank = ("", "as it was") if is_open else (self.axis.label(old.end), "open")
         with (
-            st.form(self.key(f"change {bar} {self.until}"), border=False, width="content"),
+            st.form(f"{self.interval_key} {bar} {self.until}", border=False, width="content"),
             row(vertical_alignment="center"),
         ):
             fields = self._interval_fields(old.symbol, old.start, end, blank)
@@ -127,9 +128,10 @@ class _Form:
         seen = np.searchsorted(lane["times"], self.until)
         values = dict(zip(lane["times"][:seen], lane["values"], strict=False))
         latest = max(values, default=self.tc - self.record.grid.step)
-        time = min(st.session_state.get(self.key(f"time of {variable}"), latest), latest)
+        chosen = st.session_state.get(self.key(f"time of {variable}"), latest)
+        time = chosen if chosen < self.until else latest
         with (
-            st.form(self.key(f"value {variable} {time}"), border=False, width="content"),
+            st.form(self.key(f"value {variable} {time} {values.get(time)}"), border=False, width="content"),
             row(vertical_alignment="center"),
         ):
             when = self._time_field("at", "Time", self.axis.label(time))
@@ -142,7 +144,13 @@ class _Form:
             return None
         if changed and value is None:
             raise TirpError("Type the value.")
-        return ValueEdit(variable, self.axis.moment(when, "The time"), value if changed else None)
+        # The fields stay on this measurement, so that a second click cannot reach another.
+        time = st.session_state[self.key(f"time of {variable}")] = self.axis.moment(when, "The time")
+        return (
+            None
+            if changed and value == values.get(time)
+            else ValueEdit(variable, time, value if changed else None)
+        )
 
     def _interval_fields(self, symbol: str, start: float, end: str, blank: str) -> tuple[str, str, str]:
         record = self.record

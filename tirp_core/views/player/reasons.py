@@ -100,9 +100,12 @@ def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[st
 
 
 def _stand_out(model: EventPredictor, trace: Trace) -> np.ndarray:
-    """Beside a card, a pattern is worth a look once two intervals have begun and its chance is unusual."""
-    second_starts = [pattern.spans[1][0] for pattern in trace.patterns]
-    return (trace.stages_seen > second_starts) & (trace.probability > _TIMES_THE_USUAL * model.usual_rate_)
+    """Beside a card, a pattern is listed while it is short enough to read and its chance is unusual."""
+    begun = np.zeros_like(trace.stages_seen)
+    for position, pattern in enumerate(trace.patterns):
+        starts = [start for start, _ in pattern.spans]
+        begun[:, position] = np.searchsorted(starts, trace.stages_seen[:, position])
+    return (begun == 2) & (trace.probability > _TIMES_THE_USUAL * model.usual_rate_)
 
 
 def strongest_variables(
