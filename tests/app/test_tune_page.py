@@ -11,7 +11,7 @@ from tirp_core.cli import main
 from tirp_core.metrics import auroc
 from tirp_core.views.sentences import percent
 
-RATE = r"Alarms an entity\-day"
+RATE = "Alarms an entity-day"
 
 
 @pytest.fixture

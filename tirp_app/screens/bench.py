@@ -35,6 +35,8 @@ def require_tuner(workspace: Workspace, model: EventPredictor) -> Tuner:
     if tuner is None:
         st.caption(say("Changes are judged on training entities, by models that have not seen them."))
         st.stop()
+    if any(notice.kind == "recalibrated" for notice in model.notices_):
+        st.warning("This model was recalibrated on other data. Applying a change here undoes that.")
     return tuner
 
 
