@@ -9,7 +9,7 @@ import pandas as pd
 from tirp_core.cohort.bounded import limits_of
 from tirp_core.cohort.cohort import Cohort
 from tirp_core.cohort.episodes import EARLIER_EVENT, as_episodes
-from tirp_core.cohort.merging import merge_runs
+from tirp_core.cohort.merging import may_merge, merge_runs
 from tirp_core.cohort.names import EVENT_SYMBOL, SymbolName, canonical_id, id_order
 from tirp_core.cohort.notices import Notice, counted
 from tirp_core.cohort.outcomes import entity_table, later_events_notice
@@ -64,7 +64,7 @@ def build_cohort(
         [_typed(rows, ["id"], ["start", "end", "earliest"]) for rows in (intervals[is_event], events)]
     )
     events = events.astype({"id": "str"}).assign(start=settled(events["start"]))
-    intervals = intervals[~is_event]
+    intervals = _where(intervals, ~is_event)
     outcomes = pd.DataFrame({"id": []}) if outcomes is None else outcomes
     outcomes = outcomes.assign(id=_labels(outcomes["id"]))
     has_start_times = "start" in outcomes and bool(outcomes["start"].notna().any())
@@ -110,7 +110,9 @@ def _labels(column: pd.Series) -> pd.Categorical:
         codes, values = column.cat.codes.to_numpy(), column.cat.categories
         is_used = np.zeros(len(values) + 1, bool)
         is_used[codes] = True
-        if is_used[:-1].all() and [canonical_id(value) for value in values.tolist()] == values.tolist():
+        # Only a label with a space or a point can have another spelling.
+        doubtful = values[values.str.contains(r"^[^!-~]|[^!-~]$|\.")] if values.dtype == "str" else values
+        if is_used[:-1].all() and [canonical_id(value) for value in doubtful.tolist()] == doubtful.tolist():
             return pd.Categorical.from_codes(codes, values.astype("str"), validate=False)
     codes, values = pd.factorize(column)
     recoded, labels = pd.factorize(pd.Index([canonical_id(value) for value in values.tolist()], dtype="str"))
@@ -136,7 +138,7 @@ def _by_entity(table: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
 def _cut_at_event(cohort: Cohort) -> Cohort:
     given = cohort.entities
     event_time = given["event_time"].fillna(given["stop"]).fillna(np.inf).to_numpy()
-    intervals = cohort.intervals[cohort.intervals["start"] < event_time[cohort.intervals["entity"]]]
+    intervals = _where(cohort.intervals, cohort.intervals["start"] < event_time[cohort.intervals["entity"]])
     measurements = _where(
         cohort.measurements, cohort.measurements["time"] < event_time[cohort.measurements["entity"]]
     )
@@ -164,22 +166,24 @@ def _merged(cohort: Cohort) -> Cohort:
     table = cohort.intervals
     if table.empty:
         return cohort
-    start, end = table["start"].to_numpy(), table["end"].to_numpy(copy=True)
-    key = table["entity"].to_numpy(np.int64) * len(table["symbol"].cat.categories) + table["symbol"].cat.codes
-    kept = start == end
-    instants = kept.sum()
-    lasting = np.flatnonzero(~kept)
-    first, merged_end = merge_runs(
-        key.to_numpy()[lasting], start[lasting], end[lasting], cohort.keeps_touching
-    )
-    kept[lasting[first]] = True
-    end[lasting[first]] = merged_end
+    entity, start, end = (table[name].to_numpy() for name in ("entity", "start", "end"))
+    symbol = table["symbol"].cat.codes.to_numpy()
+    instants = np.count_nonzero(start == end)
+    rows = np.flatnonzero(may_merge(entity, symbol, start, end) & (start != end))
+    key = entity[rows].astype(np.int64) * len(table["symbol"].cat.categories) + symbol[rows]
+    first, merged_end = merge_runs(key, start[rows], end[rows], cohort.keeps_touching)
+    if len(first) < len(rows):
+        kept, end = np.ones(len(table), bool), end.copy()
+        kept[rows], kept[rows[first]], end[rows[first]] = False, True, merged_end
+        table = table.assign(end=end)[kept]
     return replace(
         cohort,
-        intervals=table.assign(end=end)[kept].reset_index(drop=True),
+        intervals=table.reset_index(drop=True),
         notices=(
             *cohort.notices,
-            *counted("merged", (~kept).sum(), "Intervals merged into one that they overlap or touch: {}."),
+            *counted(
+                "merged", len(rows) - len(first), "Intervals merged into one that they overlap or touch: {}."
+            ),
             *counted("instants", instants, "Instants, each taken to last one tick: {}."),
         ),
     )
