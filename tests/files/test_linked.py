@@ -87,6 +87,8 @@ def test_items_by_name_wildcard_or_code(items, kept):
 def test_a_mistyped_item():
     with pytest.raises(TirpError, match="nearest names are Potassium"):
         read(items=["Potasium"])
+    with pytest.raises(TirpError, match="add the dictionary"):
+        read(("stays", "labs"), items=["Potassium"])
     assert noted(read(items=["Potassium", "Urea"]))["absent_items"] == 1
 
 

@@ -58,6 +58,8 @@ class Items:
         if absent and len(absent) == len(wanted):
             near = difflib.get_close_matches(absent[0], spellings, 3, 0.5)
             hint = f" The nearest names are {first_few(near)}." if near else ""
+            if not self._dictionaries and spellings.str.fullmatch(r"\d*").all():
+                hint = " The tables have only codes: add the dictionary that names them."
             raise TirpError(f"No table has the item {first_few(absent)}.{hint}", "items")
         tables[0].notices += self._notices
         tables[0].notices += listed("absent_items", absent, "Chosen items that no table has: {}.", "items")
