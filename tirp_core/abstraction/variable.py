@@ -14,6 +14,10 @@ from tirp_core.parallel import kernel
 
 # A trend compares a value with the mean of about this many earlier ones, times the smoothing.
 _TREND_SPAN = 4
+# What a rule remembers at a measurement: the length of its run, the two trailing means and the two states.
+MEMORY = 5
+_SEEN, _MEAN, _TREND_MEAN, _STATE, _TREND = range(MEMORY)
+_NO_MEMORY = np.empty((0, MEMORY))
 
 
 class Spans(NamedTuple):
@@ -89,20 +93,25 @@ class Variable:
         reach = (high - low) / 2
         return (values > high + reach) | (values < (max(low - reach, low / 2) if low > 0 else low - reach))
 
-    def spans(self, series: Series) -> Spans:
-        """The states' intervals. An entity's last ones end when they go stale, or never."""
+    def spans(self, series: Series, memory: np.ndarray = _NO_MEMORY) -> Spans:
+        """The states' intervals. An entity's last ones end when they go stale, or never.
+
+        `memory` lets a record go on without its past. It has a row for each of the series' `numbers`: one
+        that is not NaN is taken as it stands, and the others are filled in.
+        """
         if self.cuts is None:
             return self._text_spans(series.as_text())
         series = series.numbers()
         fresh, end = self.lifetimes(series)
-        values = self.smoothed(series, fresh)
-        state = _states(values, fresh, self.cuts, self.hysteresis)
+        values = self.smoothed(series, fresh, memory)
+        state = _states(values, fresh, self.cuts, self.hysteresis, memory[:, _STATE])
         spans = _joined(Spans(series.entity, state, series.time, end))
         if not self.trend:
             return spans
         cuts = (np.nextafter(-self.trend, 0), self.trend)
         margin = self.trend / 2 if self.hysteresis else 0.0
-        trend = _states(self.change(values, fresh), fresh, cuts, margin) + len(self.states)
+        change = self.change(values, fresh, memory)
+        trend = _states(change, fresh, cuts, margin, memory[:, _TREND]) + len(self.states)
         trends = _joined(Spans(*(column[~fresh] for column in (series.entity, trend, series.time, end))))
         return Spans(*map(np.concatenate, zip(spans, trends, strict=True)))
 
@@ -115,15 +124,15 @@ class Variable:
             end = np.minimum(following, stale)
         return series.is_first | np.roll(end < following, 1), end
 
-    def smoothed(self, series: Series, fresh: np.ndarray) -> np.ndarray:
+    def smoothed(self, series: Series, fresh: np.ndarray, memory: np.ndarray = _NO_MEMORY) -> np.ndarray:
         if self.smoothing == 1:
             return series.value
-        return _trailing_mean(series.value.clip(*self.usual_range), fresh, self.smoothing)
+        return _trailing_mean(series.value.clip(*self.usual_range), fresh, self.smoothing, memory, _MEAN)
 
-    def change(self, values: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+    def change(self, values: np.ndarray, fresh: np.ndarray, memory: np.ndarray = _NO_MEMORY) -> np.ndarray:
         """How far each value is from the trailing mean of those before it."""
         values = values.clip(*self.usual_range)
-        earlier = np.roll(_trailing_mean(values, fresh, _TREND_SPAN * self.smoothing), 1)
+        earlier = np.roll(_trailing_mean(values, fresh, _TREND_SPAN * self.smoothing, memory, _TREND_MEAN), 1)
         return np.where(fresh, 0.0, values - earlier)
 
     def _text_spans(self, series: Series) -> Spans:
@@ -146,10 +155,15 @@ def _joined(spans: Spans) -> Spans:
     return Spans(spans.entity[first], spans.state[first], spans.start[first], spans.end[last])
 
 
-def _states(values: np.ndarray, fresh: np.ndarray, cuts: tuple[float, ...], margin: float) -> np.ndarray:
+def _states(
+    values: np.ndarray, fresh: np.ndarray, cuts: tuple[float, ...], margin: float, memory: np.ndarray
+) -> np.ndarray:
     state = np.searchsorted(cuts, values, side="right")
     if margin:
+        known = np.flatnonzero(~np.isnan(memory))
+        state[known] = memory[known]
         _hold(state, values, fresh, np.array([-np.inf, *cuts, np.inf]), margin)
+        memory[:] = state[: len(memory)]
     return state
 
 
@@ -162,12 +176,18 @@ def _hold(state: np.ndarray, values: np.ndarray, fresh: np.ndarray, edges: np.nd
 
 
 @kernel
-def _trailing_mean(values: np.ndarray, fresh: np.ndarray, span: int) -> np.ndarray:
+def _trailing_mean(
+    values: np.ndarray, fresh: np.ndarray, span: int, memory: np.ndarray, place: int
+) -> np.ndarray:
     means = np.empty(len(values))
     mean, seen = 0.0, 0
     for row in range(len(values)):
         seen = 1 if fresh[row] else seen + 1
         # A plain mean at first, so that a record's first value does not linger.
         mean = values[row] if seen == 1 else mean + (values[row] - mean) * max(1 / seen, 2 / (span + 1))
+        if len(memory):
+            if not np.isnan(memory[row, place]):
+                seen, mean = int(memory[row, _SEEN]), memory[row, place]
+            memory[row, _SEEN], memory[row, place] = seen, mean
         means[row] = mean
     return means
