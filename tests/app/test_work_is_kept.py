@@ -297,3 +297,12 @@ def test_a_saved_model_reads_its_own_tables_and_new_ones_without_questions(tmp_p
     visitor.upload("New entities", today=visits(range(50, 62), outcomes=False))
     visitor.upload("Training data", visits=visits(range(40)))
     assert len(visitor.workspace.new) == 12 and visitor.workspace.train.ids.equals(train.ids)
+
+
+def test_undo_brings_finished_work_back_with_its_model(visitor):
+    workspace = visitor.workspace
+    assert workspace.start("Long work", lambda _: "its result").wait(60)
+    remove(visitor, "Training data")
+    assert "Long work" not in workspace.jobs
+    visitor.click("Undo")
+    assert workspace.jobs["Long work"].succeeded

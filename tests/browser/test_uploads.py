@@ -30,6 +30,10 @@ def test_three_foreign_tables_go_from_upload_to_a_playing_timeline(tab, tmp_path
     tab.visit("prepare")
     tab.upload("Add tables", *paths)
     tab.see("stored is later than taken in 100% of rows")
+    # The planted column is constant within a stay, so it is an input only if that is asked for.
+    tab.main.get_by_role("combobox", name="Known at the start").click()
+    tab.page.get_by_role("option", name="img src").click()
+    tab.page.keyboard.press("Escape")
     tab.click("Read the tables")
     tab.see("The data follows 90 entities")
 

@@ -27,5 +27,5 @@ def test_commands_take_a_project_as_data_and_as_a_model(tmp_path, capsys):
     save_project(Project(uploads, (tmp_path / "model.tirp").read_bytes()), "study.tirproj")
     assert exit_status("predict study.tirproj --table study.tirproj --out forecast.csv") == 0
     assert pd.read_csv("forecast.csv")["SeriesID"].nunique() == 12
-    assert exit_status("evaluate study.tirproj --table study.tirproj --resamples 0") == 0
+    assert exit_status("evaluate study.tirproj --resamples 0") == 0
     assert "27 entities" in capsys.readouterr().out

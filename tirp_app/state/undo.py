@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from tirp_app.runtime.jobs import Job
 from tirp_app.state.results import Results
 from tirp_core.files.project.uploads import Loaded
 from tirp_core.patterns import Pattern
@@ -23,6 +24,8 @@ class Snapshot:
     is_demo: bool = False
     model_uploaded: bool = False
     origin: object = field(default_factory=object)
+    finished: dict[str, Job] = field(default_factory=dict, compare=False)
+    """The jobs whose results pages show, such as a comparison."""
 
     def work_lost_in(self, later: Snapshot) -> list[str]:
         """The model and the pins, in words, if they are gone."""

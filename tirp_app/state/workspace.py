@@ -165,9 +165,9 @@ class Workspace:
             left = self.snapshot()
             if earlier.origin is left.origin and earlier.loaded.study.names == left.loaded.study.names:
                 # Only files were set aside, so what was done to the model since then stays.
-                earlier = replace(
-                    earlier, results=earlier.results.with_inputs(model=self.model), pins=left.pins
-                )
+                results = earlier.results.with_inputs(model=self.model)
+                finished = earlier.finished if self.model is earlier.results.model else {}
+                earlier = replace(earlier, results=results, pins=left.pins, finished=finished)
             self.restore(earlier)
             self.earlier = left if left.work_lost_in(earlier) else None
 
@@ -181,6 +181,7 @@ class Workspace:
             self.is_demo,
             self.model_uploaded,
             self.origin,
+            {name: job for name, job in self.jobs.items() if job.succeeded and not job.apply},
         )
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -191,6 +192,7 @@ class Workspace:
         self.pins, self.settings.shared = list(snapshot.pins), dict(snapshot.shared_settings)
         self.is_demo, self.model_uploaded = snapshot.is_demo, snapshot.model_uploaded
         self.origin = snapshot.origin
+        self.jobs |= snapshot.finished
 
     def start(
         self,
@@ -207,7 +209,9 @@ class Workspace:
         return job
 
     def drop_job(self, name: str) -> None:
-        if job := self.jobs.pop(name, None):
+        job = self.jobs.pop(name, None)
+        # A finished one keeps its result, for Undo.
+        if job and job.running:
             job.cancel()
 
     def forget_failures(self) -> None:

@@ -161,5 +161,5 @@ def _read_like_training(slot: str, files: Slot, workspace: Workspace, study: Upl
         return files
     remembered = remembered or {"tables": [], "event": event}
     if slot == "new":
-        remembered = remembered | {"all_fail": False}  # those that are still running have not failed
+        remembered = remembered | {"all_fail": False, "unfinished": "running"}
     return replace(files, study=json.dumps(remembered))
