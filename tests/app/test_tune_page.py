@@ -1,5 +1,6 @@
 import shlex
 import threading
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -179,3 +180,12 @@ def test_a_reopened_tuned_model_can_go_back_to_every_forecast_that_it_offers(vis
     visitor.choose("selectbox", "Forecast from", "learned")
     visitor.click("Apply to the model")
     assert not visitor.app.error and visitor.workspace.model.scorecard_.lines
+
+
+def test_copy_holds_out_as_the_data_page_does(visitor):
+    loaded = visitor.workspace.loaded
+    visitor.workspace.loaded = replace(loaded, study=replace(loaded.study, split_by="time"))
+    visitor.open("tune")
+    visitor.app.session_state["tune.code"] = True
+    python, command = (block.value for block in visitor.run().code)
+    assert "by='time'" in python and "--split-by time" in command

@@ -1,11 +1,13 @@
 """Copy: the code and the command that train the model on screen again."""
 
+import json
+
 import streamlit as st
 
 from tirp_app.screens.bench import training_data
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.widgets import download
-from tirp_core.files import csv_bytes, patterns_table
+from tirp_core.files import StudyMapping, csv_bytes, patterns_table
 from tirp_core.model import Aggregation, EventPredictor
 from tirp_core.views.tuning_recipe import Sources, as_command, as_python
 
@@ -28,10 +30,18 @@ def _show_code(workspace: Workspace, model: EventPredictor, how: Aggregation) ->
     folder = "input/" if workspace.is_demo else "your files"
     st.caption(f"Run it in the folder that holds {folder}. It trains this model again, with this setting.")
     study, patterns = workspace.loaded.study, model.patterns
-    if mapping := study.train.mapping:
+    if mapping := _mapping_of(workspace):
         download("The column roles that it reads", mapping.to_json, _MAPPING_FILE)
     if patterns is not None and not study.patterns.tables:
         download("The patterns that it reads", lambda: csv_bytes(patterns_table(patterns)), _PATTERNS_FILE)
+
+
+def _mapping_of(workspace: Workspace) -> StudyMapping | None:
+    """The answers given about the training files, or those that a saved model gave for them."""
+    slot = workspace.loaded.study.train
+    if slot.mapping is None and slot.study is not None:
+        return StudyMapping.from_study(json.loads(slot.study))
+    return slot.mapping
 
 
 def _sources_of(workspace: Workspace, model: EventPredictor) -> Sources:
@@ -44,7 +54,8 @@ def _sources_of(workspace: Workspace, model: EventPredictor) -> Sources:
         _DEMO_FILES if workspace.is_demo else tuple(file.name for file in study.train.files),
         patterns=None if model.patterns is None else patterns,
         names=next((file.name for file in study.names.tables), None),
-        mapping=_MAPPING_FILE if study.train.mapping else None,
+        mapping=_MAPPING_FILE if _mapping_of(workspace) else None,
         options={name: value for name, value in options.items() if value is not None},
-        held_out=study.held_out / 100 * is_split,
+        held_out=study.held_out / 100 if is_split else 0,
+        split_by=study.split_by,
     )
