@@ -12,13 +12,14 @@ from tirp_app.screens.evaluate.site import show_site
 from tirp_app.state import analyses
 from tirp_app.state.workspace import current
 from tirp_app.ui.job_display import run_job
-from tirp_app.ui.messages import bullets, message, say
+from tirp_app.ui.messages import bullets, escape, message, say
 from tirp_app.ui.requirements import UNSUITED, require_model, require_suitable
 from tirp_app.ui.tabs import show_tabs
 from tirp_app.ui.widgets import download, heading, switch
 from tirp_core.evaluation import Evaluation
 from tirp_core.evaluation.cross_validation import FOLDS
 from tirp_core.files import csv_bytes
+from tirp_core.views.model_summary import card_in_words
 from tirp_core.views.report import html_report
 
 DOUBTS = ("overlap", "group_overlap", "one_class", "few_events", "optimistic")
@@ -87,7 +88,7 @@ for notice in result.notices:
     if notice.kind in DOUBTS:
         st.warning(message(notice))
 tabs.show_headlines(result)
-st.caption(say(f"{source}: {result.describe()}"))
+st.caption("  \n".join([say(f"{source}: {result.describe()}"), escape(card_in_words(model))]))
 if notes := [notice for notice in result.notices if notice.kind not in DOUBTS + UNSUITED]:
     with st.expander(f"Notes on these figures ({len(notes)})"):
         st.markdown(bullets(notes))

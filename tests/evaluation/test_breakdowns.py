@@ -191,11 +191,10 @@ def test_the_cohort_table_by_hand():
         cohort, evaluate(forecast_of(cohort, lambda s: {"probability": 0 * s.tc}), cohort).info.grid
     )
     assert table.to_numpy().tolist() == [
-        ["Entities", "12", "5", "7"],
-        ["Followed for (time units)", "20 (10 to 20)", "10 (10 to 10)", "20 (20 to 20)"],
-        ["Age", "55 (52.5 to 57.5)", "52 (51 to 53)", "57.5 (56.2 to 58.8)"],
-        ["Age: never recorded", "under 5", "0 (0%)", "under 5"],
-        ["Ward: A", "11 (92%)", "5 (100%)", "6 (86%)"],
+        ["Entities", "12", "5", "7", ""],
+        ["Followed for (time units)", "20 (10 to 20)", "10 (10 to 10)", "20 (20 to 20)", ""],
+        ["Age", "55 (52.5 to 57.5)", "52 (51 to 53)", "57.5 (56.2 to 58.8)", "under 5"],
+        ["Ward: A", "11 (92%)", "5 (100%)", "6 (86%)", "0 (0%)"],
     ]
 
 

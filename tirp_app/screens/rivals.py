@@ -93,7 +93,7 @@ def _show_card(score: ClinicalScore, train: Cohort, match: dict[str, str]) -> No
             " ".join([*(message(str(notice)) for notice in card.notices), escape(score.source)]),
             width="stretch",
         )
-        hint = "It then plays on the timeline. Undo brings your own model back."
+        hint = "Once it has a risk for each total, it plays on the timeline. Undo brings your own model back."
         if pressed(f"Use {escape(score.name)} as the model", help=hint):
             model = workspace.results.trained
             written = EventPredictor(
@@ -104,7 +104,7 @@ def _show_card(score: ClinicalScore, train: Cohort, match: dict[str, str]) -> No
                 abstraction=model.abstraction,
             )
             start_training(workspace, written)
-            go("timeline")
+            go("train")
 
 
 def _keep_score(files: tuple[Upload, ...]) -> None:

@@ -79,8 +79,9 @@ def read_with_model(path: Path, data: Data, reading: ReadingOptions, part: str) 
     model = load_model(path)
     if not data.files and is_project(path):
         data = Data(tables=[path])
-    # Units that are still running must not be taken to fail at their last row.
-    study = model.study_ | {"all_fail": False} if model.study_ and part == "new" else model.study_
+    # Units that are still running must be neither left out nor taken to fail at their last row.
+    running = {"all_fail": False, "unfinished": "running"}
+    study = model.study_ | running if model.study_ and part == "new" else model.study_
     return ModelAndData(model, read_cohort(data, reading, model.event_symbol_, study, part=part))
 
 

@@ -28,29 +28,23 @@ def cohort_table(cohort: Cohort, grid: TimeGrid) -> pd.DataFrame:
         duration_unit(grid),
     )
     members = {"All": np.ones(len(cohort), bool)} | {name: outcome == name for name in outcome.categories}
+    followed = pd.Series(end - start) / length
     rows = [
-        ("Entities", *(f"{own.sum():,}" for own in members.values())),
-        (
-            f"Followed for ({unit})",
-            *(_spread(pd.Series(end - start)[own] / length) for own in members.values()),
-        ),
+        ["Entities", *(f"{own.sum():,}" for own in members.values()), ""],
+        [f"Followed for ({unit})", *(_spread(followed[own]) for own in members.values()), ""],
     ]
     counts = cohort.measurements["variable"].value_counts()
     variables = dict.fromkeys([*fixed_attributes(cohort), *counts.index])
     for variable in [name for name in variables if counts[name] >= _FEWEST][:_MOST_VARIABLES]:
         values = first_values(cohort, variable)
-        levels = values.value_counts()
+        levels, missing = values.value_counts(), _share(values.isna())
         if pd.api.types.is_numeric_dtype(values) and len(levels) > 2:
-            rows.append((variable, *(_spread(values[own]) for own in members.values())))
-        else:
-            for level in sorted(levels[levels >= _FEWEST].index[:_MOST_VALUES]):
-                name = f"{variable}: {level if isinstance(level, str) else format(level, 'g')}"
-                rows.append((name, *(_share(values[own] == level) for own in members.values())))
-        if values.isna().any():
-            rows.append(
-                (f"{variable}: never recorded", *(_share(values[own].isna()) for own in members.values()))
-            )
-    return pd.DataFrame(rows, columns=["", *members])
+            rows.append([variable, *(_spread(values[own]) for own in members.values()), missing])
+            continue
+        for level in sorted(levels[levels >= _FEWEST].index[:_MOST_VALUES]):
+            name = f"{variable}: {level if isinstance(level, str) else format(level, 'g')}"
+            rows.append([name, *(_share(values[own] == level) for own in members.values()), missing])
+    return pd.DataFrame(rows, columns=["", *members, "Never recorded"])
 
 
 def _spread(values: pd.Series) -> str:

@@ -11,7 +11,6 @@ import pandas as pd
 from tirp_core.evaluation.guards import FEW_EVENTS, FEWEST_FOR_INTERVALS
 from tirp_core.evaluation.measures import MEASURES, REDUCED
 from tirp_core.evaluation.verdict import verdict
-from tirp_core.files.formats.forecasts import DURATION_COLUMNS
 
 if TYPE_CHECKING:
     from tirp_core.evaluation.result import Evaluation
@@ -115,30 +114,6 @@ def breakdown(table: pd.DataFrame, unit: str, heading: str = "Group") -> pd.Data
     if "clock_auroc" in table:
         text["A clock fitted here"] = table["clock_auroc"].map(MEASURES["auroc"].number)
     return pd.DataFrame(text)
-
-
-def labelled_steps(result: Evaluation) -> pd.DataFrame:
-    steps, alarms, length = result.steps, result.alarms, result.unit_length
-    columns = {
-        name: values / length if name in DURATION_COLUMNS else values
-        for name, values in result.columns.items()
-    }
-    table = pd.DataFrame(
-        {"SeriesID": result.cohort.ids[steps.entity], "tc": result.cohort.axis.shown(steps.tc), **columns}
-    )
-    if result.cohort.axis.converted:
-        table["tc"] = table["tc"].dt.tz_localize("UTC")
-    return table.assign(
-        alarm_on=alarms.is_on.astype(np.int8),
-        alarm_sounds=np.isin(np.arange(len(steps)), alarms.sounded).astype(np.int8),
-        label=pd.Series(alarms.labels, dtype="Int8").where(alarms.weights > 0),
-        weight=alarms.weights,
-        true_time_to_event=steps.remaining / length,
-        horizon=(result.horizon or np.inf) / length,
-        model_step=result.info.grid.step / length,
-        calibrated=result.calibrated,
-        time_unit=result.unit,
-    )
 
 
 def as_text(result: Evaluation, subgroups: dict[str, pd.DataFrame] | None = None) -> str:

@@ -1,6 +1,5 @@
 """The result of `evaluate`. Each part is worked out when it is first asked for."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps
-from tirp_core.evaluation import breakdowns, readable
+from tirp_core.evaluation import breakdowns, export, readable
 from tirp_core.evaluation.alarms import Alarms, catchable, on_as_often
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
 from tirp_core.evaluation.measures import MEASURES, REDUCED
@@ -181,17 +180,12 @@ class Evaluation:
     @property
     def labelled(self) -> pd.DataFrame:
         """The forecast at each judged step, with its alarm, its `label` and its `weight` for censoring."""
-        return readable.labelled_steps(self)
+        return export.labelled_steps(self)
 
     @property
     def summary(self) -> pd.DataFrame:
         """A row for each measure: `value`, `low` and `high`, and the clock's."""
-        rows = {
-            name: [*_figures(figure).values(), *_figures(self.clock.get(name)).values()]
-            for name, figure in self.measures.items()
-        }
-        columns = ["value", "low", "high", "clock", "clock_low", "clock_high"]
-        return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("measure")
+        return export.summary(self)
 
     def label(self, name: str) -> str:
         """A measure's name for reading, with its unit."""
@@ -207,32 +201,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the entities, ready for JSON. An undefined figure is None."""
-        values = {name: _figures(self.measures.get(name)) for name in MEASURES}
-        durations = {"horizon": self.horizon, "gap": self.info.gap, "cap": self.cap, "silence": self.silence}
-        whole = {
-            "entities": len(self.cohort),
-            "events": int(self.cohort.is_case.sum()),
-            "steps": len(self.steps),
-            "usual_rate": self.usual_rate,
-            "time_unit": self.unit,
-            **{name: value and value / self.unit_length for name, value in durations.items()},
-            "early_until": self.early_until / self.unit_length,
-            "threshold": self.threshold,
-            "calibrated": self.calibrated,
-            "aggregation": self.info.aggregation,
-            "resamples": self.bootstrap.resamples,
-            **{name: figures["value"] for name, figures in values.items()},
-            "intervals": {name: [figures["low"], figures["high"]] for name, figures in values.items()},
-            "clock": _all_figures(self.clock),
-            "reduced": {name: _all_figures(measures) for name, measures in self.reduced.items()},
-            "without_patterns": _all_figures(self.without_patterns),
-            "patterns_add": _all_figures(self.patterns_add),
-            "by_horizon": self.by_horizon.to_dict("records"),
-            "by_elapsed": self.by_elapsed.to_dict("records"),
-            "papers": self.papers.to_dict("records"),
-            "notices": [notice._asdict() for notice in self.notices],
-        }
-        return json.loads(json.dumps(whole), parse_constant=lambda _: None)
+        return export.as_dict(self)
 
     def __repr__(self) -> str:
         return readable.as_text(self)
@@ -258,11 +227,3 @@ class Evaluation:
     ) -> pd.DataFrame:
         table = protocol_table(steps, scores, time, self.taus, self.ws, bootstrap, bool(self.reference_rows))
         return table.assign(w=table["w"] / self.unit_length)
-
-
-def _figures(estimate: Estimate | None) -> dict[str, float]:
-    return {name: getattr(estimate, name, np.nan) for name in ("value", "low", "high")}
-
-
-def _all_figures(measures: dict[str, Estimate]) -> dict[str, dict[str, float]]:
-    return {name: _figures(figure) for name, figure in measures.items()}

@@ -3,13 +3,12 @@
 import streamlit as st
 
 from tirp_app.state.workspace import current
-from tirp_app.ui.messages import escape, say
+from tirp_app.ui.messages import say
 from tirp_app.ui.widgets import chart, download, dropdown, table
 from tirp_core.evaluation import Evaluation, readable
 from tirp_core.evaluation.importance import Importance
 from tirp_core.files import csv_bytes
 from tirp_core.views import importance as views
-from tirp_core.views.model_summary import card_in_words
 
 
 def show_learnt(result: Evaluation) -> None:
@@ -18,9 +17,8 @@ def show_learnt(result: Evaluation) -> None:
     if not model.calibrated:
         st.caption("A rule has no weights to show. The Patterns page has each of its patterns.")
         return
-    st.markdown(escape(card_in_words(model)))
     if result.lesser_models:
-        st.caption("The same on these data. Differences are paired.")
+        st.caption("The model with a part left out, on the same steps. Differences are paired.")
         table(readable.reduced(result), "parts-of-the-model", height="content")
     with st.spinner("Sharing the forecast out among the variables"):
         learnt = workspace.cached(("importance", result), lambda: Importance(model, result))

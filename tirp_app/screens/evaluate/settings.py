@@ -26,7 +26,7 @@ def choose_settings(workspace: Workspace) -> EvaluationSettings:
             max_value=1.0,
             step=0.01,
             format="%.3f",
-            placeholder=f"The model's: {model.threshold_:.3f}",
+            placeholder=f"{model.threshold_:.3f}",
             help="A threshold picked by its test figures makes them optimistic. Choose it on the Tune page.",
         )
         silence = _typed("Silence after an alarm", "silence", placeholder="The horizon, or 10 steps")

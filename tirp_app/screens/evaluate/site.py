@@ -23,8 +23,9 @@ def show_site(result: Evaluation) -> None:
     if result.calibrated:
         for column, name in zip(st.columns(len(sites.CALIBRATION)), sites.CALIBRATION, strict=True):
             measure, figure = MEASURES[name], result.measures[name]
-            column.metric(measure.label, measure.number(figure.value), help=say(measure.meaning))
-            column.caption(measure.interval(figure))
+            with column.container(gap=None):
+                st.metric(measure.label, measure.number(figure.value), help=say(measure.meaning))
+                st.caption(measure.interval(figure))
         _offer_recalibration(model, result)
     if model.profile_ is None:
         st.caption("This model was saved without a profile of its training data, so none can be compared.")
