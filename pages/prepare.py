@@ -1,4 +1,4 @@
-"""Prepare: from raw tables to intervals and patterns."""
+"""Prepare: from raw tables to a study and its intervals."""
 
 from collections.abc import Callable
 
@@ -8,14 +8,12 @@ import streamlit as st
 from tirp_app.screens.prepare.abstraction_form import fitted_abstraction, show_states
 from tirp_app.screens.prepare.mapping_form import show_tables
 from tirp_app.screens.prepare.overview import show_study
-from tirp_app.screens.training_form import grid_and_horizon, mining_inputs, typed
 from tirp_app.state.results import SPLIT_NAMES
 from tirp_app.state.workspace import READING, current
-from tirp_app.ui.job_display import run_job
 from tirp_app.ui.messages import escape
 from tirp_app.ui.navigation import go
 from tirp_app.ui.requirements import require_data
-from tirp_app.ui.widgets import chart, download, percent_column, remember, switch, table
+from tirp_app.ui.widgets import chart, download, remember, switch
 from tirp_core.cohort import Cohort
 from tirp_core.files import (
     csv_bytes,
@@ -23,15 +21,10 @@ from tirp_core.files import (
     events_table,
     intervals_table,
     names_table,
-    patterns_table,
 )
-from tirp_core.patterns import mine
-from tirp_core.patterns.mining import Mining
-from tirp_core.progress import Progress
 from tirp_core.views.abstraction import entity_figure
 
-VIEWS = ["Tables", "Study", "States", "Preview", "Patterns", "Downloads"]
-LISTED_PATTERNS = 500
+VIEWS = ["Tables", "Study", "States", "Preview", "Downloads"]
 workspace = current()
 
 
@@ -42,49 +35,6 @@ def preview(cohort: Cohort) -> None:
     )
     own, abstraction = cohort.select([entity]), fitted_abstraction(cohort)
     chart(entity_figure(abstraction.transform(own) if abstraction else own, entity), "entity")
-
-
-def patterns(cohort: Cohort) -> None:
-    st.caption(
-        "A look at what is frequent among the training cases. You need not mine here first: "
-        "training mines for itself with these settings, so that its validation stays honest."
-    )
-    limits = mining_inputs()
-    every = remember(
-        st.checkbox, "Also patterns that do not end in the event", key="prepare.keep_all", default=False
-    )
-    abstraction = fitted_abstraction(cohort)
-    step, horizon = typed(workspace, "step"), typed(workspace, "horizon")
-
-    def work(progress: Progress) -> tuple[Cohort, Mining]:
-        made = abstraction.transform(cohort) if abstraction else cohort
-        (grid, within), keep = grid_and_horizon(cohort, step, horizon), "all" if every else "event"
-        return made, mine(made, **limits, keep=keep, grid=grid, horizon=within, progress=progress)
-
-    if result := run_job(
-        "Mining", work, button="Mine patterns", inputs=(limits, every, abstraction, step, horizon)
-    ):
-        made, mining = result
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(escape(" ".join(map(str, mining.notices))), width="content")
-            download(
-                "Pattern file",
-                lambda: csv_bytes(patterns_table(mining.patterns)),
-                "patterns.csv",
-                type="secondary",
-            )
-        best = sorted(mining.patterns, key=lambda one: -(one.vertical_support or 0))[:LISTED_PATTERNS]
-        listed = patterns_table(best)[["VerSupp", "HorSupp"]].set_axis(
-            ["Share of cases", "Instances a case"], axis=1
-        )
-        listed.insert(
-            0, "The most frequent", [one.in_words(lambda symbol: made.name(symbol).label) for one in best]
-        )
-        formats = {
-            "Share of cases": percent_column("Share of cases", width=120),
-            "Instances a case": st.column_config.NumberColumn(format="%.1f", width=120),
-        }
-        table(listed, "frequent_patterns", column_config=formats, height=290)
 
 
 def downloads(cohort: Cohort) -> None:
@@ -134,5 +84,5 @@ else:
         st.caption(
             "The model in use keeps the states it was trained with. Train again to use changes made here."
         )
-    shown = dict(zip(VIEWS[1:], (show_study, show_states, preview, patterns, downloads), strict=True))
+    shown = dict(zip(VIEWS[1:], (show_study, show_states, preview, downloads), strict=True))
     shown[view](require_data())

@@ -115,18 +115,6 @@ def test_cut_points_reach_the_model_and_bad_ones_are_refused(read):
     assert train(read).abstraction_.variables_["pulse"].cuts == (70, 100)
 
 
-def test_mining_here_uses_training_cases_and_leaves_training_to_mine_for_itself(read):
-    show(read, "Patterns")
-    read.choose("number_input", "Minimum support", 0.9)
-    read.choose("number_input", "Most intervals in a pattern", 2)
-    read.click("Mine patterns")
-    assert f"from {read.workspace.train.is_case.sum()} cases" in read.text()
-    assert (read.app.dataframe[0].value["Share of cases"] >= 0.9).all()
-    assert read.workspace.patterns is None
-    read.choose("number_input", "Minimum support", 0.8)
-    assert not read.app.dataframe
-
-
 def test_an_interval_that_gives_the_outcome_away_can_be_allowed_too():
     visitor = Visitor()
     visitor.open("data")

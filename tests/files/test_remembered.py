@@ -57,7 +57,7 @@ def test_new_files_need_no_answers_finished_or_not(study, stays, cases):
         ("N1", "Creatinine"),
     ]
     assert cohort.axis.label(cohort.measurements["time"][0]) == "2024-04-01 06:00:00+00:00"
-    assert (cohort.is_case.sum(), cohort.event_name) == (cases, "death")
+    assert (cohort.is_case.sum(), cohort.event_name, cohort.event_symbol) == (cases, "death", "999")
 
 
 def test_what_the_study_does_not_cover_is_still_said(study):

@@ -15,7 +15,8 @@ from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
 from tirp_core.files import StudyMapping, StudyQuestion
 from tirp_core.files.project.project_file import cohort_in, is_project
-from tirp_core.files.study.readers import ANY, EVENTS, INTERVALS, LOG, RAW, ReadOptions, Slot, read_slots
+from tirp_core.files.study.opening import ANY, EVENTS, INTERVALS, LOG, RAW, ReadOptions, Slot
+from tirp_core.files.study.readers import read_slots
 
 
 @dataclass(frozen=True)

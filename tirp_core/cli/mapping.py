@@ -16,7 +16,7 @@ from tirp_core.cohort.examples import example_records
 from tirp_core.cohort.notices import shortened
 from tirp_core.files import ROLES, StudyMapping, describe_study
 from tirp_core.files.study.assembly import assemble
-from tirp_core.files.study.readers import stated_study
+from tirp_core.files.study.opening import stated_study
 
 # "\b" keeps the help formatter from reflowing the list.
 EPILOG = "\b\nRoles:\n" + "\n".join(f"  {role:<15} {meaning}" for role, meaning in ROLES.items())
@@ -32,20 +32,18 @@ def map_columns(
     """Show the study as it is understood, or the flags that would state it."""
     check_outputs([out], [*tables, reading.names])
     with answers_as_flags():
-        read, mapping, further = stated_study(
-            Data(tables=tables).slots, reading.saved_mapping(), reading.options()
-        )
-        for table, own in zip(read, mapping.tables, strict=True):
+        stated = stated_study(Data(tables=tables).slots, reading.saved_mapping(), reading.options())
+        for table, own in zip(stated.tables, stated.mapping.tables, strict=True):
             roles = {column: role for column, role in own.roles.items() if role != "ignore" or not table.kind}
             show(f"{table.name}: " + ", ".join(f"{column}={role}" for column, role in roles.items()))
-        cohort = assemble(read, mapping, **further)
+        cohort = assemble(stated, reading.options())
     tell(notice for notice in cohort.notices if notice not in cohort.left_out)
     grid = fit_grid(cohort)
     show(
         "\n".join(["", *describe_study(cohort, grid), "", *_records(cohort, grid), *_strengths(cohort, grid)])
     )
     if out and cohort.study:
-        replace(StudyMapping.from_study(cohort.study), tables=mapping.tables).save(out)
+        replace(StudyMapping.from_study(cohort.study), tables=stated.mapping.tables).save(out)
         say(f"Wrote {out}.")
 
 

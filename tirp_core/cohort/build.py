@@ -168,7 +168,7 @@ def _merged(cohort: Cohort) -> Cohort:
         return cohort
     entity, start, end = (table[name].to_numpy() for name in ("entity", "start", "end"))
     symbol = table["symbol"].cat.codes.to_numpy()
-    instants = np.count_nonzero(start == end)
+    instants = int(np.count_nonzero(start == end))
     rows = np.flatnonzero(may_merge(entity, symbol, start, end) & (start != end))
     key = entity[rows].astype(np.int64) * len(table["symbol"].cat.categories) + symbol[rows]
     first, merged_end = merge_runs(key, start[rows], end[rows], cohort.keeps_touching)

@@ -16,8 +16,8 @@ from tirp_core.files.questions import (
 from tirp_core.files.study.describe import describe_study
 from tirp_core.files.study.kinds import file_kind
 from tirp_core.files.study.mapping import TIME_UNITS, StudyMapping, TableMapping
+from tirp_core.files.study.opening import ReadOptions
 from tirp_core.files.study.readers import (
-    ReadOptions,
     read_event_log,
     read_intervals,
     read_raw,
@@ -25,7 +25,6 @@ from tirp_core.files.study.readers import (
     suggest_mapping,
 )
 from tirp_core.files.study.roles import OUTCOME_ROLES, ROLES
-from tirp_core.files.tables.reading import preview
 from tirp_core.files.tables.sources import Source
 from tirp_core.files.tables.writing import atomic_write, csv_bytes, write_table
 
@@ -52,7 +51,6 @@ __all__ = [
     "intervals_table",
     "names_table",
     "patterns_table",
-    "preview",
     "read_event_log",
     "read_forecast",
     "read_intervals",

@@ -153,7 +153,11 @@ def _chosen_meanings(question: NeedsOutcomeError) -> dict[str, Any] | None:
             chosen[name] = st.selectbox(label, MEANINGS, agreed, MEANINGS.__getitem__, width=300)
     if None in chosen.values():
         return None
-    names = {kind: [name for name in chosen if chosen[name] == kind] for kind in MEANINGS}
+    prefix = f"{question.column}="
+    names = {
+        kind: [prefix + name.removeprefix(prefix) for name in chosen if chosen[name] == kind]
+        for kind in MEANINGS
+    }
     return names | {"event": [*question.mapping.named("event"), *names["event"]]}
 
 

@@ -17,7 +17,7 @@ from tirp_core.errors import TirpError
 from tirp_core.files import NeedsMappingError, StudyMapping, StudyQuestion, TableMapping
 from tirp_core.files.project.uploads import Slot, Upload
 from tirp_core.files.study import matching, stating
-from tirp_core.files.study.readers import mapped_kinds
+from tirp_core.files.study.opening import mapped_kinds
 from tirp_core.files.study.standard import standard_roles
 from tirp_core.files.tables.reading import read_tables
 from tirp_core.files.tables.table import Table

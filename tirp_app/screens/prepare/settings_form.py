@@ -75,5 +75,5 @@ def ask_settings(mapping: StudyMapping) -> StudyMapping:
             names("Odd values that are real", "real", mapping.real)
             text("Format of times", "time_format", placeholder="%d%b%Y %H:%M")
             text("Encoding of text", "encoding", placeholder="cp1251")
-    events = chosen.pop("event")
-    return replace(mapping, event=StudyMapping.event, **chosen).updated(event=events)
+    outcomes = {meaning: chosen.pop(meaning) for meaning in MEANINGS}
+    return replace(mapping, **chosen).with_outcomes(outcomes)

@@ -1,6 +1,5 @@
 """Mapped tables into one cohort."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -11,30 +10,22 @@ from tirp_core.errors import TirpError
 from tirp_core.files.study.attributes import ages, first_and_last, placed_at
 from tirp_core.files.study.follow_up import ask_about_follow_up
 from tirp_core.files.study.gathering import gather
-from tirp_core.files.study.mapping import StudyMapping
 from tirp_core.files.study.meanings import Meanings
+from tirp_core.files.study.opening import ReadOptions, StatedStudy
 from tirp_core.files.study.ordering import distinct_in_order, is_overtaken, stacked
 from tirp_core.files.study.placeholders import without_missing
 from tirp_core.files.study.rows import InputRows
 from tirp_core.files.study.spellings import lookalikes
 from tirp_core.files.study.units import units_kept_apart
-from tirp_core.files.tables.table import Table
 
 
-def assemble(
-    tables: list[Table],
-    mapping: StudyMapping,
-    *,
-    names: Mapping[str, SymbolName],
-    drop_bad_rows: bool,
-    keep_touching: bool,
-    is_remembered: bool,
-) -> Cohort:
-    """`mapping` lists just these tables, in their order. To save memory, the list is used up."""
+def assemble(stated: StatedStudy, options: ReadOptions) -> Cohort:
+    """To save memory, the list of tables is used up."""
+    tables, mapping, names, is_remembered = stated
     mapping.check()
     files = first_few([table.name for table in tables])
     meanings = Meanings(mapping, is_remembered)
-    gathered = gather(tables, meanings, drop_bad_rows)
+    gathered = gather(tables, meanings, options.get("drop_bad_rows", False))
     inputs, outcomes, notices = gathered.inputs, gathered.outcomes, gathered.notices
 
     extra = [name for name in ("unit", "taken") if any(name in part for part in inputs.measurements)]
@@ -73,7 +64,7 @@ def assemble(
         fixed=inputs.fixed,
         event_log=mapping.event_log,
         repeats=mapping.repeats,
-        keep_touching=keep_touching,
+        keep_touching=options.get("keep_touching", False),
         notices=notices,
     )
     if cohort.intervals.empty and not cohort.is_raw and any(n.kind == "after_event" for n in cohort.notices):

@@ -56,13 +56,10 @@ def describe_study(cohort: Cohort, grid: TimeGrid | None = None) -> list[str]:
 def _outcome(cohort: Cohort) -> list[str]:
     cases, censored = int(cohort.is_case.sum()), int(cohort.entities["censored"].sum())
     competing, name = int(cohort.entities["competing"].sum()), cohort.event_name
-    if not cases:
-        return [
-            f"No entity has the event: there is no {'activity' if cohort.event_log else 'symbol'} "
-            f"{cohort.event_symbol} and no event time or class 1. "
-            "This data can be forecast, but not trained on."
-        ]
     event = "the event" if name == "Event" else f"the event, {name}"
+    if not cases:
+        usual = " By default that is symbol 999, an EventTime or a Class of 1." if name == "Event" else ""
+        return [f"No entity has {event}.{usual} This data can be forecast, but not trained on."]
     when = "and only the first counts"
     if EARLIER_EVENT in cohort.names:
         when = "and a new episode begins after each"

@@ -51,7 +51,7 @@ def check_kind(tables: Sequence[Table], *kinds: str) -> None:
         )
 
 
-def read_as(source: TableSource, *kinds: str) -> Table:
-    table = read_table(source)
+def read_as(source: TableSource, *kinds: str, encoding: str | None = None) -> Table:
+    table = read_table(source, encoding=encoding)
     check_kind([table], *kinds)
     return table

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -177,6 +177,11 @@ class StudyMapping:
         for name in changes.keys() & _LISTS:
             changes[name] = _as_texts([*getattr(self, name), *_as_texts(changes[name])])
         return replace(self.with_roles(roles or {}), **changes)
+
+    def with_outcomes(self, names: Mapping[str, Sequence[str]]) -> Self:
+        """A copy in which just these outcomes have each of `MEANINGS`."""
+        settings: dict[str, Any] = dict(names)
+        return replace(self, event=EVENT_SYMBOL, competing=(), censored=(), no_event=()).updated(**settings)
 
     def to_study(self) -> dict[str, Any]:
         """As plain values for a model to keep. A file's name may be a patient's, so names are left out."""

@@ -6,8 +6,8 @@ from dataclasses import replace
 from tirp_core.cohort import listed
 from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
-from tirp_core.files.study.mapping import StudyMapping, TableMapping
-from tirp_core.files.study.roles import OUTCOME_ROLES
+from tirp_core.files.study.mapping import MEANINGS, StudyMapping, TableMapping
+from tirp_core.files.study.roles import EVENT_ROLES, OUTCOME_ROLES
 from tirp_core.files.study.standard import standard_roles
 from tirp_core.files.tables.reshaping import changed
 from tirp_core.files.tables.table import Table
@@ -71,6 +71,18 @@ def applied(table: Table, roles: TableMapping, is_remembered: bool) -> tuple[Tab
     if any(old != new for old, new in spelling.items()):
         table = _respelled(table, spelling)
     return table, replace(roles, name=table.name, roles=present)
+
+
+def without_absent_outcomes(mapping: StudyMapping, known: StudyMapping) -> StudyMapping:
+    """The values of a column that the tables lack would otherwise be taken for symbols."""
+    absent = set(known.columns(*EVENT_ROLES)) - set(mapping.columns(*EVENT_ROLES))
+    names = {
+        meaning: [
+            name for name in mapping.named(meaning) if absent.isdisjoint([name, name.partition("=")[0]])
+        ]
+        for meaning in MEANINGS
+    }
+    return mapping.with_outcomes(names)
 
 
 def note_unused(table: Table, columns: list[str]) -> None:

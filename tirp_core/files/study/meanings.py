@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -129,12 +127,11 @@ class Meanings:
 
     def resolved(self) -> StudyMapping:
         """The mapping with every value under its column's name, including those that went without saying."""
-        names: dict[str, Any] = {
+        names = {
             meaning: [*used, *filter(self._is_of_a_column, self.mapping.named(meaning))]
             for meaning, used in self._used.items()
         }
-        unnamed = replace(self.mapping, event=EVENT_SYMBOL, competing=(), censored=(), no_event=())
-        return unnamed.updated(**names)
+        return self.mapping.with_outcomes(names)
 
     def _is_of_a_column(self, name: str) -> bool:
         return any(name == column or name.startswith(f"{column}=") for column in self._columns)
