@@ -58,11 +58,6 @@ def read_table(source: TableSource, header: bool | None = None, encoding: str | 
     return loaded(table, table.columns)
 
 
-def preview(source: TableSource, header: bool | None = None, rows: int = 20) -> pd.DataFrame:
-    """A table's first rows as text, under the column names that a mapping uses."""
-    return read_table(source, header).frame.head(rows).astype("str")
-
-
 @dataclass(frozen=True)
 class _Reader:
     header_of: Callable[[str], bool | None]
