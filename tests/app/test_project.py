@@ -1,13 +1,15 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from tests.app.driver import FILES, Visitor, trained_visitor
 from tests.small_study import intervals
-from tirp_app.state.project import project_bytes
+from tirp_app.screens.scorecard.editing import Edits, draft
+from tirp_app.state.project import CARD_DRAFT, project_bytes
 from tirp_core import Aggregation, limits, load_model
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.evaluation.tuner import Trial
@@ -77,6 +79,18 @@ def test_the_demo_and_data_without_a_model_can_be_saved():
         model_in(io.BytesIO(saved(untrained)))
 
 
+def test_card_edits_are_saved_whether_applied_or_not():
+    workspace = (visitor := Visitor(demo=True)).workspace
+    first, second, *_ = workspace.model.scorecard_.lines
+    workspace.model.tuning(workspace.train)
+    workspace.set_model(workspace.model.with_edits([first.text], []))
+    edits = Edits((first.text, second.text), (replace(first, points=0),))
+    workspace.settings[CARD_DRAFT] = workspace.origin, edits
+    again = opened(saved(visitor)).workspace
+    assert again.model.scorecard_.lines == workspace.model.scorecard_.lines
+    assert draft(again, again.model) == edits
+
+
 def test_a_project_opens_from_any_slot_and_can_be_undone(project):
     visitor = Visitor(demo=True)
     model = visitor.workspace.model
@@ -105,6 +119,10 @@ def test_the_library_takes_its_model_and_its_cohorts(project):
             "damaged",
         ),
         (lambda content: rewritten(content, lambda h: h["notes"].update(pins=[{"tau": "x"}])), "damaged"),
+        (
+            lambda content: rewritten(content, lambda h: h["notes"].update(settings={"words.noun": 5})),
+            "damaged",
+        ),
     ],
 )
 def test_a_faulty_project_says_so_and_replaces_nothing(project, damage, told):

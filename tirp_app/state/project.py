@@ -10,16 +10,25 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 from tirp_app.state.results import Results, Split
 from tirp_app.state.undo import Snapshot
 from tirp_app.state.views import is_shared
+from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD
 from tirp_core.cohort import hold_out
 from tirp_core.errors import TirpError
 from tirp_core.evaluation.tuner import Trial
 from tirp_core.files.project.project_file import Project, load_project, model_in, save_project
 from tirp_core.files.project.uploads import Upload
-from tirp_core.model import load_model
+from tirp_core.model import SETTINGS, load_model
 from tirp_core.progress import Progress, part
+from tirp_core.scorecard import Line
 from tirp_core.synthetic.demo import demo_cohort
 
 FILE_NAME = "study.tirproj"
+CARD_DRAFT = "scorecard.draft"
+_OBJECTS = ("timeline", "open_timeline", CARD_DRAFT)
+_TEXTS = (
+    ENTITY_WORD,
+    EVENT_WORD,
+    *(f"train.{name}" for name, one in SETTINGS.items() if one.kind == "duration"),
+)
 _JSON: TypeAdapter[Any] = TypeAdapter(JsonValue)
 
 
@@ -33,6 +42,13 @@ class Notes:
     settings: dict[str, Any] = field(default_factory=dict)
     timeline: tuple[str, Split] | None = None
     """The entity last on view."""
+    card_edits: tuple[tuple[str, ...], tuple[Line, ...]] | None = None
+    """Lines struck and added, but not yet applied. Applied ones are in the model."""
+
+    def __post_init__(self) -> None:
+        self.settings = {key: value for key, value in self.settings.items() if key not in _OBJECTS}
+        if not all(isinstance(self.settings.get(key, ""), str) for key in _TEXTS):
+            raise ValueError("a typed setting is not text")
 
 
 def project_bytes(work: Snapshot, view: dict[str, Any]) -> bytes:
@@ -50,7 +66,9 @@ def project_bytes(work: Snapshot, view: dict[str, Any]) -> bytes:
                 settings[key] = _JSON.validate_python(value)
     shown = view.get("timeline")
     timeline = (shown.entity, shown.split) if shown else None
-    notes = Notes(work.is_demo, work.model_uploaded, work.pins, settings, timeline)
+    origin, edits = view.get(CARD_DRAFT, (None, None))
+    draft = (edits.strike, edits.add) if origin is work.origin else None
+    notes = Notes(work.is_demo, work.model_uploaded, work.pins, settings, timeline, draft)
     stored = TypeAdapter(Notes).dump_python(notes, mode="json")
     file = io.BytesIO()
     save_project(Project(work.loaded.study, model.getvalue() or None, stored, attachments), file)

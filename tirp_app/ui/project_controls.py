@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any
 
-from tirp_app.state.project import FILE_NAME, Notes, open_project, project_bytes
+from tirp_app.screens.scorecard.editing import Edits
+from tirp_app.state.project import CARD_DRAFT, FILE_NAME, Notes, open_project, project_bytes
 from tirp_app.state.undo import Snapshot
 from tirp_app.state.workspace import current
 from tirp_app.ui.job_display import QUICK_SECONDS
@@ -37,6 +38,8 @@ def start_opening(files: tuple[Upload, ...]) -> None:
         work, notes = opened
         workspace.replace_all(work)
         workspace.settings.update(notes.settings)
+        if notes.card_edits:
+            workspace.settings[CARD_DRAFT] = work.origin, Edits(*notes.card_edits)
         if notes.timeline:
             entity, split = notes.timeline
             cohort = work.results.cohort(split)
