@@ -1,7 +1,7 @@
 """What a user would write instead: pandas features and XGBoost on a PhysioNet 2019 file.
 
-It fits 200 trees of depth 4 on about 150 columns, on four folds and then on all. With a second file, it prints
-its AUROC there for sepsis within 12 hours.
+It fits 200 trees of depth 4 on about 150 columns, on four folds and then on all. With a second file, it
+prints its AUROC there for sepsis within 12 hours.
 """
 
 import sys
@@ -22,7 +22,8 @@ def features(path):
     onset = hour.where(table["SepsisLabel"] == 1).groupby(stay).transform("min") + 6
     measured = table.drop(columns=[*FIXED, "patient_id", "SepsisLabel"])
     latest = measured.groupby(stay).ffill()
-    since = measured.notna().mul(hour, axis=0).where(measured.notna()).groupby(stay).ffill().rsub(hour, axis=0)
+    measured_at = measured.notna().mul(hour, axis=0).where(measured.notna())
+    since = measured_at.groupby(stay).ffill().rsub(hour, axis=0)
     recent = latest[VITALS].groupby(stay).rolling(6, min_periods=1)
     parts = [table[FIXED], latest, since, measured.notna().groupby(stay).cumsum()]
     parts += [getattr(recent, name)().droplevel(0) for name in ("mean", "min", "max", "std")]

@@ -3,6 +3,21 @@ from pathlib import Path
 
 import pytest
 
+# Each of these starts a browser, the app or another interpreter, or trains many models.
+_SLOW = (
+    "tests/browser/",
+    "tests/app/",
+    "tests/test_docs.py",
+    "tests/test_notebooks.py",
+    "tests/test_limits.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(_SLOW) or "real_data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def real_data():

@@ -24,7 +24,7 @@ def test_the_defaults_discriminate_are_calibrated_and_beat_the_clock(judge):
     ours, clock = (
         {name: one.value for name, one in found.items()} for found in (evaluation.measures, evaluation.clock)
     )
-    assert ours["auroc"] >= 0.90
+    assert ours["auroc"] >= 0.915
     assert ours["average_precision"] >= 0.16
     assert 0.8 <= ours["calibration_slope"] <= 1.25
     assert ours["brier"] < clock["brier"]

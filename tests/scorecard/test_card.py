@@ -169,6 +169,6 @@ def test_lines_are_those_of_plain_least_squares_without_near_copies(seed):
     expected = []
     for _ in range(4):
         expected.append(min(set(range(12)) - set(expected), key=lambda line: left_over([*expected, line])))
-    pool = Pool(list(range(12)), as_bits(holds), np.ones(12))
+    pool = Pool(list(range(12)), as_bits(holds), np.ones(12), np.full(12, -1))
     chosen = choose_lines(pool, np.ones(12, bool), given, target, rows, 8)
     assert chosen[:4] == expected and not {0, 11} <= set(chosen)

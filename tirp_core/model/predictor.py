@@ -32,8 +32,9 @@ from tirp_core.model.trained import Trained
 from tirp_core.model.training.editing import CardEditor
 from tirp_core.model.training.fitting import Validation
 from tirp_core.model.training.learning import learn
+from tirp_core.model.training.out_of_fold import clock_columns
 from tirp_core.model.training.pipeline import adopt, fit_model
-from tirp_core.model.training.tuning import Tuning, clock_columns
+from tirp_core.model.training.tuning import Tuning
 from tirp_core.parallel import in_threads
 from tirp_core.patterns import pattern_columns
 from tirp_core.progress import Progress, silent

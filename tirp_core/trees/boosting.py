@@ -4,11 +4,13 @@ That spreads the forecast over many weak signs, which generalises better from fe
 times faster than XGBoost's own column sampling, which still reads every column for every tree.
 """
 
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from tirp_core.parallel import in_threads
 from tirp_core.trees.forest import BINS, Forest, from_booster
 from tirp_core.trees.library import load_xgboost
 
@@ -17,6 +19,8 @@ Slopes = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 _INPUTS_A_GROUP, _MOST_GROUPS = 40, 25
 _ROWS_FOR_BINS = 3_000
+_CASES_FOR_ALL_TREES, _LEAST_SHARE_OF_TREES = 80, 0.2
+_SINGLE: dict[str, Any] = {"max_bin": BINS, "nthread": 1}
 
 
 def deal(inputs: int, shared: int, seed: int) -> list[np.ndarray]:
@@ -26,35 +30,56 @@ def deal(inputs: int, shared: int, seed: int) -> list[np.ndarray]:
     return [np.sort(np.append(own, shared)).astype(np.int32) for own in np.array_split(others, count)]
 
 
+def tree_settings(trees: int, learning_rate: float, cases: int, seed: int) -> tuple[int, dict[str, Any]]:
+    """A small cohort gets fewer and bolder trees, which learn as much from it."""
+    share = np.clip(cases / _CASES_FOR_ALL_TREES, _LEAST_SHARE_OF_TREES, 1)
+    return round(trees * share), {"eta": learning_rate / share, "subsample": 0.5, "seed": seed % 2**31}
+
+
+class Binned:
+    """A table in groups of columns, as XGBoost reads it. Binning is slow, so the folds share it."""
+
+    def __init__(self, features: np.ndarray, groups: list[np.ndarray]) -> None:
+        xgboost = load_xgboost()
+
+        def binned(group: np.ndarray) -> Any:
+            table = features.take(group, axis=1)
+            few = np.ascontiguousarray(table[:: len(table) // _ROWS_FOR_BINS + 1])
+            return xgboost.QuantileDMatrix(table, ref=xgboost.QuantileDMatrix(few, **_SINGLE), **_SINGLE)
+
+        self.rows, self.groups, self.tables = len(features), groups, in_threads(binned, groups)
+        # XGBoost does not promise that two threads may use one table at once.
+        self.locks = [threading.Lock() for _ in groups]
+
+
 def boost(
-    features: np.ndarray,
-    groups: list[np.ndarray],
+    binned: Binned,
     slopes: Slopes,
     trees: int,
     settings: Mapping[str, Any],
     report: Callable[[float], None] = lambda done: None,
-) -> Forest:
-    """About this many trees, on one thread so that the result is the same on every machine."""
-    xgboost = load_xgboost()
-    single: dict[str, Any] = {"max_bin": BINS, "nthread": 1}
+) -> tuple[Forest, np.ndarray]:
+    """About this many trees, and their output at every row. A row is left out by giving it slopes of 0.
 
-    def binned(table: np.ndarray) -> Any:
-        few = np.ascontiguousarray(table[:: len(table) // _ROWS_FOR_BINS + 1])
-        return xgboost.QuantileDMatrix(table, ref=xgboost.QuantileDMatrix(few, **single), **single)
-
-    tables = [binned(features.take(group, axis=1)) for group in groups]
-    boosters = [xgboost.Booster({**settings, **single, "base_score": 0}, [table]) for table in tables]
-    outputs, total = np.zeros((len(groups), len(features)), np.float32), np.zeros(len(features), np.float32)
+    It takes one thread, so that the result is the same on every machine.
+    """
+    xgboost, groups, boosters = load_xgboost(), binned.groups, []
+    for table, lock in zip(binned.tables, binned.locks, strict=True):
+        with lock:
+            boosters.append(xgboost.Booster({**settings, **_SINGLE, "base_score": 0}, [table]))
+    outputs, total = np.zeros((len(groups), binned.rows), np.float32), np.zeros(binned.rows, np.float32)
     rounds = -(-trees // len(groups))
     for round_ in range(rounds):
-        for booster, table, output in zip(boosters, tables, outputs, strict=True):
+        for booster, table, lock, output in zip(boosters, binned.tables, binned.locks, outputs, strict=True):
             gradient, curvature = slopes(total)
-            booster.boost(table, round_, grad=gradient, hess=curvature)
             total -= output
-            output[:] = booster.predict(table, output_margin=True, validate_features=False)
+            with lock:
+                booster.boost(table, round_, grad=gradient, hess=curvature)
+                output[:] = booster.predict(table, output_margin=True, validate_features=False)
             total += output
         report((round_ + 1) / rounds)
     forests = (from_booster(booster, settings["max_depth"]) for booster in boosters)
-    return Forest.joined(
-        forest._replace(feature=group[forest.feature]) for forest, group in zip(forests, groups, strict=True)
+    renumbered = (
+        own._replace(feature=group[own.feature]) for own, group in zip(forests, groups, strict=True)
     )
+    return Forest.joined(renumbered), total

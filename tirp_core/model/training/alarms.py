@@ -11,7 +11,7 @@ NEVER = 1.0
 _THRESHOLDS = 100
 _SILENT_STEPS = 10
 # Catching one more event is worth at most so many false alarms.
-_FALSE_ALARMS_A_CATCH = 100
+_FALSE_ALARMS_A_CATCH = 60
 # A risk above this is an alarm, whatever the counts say.
 _LIKELIER_THAN_NOT = 0.5
 
@@ -29,11 +29,17 @@ def choose_threshold(
     horizon: float | None,
     grid: TimeGrid,
     how: Aggregation,
+    stands_for: np.ndarray | None = None,
 ) -> float:
-    """What `how` asks for; or else what catches most events beyond the clock, for its false alarms."""
+    """What `how` asks for; or else what catches most events beyond the clock, for its false alarms.
+
+    In a sample, each entity `stands_for` so many.
+    """
     labels, weights = steps.labels(horizon), steps.weights(horizon)
     from_start = Steps(np.arange(len(steps.censored)), steps.bounds.start, steps.bounds, steps.censored)
     events = from_start.weights(None) * ~np.isnan(steps.bounds.event)
+    if stands_for is not None:
+        weights, events = weights * stands_for[steps.entity], events * stands_for
     if not labels.any():
         return NEVER
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,14 +12,14 @@ from tirp_core.evidence.table import Evidence, fitting_memory
 from tirp_core.metrics.odds import expit, log_loss, logit
 from tirp_core.model.training.examples import Examples
 from tirp_core.model.training.folds import FOLDS, TrainingSet
+from tirp_core.model.training.timing import TimingFitter
 from tirp_core.parallel import in_threads
 from tirp_core.progress import Progress, together
 from tirp_core.trees.additive import Additive
-from tirp_core.trees.boosting import boost, deal
+from tirp_core.trees.boosting import Binned, boost, deal, tree_settings
+from tirp_core.trees.forest import Forest
 
-_TREES_A_GROUP, _RISK_TREES, _TIME_TREES, _LEARNING_RATE = 16, (220, 400), 120, 0.05
-# A small cohort gets fewer and bolder trees, which learn as much from it.
-_CASES_FOR_ALL_TREES, _LEAST_SHARE_OF_TREES = 80, 0.2
+_TREES_A_GROUP, _RISK_TREES, _LEARNING_RATE = 16, (220, 400), 0.05
 # Just past the horizon a step is labelled so much, and that halves over this share of the horizon.
 _SOFT_LABEL, _SOFT_HALF_LIFE = 0.7, 0.7
 _LINEAR_CELLS, _RIDGE_IN_CASES = 8_000_000, 10.0
@@ -40,22 +40,11 @@ class EvidenceModels(NamedTuple):
     """[example], out of fold."""
 
 
-class _Rows(NamedTuple):
-    table: np.ndarray
-    entity: np.ndarray
-    labels: np.ndarray
-    targets: np.ndarray
-    """Soft labels: an event just past the horizon teaches more than none."""
-    weights: np.ndarray
-    remaining: np.ndarray
-    time_weights: np.ndarray
-
-
 def fit_evidence_models(
     training: TrainingSet, examples: Examples, struck: Collection[str], progress: Progress
 ) -> EvidenceModels:
     """The `struck` variables are not read."""
-    step, horizon, steps = training.grid.step, training.horizon, examples.steps
+    step, horizon, steps, seed = training.grid.step, training.horizon, examples.steps, training.seed
     evidence = Evidence.fit(
         training.packed, training.names, step, fitting_memory(training.steps, step, horizon)
     )
@@ -67,30 +56,47 @@ def fit_evidence_models(
     )
     late = np.nan_to_num(_SOFT_LABEL * 0.5 ** ((steps.remaining / (horizon or np.inf) - 1) / _SOFT_HALF_LIFE))
     targets = np.where(examples.labels, 1, late).astype(np.float32)
-    time_weights = examples.sampling * steps.weights(None)
-    every = _Rows(
-        table, steps.entity, examples.labels, targets, examples.weights, steps.remaining, time_weights
-    )
+    groups = deal(table.shape[1], evidence.clock, seed)
+    binned, timer = Binned(table, groups), TimingFitter(table, groups, examples)
     reports = together(progress, FOLDS + 1)
 
     def without(fold: int) -> tuple[Additive, Additive, np.ndarray, np.ndarray]:
-        rows = every if fold == FOLDS else _Rows(*(column[examples.fold != fold] for column in every))
-        report = partial(reports[fold], "Weighing the evidence")
-        risk = _fit_risk(rows, leeway, evidence.clock, training.seed, report)
-        timing = _fit_timing(rows, evidence.clock, training.seed)
-        return risk, timing, risk.parts(table), timing.predict(table)
+        kept, held = examples.fold != fold, np.flatnonzero(examples.fold == fold)
+        timing, times = timer.fit(kept, seed), np.zeros(len(table))
+        times[held] = timing.predict(table[held])
+        labels = examples.labels
+        if labels[kept].all() or not labels[kept].any():
+            return Additive.constant(0, table.shape[1]), timing, np.zeros((len(table), 2)), times
+        # Each class keeps its sampled share, which learns more from a rare outcome.
+        usual = [examples.weights[kept & (labels == label)].mean() for label in (False, True)]
+        weights = (kept * examples.weights / np.where(labels, usual[1], usual[0])).astype(np.float32)
+        rows = _Rows(steps.entity, labels & kept, targets, weights)
+        forest, of_trees = _trees(binned, rows, seed, partial(reports[fold], "Weighing the evidence"))
+        slopes, centres = _regression(table, rows, leeway)
+        linear = table @ slopes.astype(np.float32) - centres @ slopes
+        return Additive(0.0, slopes, centres, forest), timing, np.column_stack([linear, of_trees]), times
 
-    # The largest first, so that the cores finish together.
     with threadpool_limits(1, "blas"):
-        risks, timings, parts, timing = zip(*in_threads(without, range(FOLDS, -1, -1))[::-1], strict=True)
+        risks, timings, parts, times = zip(*in_threads(without, range(FOLDS + 1)), strict=True)
+    # The regression and the trees were each fitted alone, and get their shares and the true rate here.
     *scales, intercept = _blend(np.choose(examples.fold[:, None], parts[:FOLDS]), examples)
     return EvidenceModels(
         evidence,
         [risk.rescaled(scales, intercept) for risk in risks],
         list(timings),
         np.array(parts) @ scales + intercept,
-        examples.out_of_fold(list(timing)),
+        examples.out_of_fold(list(times)),
     )
+
+
+class _Rows(NamedTuple):
+    """The examples as one fit sees them: those that it leaves out have no weight."""
+
+    entity: np.ndarray
+    is_positive: np.ndarray
+    targets: np.ndarray
+    """Soft labels: an event just past the horizon teaches more than none."""
+    weights: np.ndarray
 
 
 def _table(evidence: Evidence, training: TrainingSet, examples: Examples) -> np.ndarray:
@@ -103,46 +109,34 @@ def _table(evidence: Evidence, training: TrainingSet, examples: Examples) -> np.
     return table
 
 
-def _tree_settings(rows: _Rows, trees: int, seed: int) -> tuple[int, dict[str, Any]]:
-    share = np.clip(len(np.unique(rows.entity[rows.labels])) / _CASES_FOR_ALL_TREES, _LEAST_SHARE_OF_TREES, 1)
-    return round(trees * share), {"eta": _LEARNING_RATE / share, "subsample": 0.5, "seed": seed % 2**31}
-
-
-def _fit_risk(
-    rows: _Rows, leeway: np.ndarray, clock: int, seed: int, report: Callable[[float], None]
-) -> Additive:
-    """The regression and the trees are each fitted alone; `_blend` gives them their shares and true rate."""
-    labels, inputs = rows.labels, rows.table.shape[1]
-    if labels.all() or not labels.any():
-        return Additive.constant(0, inputs)
-    # Each class keeps its sampled share, which learns more from a rare outcome.
-    of_class = np.where(labels, rows.weights[labels].mean(), rows.weights[~labels].mean())
-    weights = (rows.weights / of_class).astype(np.float32)
-    odds_against = np.float32(1 / np.average(rows.targets, weights=weights) - 1)
+def _trees(
+    binned: Binned, rows: _Rows, seed: int, report: Callable[[float], None]
+) -> tuple[Forest, np.ndarray]:
+    _, is_positive, targets, weights = rows
+    odds_against = np.float32(1 / np.average(targets, weights=weights) - 1)
 
     def slopes(output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         probability = 1 / (1 + odds_against * np.exp(-output))
-        return weights * (probability - rows.targets), weights * probability * (1 - probability)
+        return weights * (probability - targets), weights * probability * (1 - probability)
 
-    groups = deal(inputs, clock, seed)
-    trees, settings = _tree_settings(rows, int(np.clip(_TREES_A_GROUP * len(groups), *_RISK_TREES)), seed)
+    wanted = int(np.clip(_TREES_A_GROUP * len(binned.groups), *_RISK_TREES))
+    trees, settings = tree_settings(wanted, _LEARNING_RATE, len(np.unique(rows.entity[is_positive])), seed)
     # More positive steps call for larger leaves.
     settings |= {
         "max_depth": 4,
-        "min_child_weight": np.clip(labels.sum() / 200, 3, 40),
-        "lambda": np.clip(labels.sum() / 30, 20, 400),
+        "min_child_weight": np.clip(is_positive.sum() / 200, 3, 40),
+        "lambda": np.clip(is_positive.sum() / 30, 20, 400),
     }
-    forest = boost(rows.table, groups, slopes, trees, settings, report)
-    return Additive(0.0, *_regression(rows._replace(weights=weights), leeway), forest)
+    return boost(binned, slopes, trees, settings, report)
 
 
-def _regression(every: _Rows, leeway: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _regression(table: np.ndarray, rows: _Rows, leeway: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The slopes and centres of a ridge logistic regression, from evenly spaced rows of each class."""
     from scipy.optimize import minimize
 
-    spacing = every.table.size // _LINEAR_CELLS + 1
-    kept = np.concatenate([np.flatnonzero(every.labels == label)[::spacing] for label in (0, 1)])
-    standard, entity, labels, targets, weights, *_ = (column[kept] for column in every)
+    sides = (np.flatnonzero(side) for side in (rows.is_positive, ~rows.is_positive & (rows.weights > 0)))
+    kept = np.concatenate([side[:: table.size // _LINEAR_CELLS + 1] for side in sides])
+    standard, (entity, labels, targets, weights) = table[kept], (column[kept] for column in rows)
     centres, scales = standard.mean(axis=0), ((standard.std(axis=0) + 0.1) / leeway).astype(np.float32)
     standard -= centres
     standard /= scales
@@ -159,25 +153,6 @@ def _regression(every: _Rows, leeway: np.ndarray) -> tuple[np.ndarray, np.ndarra
     start = np.append(np.zeros(len(leeway)), logit(float(np.average(targets, weights=weights))))
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 40, "ftol": 1e-5}).x
     return found[:-1] / scales, centres.astype(np.float64)
-
-
-def _fit_timing(rows: _Rows, clock: int, seed: int) -> Additive:
-    """How far off the event was, where it came. Waits far beyond the usual one count as much the same."""
-    cases, inputs = np.flatnonzero(rows.remaining > 0), rows.table.shape[1]
-    if not len(cases):
-        return Additive.constant(0, inputs)
-    waits, weights = rows.remaining[cases], rows.time_weights[cases] / rows.time_weights[cases].mean()
-    target = 2 * np.tanh(waits / np.quantile(waits, 0.5, weights=weights, method="inverted_cdf"))
-    mean = float(np.average(target, weights=weights))
-    trees, settings = _tree_settings(rows, _TIME_TREES, seed)
-    forest = boost(
-        rows.table[cases],
-        deal(inputs, clock, seed),
-        lambda output: (weights * (mean + output - target), weights),
-        trees,
-        settings | {"eta": 2 * settings["eta"], "max_depth": 3, "min_child_weight": 50},
-    )
-    return Additive.constant(mean, inputs)._replace(forest=forest)
 
 
 def _blend(parts: np.ndarray, examples: Examples) -> np.ndarray:

@@ -78,7 +78,7 @@ class LineCandidates:
         values = series.value[:: series.size // 50_000 + 1]
         cuts = np.unique(round_quantiles(series, _CUT_SHARES)).tolist()
         if len(cuts) == 2 and np.isin(values, cuts).all():
-            yield from self._of_sign(replace(sign, equals=cuts[int((values == cuts[1]).mean() < 0.5)]))
+            yield from (line for cut in cuts for line in self._of_sign(replace(sign, equals=cut)))
             return
         for cut in cuts:
             is_high = (values >= cut).mean() <= 0.5

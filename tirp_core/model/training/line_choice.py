@@ -21,7 +21,7 @@ NEAR_COPY = 0.8
 """Lines whose steps overlap by more than this (Jaccard)."""
 _LEAST_SHARE_OF_HOLDERS, _LEAST_SHARE_OF_STEPS = 0.02, 0.005
 # A line that holds at more steps than this is told as its absence.
-_MOSTLY = 0.6
+_MOSTLY = 0.65
 # A test that passes this often when the variable was measured only says that it was.
 _CHARTING_IN_DISGUISE = 0.7
 # What a line's gain counts for. A further interval must earn its place, and so must a line about charting,
@@ -35,36 +35,50 @@ class Pool(NamedTuple):
     bits: np.ndarray
     """[line, word]: a bit for each drawn step at which the line holds."""
     worth: np.ndarray
+    """What each line's gain counts for; 0 if it may not be chosen."""
+    charted: np.ndarray
+    """For a test of a value, the line that says that there was a value; else -1."""
 
 
 def pool_of(families: Sequence[Sequence[Line]], packed: Packed, drawn: Steps) -> Pool:
-    """The lines that enough entities hold, and do not hold, at the drawn steps."""
+    """Only lines that enough entities hold, and enough steps do not, have any worth."""
     detector, first_rows = LineDetector(packed, drawn), drawn.offsets[drawn.entities]
     least = max(min(FEW_ENTITIES, len(first_rows) // 4), _LEAST_SHARE_OF_HOLDERS * len(first_rows))
 
-    def of_family(lines: Sequence[Line]) -> tuple[list[Line], np.ndarray]:
-        holds = detector.holds(lines)
-        bits = as_bits(holds)
-        shares = np.bitwise_count(bits).sum(axis=1) / len(drawn)
-        charted = {
-            line.window: share for line, share in zip(lines, shares, strict=True) if _is_charting(line)
-        }
-        kept, rows = [], []
-        for row, (line, share) in enumerate(zip(lines, shares, strict=True)):
-            is_value = line.signs[0].is_measured and not _is_charting(line)
-            if is_value and share > _CHARTING_IN_DISGUISE * charted.get(line.window, charted.get(SO_FAR, 1)):
-                continue
-            if share > _MOSTLY and len(line.signs) == 1 and not (line.lasting or is_value):
-                line, holds[row], bits[row] = replace(line, absent=True), ~holds[row], ~bits[row]
-            if min(share, 1 - share) >= _LEAST_SHARE_OF_STEPS and _holders(holds[row], first_rows) >= least:
-                kept.append(line)
-                rows.append(row)
-        return kept, bits[rows]
+    def of_family(family: Sequence[Line]) -> Pool:
+        lines, holds = list(family), detector.holds(family)
+        shares = np.count_nonzero(holds, axis=1) / len(drawn)
+        measured = {line.window or SO_FAR: row for row, line in enumerate(lines) if _is_charting(line)}
+        charted = np.full(len(lines), -1)
+        is_telling = np.minimum(shares, 1 - shares) >= _LEAST_SHARE_OF_STEPS
+        for row, line in enumerate(family):
+            if _is_charting(line):
+                # What is nearly always charted tells only of gaps in the record.
+                is_telling[row] &= shares[row] <= _MOSTLY and not line.signs[0].fixed
+            elif line.signs[0].is_measured:
+                charted[row] = measured[line.window or SO_FAR]
+                is_telling[row] &= shares[row] <= _CHARTING_IN_DISGUISE * shares[charted[row]]
+            elif line.signs[0].variable in packed.measured and len(line.signs) == 1:
+                # A trend that is mostly there is likewise missing only where the values are.
+                is_telling[row] &= shares[row] <= _MOSTLY
+            elif shares[row] > _MOSTLY and len(line.signs) == 1 and not line.lasting:
+                lines[row], holds[row] = replace(line, absent=True), ~holds[row]
+        is_telling &= np.logical_or.reduceat(holds, first_rows, axis=1).sum(axis=1) >= least
+        return Pool(lines, as_bits(holds), is_telling * np.array([_worth(line) for line in lines]), charted)
 
-    found = in_threads(of_family, families)
-    lines = [line for kept, _ in found for line in kept]
-    bits = np.vstack([np.empty((0, len(drawn) // 64), np.uint64), *(own for _, own in found)])
-    return Pool(lines, bits, np.array([_worth(line) for line in lines]))
+    pools = in_threads(of_family, families)
+    firsts = np.cumsum([0, *(len(pool.lines) for pool in pools)])
+    return Pool(
+        [line for pool in pools for line in pool.lines],
+        np.vstack([pool.bits for pool in pools]),
+        np.concatenate([pool.worth for pool in pools]),
+        np.concatenate(
+            [
+                np.where(own.charted < 0, -1, first + own.charted)
+                for own, first in zip(pools, firsts, strict=False)
+            ]
+        ),
+    )
 
 
 def as_bits(holds: np.ndarray) -> np.ndarray:
@@ -98,6 +112,7 @@ def choose_lines(
         if own[column] > 0.5:
             take(column)
     fixed, direction = len(chosen), np.sign(unexplained)
+    worth[len(given) :] *= _owed_to_value(pool.charted, (unexplained / np.maximum(sizes, 1))[len(given) :])
     least_gain = _LEAST_GAIN * rows.sum() * target[rows].var()
     # Half as many again, for the way back to choose from.
     while len(chosen) - fixed < 1.5 * most:
@@ -111,6 +126,12 @@ def choose_lines(
     weights = np.append(np.zeros(len(given)), pool.worth)[chosen] * direction[chosen]
     order = _most_needed_first(gram, moments[chosen], weights, fixed)
     return [pool.lines[chosen[place] - len(given)] for place in order[:most]]
+
+
+def _owed_to_value(charted: np.ndarray, effects: np.ndarray) -> np.ndarray:
+    """The share of a test's effect that the value has among those measured. The rest is its being charted."""
+    share = 1 - effects[charted] / np.where(effects == 0, np.inf, effects)
+    return np.where(charted < 0, 1, share.clip(0, 1))
 
 
 def _most_needed_first(
@@ -163,7 +184,3 @@ def _shared(bits: np.ndarray, other: np.ndarray) -> np.ndarray:
             count += (both * np.uint64(0x0101010101010101)) >> np.uint64(56)
         counts[row] = count
     return counts
-
-
-def _holders(holds: np.ndarray, first_rows: np.ndarray) -> int:
-    return int(np.logical_or.reduceat(holds, first_rows).sum())

@@ -48,7 +48,7 @@ def _pick_lines(
     related = list(dict.fromkeys(line for own in prefixes for line in own))
     families = [*candidates.of_one_sign(), related] if fitter.trust else [related]
     pool = pool_of(families, fitter.training.packed, examples.steps.take(drawn))
-    common = set(pool.lines)
+    common = {line for line, worth in zip(pool.lines, pool.worth, strict=True) if worth}
     prefixes = [[line for line in own if line in common] for own in prefixes]
     offset = examples.out_of_fold(fitter.offset)
     relations = [

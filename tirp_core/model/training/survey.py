@@ -15,8 +15,8 @@ from tirp_core.progress import Progress
 HOLDS, COUNT, DURATION = 0, 1, 3  # each of the last two is followed by its square
 _WITNESSES_A_CLASS = 256
 _WORD = 64
-# Step by step, this many of a fold's entities rank patterns as well as all of them would.
-_MOST_FOLLOWED = 4_000
+# Step by step, this many of a fold's cases, and as many controls, rank patterns as well as all would.
+_MOST_FOLLOWED = 500
 
 
 class Survey(NamedTuple):
@@ -89,8 +89,11 @@ def survey(
     witnessed = np.zeros((len(body_nodes), 2, _WITNESSES_A_CLASS), np.bool_)
     furthest = np.zeros((2, len(tree.patterns) if by_step else 0, tree.pair_gaps.max(initial=0) + 2))
 
-    is_followed = np.zeros(len(turning), np.bool_)
-    is_followed[entities[:: len(entities) // _MOST_FOLLOWED + 1]] = True
+    stands_for = np.zeros(len(turning))
+    for side in (entities[turning[entities] == np.inf], entities[turning[entities] < np.inf]):
+        spacing = len(side) // _MOST_FOLLOWED + 1
+        stands_for[side[::spacing]] = spacing
+    is_followed, weights = stands_for > 0, weights * stands_for[steps.entity]
     is_witness = [np.isin(np.arange(len(turning)), group[:_WITNESSES_A_CLASS]) for group in members]
 
     def witness(held: Holdings, label: int) -> None:

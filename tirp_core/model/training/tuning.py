@@ -1,31 +1,25 @@
 """Out-of-fold forecasts of training entities under any aggregation, without training again."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Notice, Steps, scored_steps
+from tirp_core.cohort import Cohort, Notice
 from tirp_core.errors import TirpError
 from tirp_core.forecast.base import before_gap
-from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.table import ForecastInfo, forecast_table
 from tirp_core.metrics.odds import calibration_of, expit
 from tirp_core.model.aggregation import LEARNED, RULES, SCORECARD, Aggregation
-from tirp_core.model.engine import Engine, ScoredChunk, joined, smoothed_columns
-from tirp_core.model.learned import Columns, Learned
+from tirp_core.model.engine import Engine
+from tirp_core.model.learned import Learned
 from tirp_core.model.training.alarms import NEVER, choose_threshold
 from tirp_core.model.training.examples import in_cases
 from tirp_core.model.training.fitting import Validation
-from tirp_core.model.training.folds import FOLDS
-from tirp_core.parallel import in_threads
+from tirp_core.model.training.out_of_fold import OutOfFold
 
-_MOST_STEPS, _MOST_CELLS = 120_000, 60_000_000
-# The scored instances of more patterns than this are found anew each time: they could fill the memory.
-_MOST_PATTERNS_KEPT = 500
-_SCORES_KEPT = 4
+_MOST_STEPS, _MOST_CELLS = 100_000, 60_000_000
 
 
 class Tuning:
@@ -35,25 +29,15 @@ class Tuning:
         self._validation = validation
         self._training = training = validation.training
         self.notices = list(validation.notices)
-        room = min(_MOST_STEPS, _MOST_CELLS // (len(validation.columns[-1]) + 1))
-        order = np.random.default_rng(training.seed).permutation(len(training.cohort))
-        counts = np.diff(training.steps.offsets)[order]
-        kept = np.sort(order[np.cumsum(counts) - counts < room])
-        self.cohort: Cohort = training.cohort
-        self._packed = training.packed
+        self._room = min(_MOST_STEPS, _MOST_CELLS // (len(validation.columns[-1]) + 1))
+        self._kept = kept = self._sample(np.ones(len(training.cohort), np.bool_), self._room)
         if len(kept) < len(training.cohort):
             message = f"Tuning uses a random {len(kept):,} of the {len(training.cohort):,} training entities."
             self.notices.append(Notice("sampled", message, len(kept)))
-            self.cohort = training.cohort.take(kept)
-            self._packed = validation.engines[0].pack(self.cohort, training.grid)
-        self._steps = scored_steps(self.cohort, training.grid)
-        self._rows = [
-            np.flatnonzero(training.fold[kept][self._steps.entity] == fold) for fold in range(FOLDS)
-        ]
-        self._order = np.argsort(np.concatenate(self._rows))
-        self._fold_steps = [self._steps.take(rows) for rows in self._rows]
-        self._chunks: dict[int, list[ScoredChunk]] = {}
-        self._remembered = lru_cache(_SCORES_KEPT)(self._unsmoothed)
+
+    @property
+    def cohort(self) -> Cohort:
+        return self._shown.cohort
 
     @property
     def rules(self) -> tuple[str, ...]:
@@ -63,9 +47,9 @@ class Tuning:
     def forecast(self, aggregation: Aggregation) -> pd.DataFrame:
         """The forecast table. A smoothed risk is calibrated anew."""
         training, (calibration, threshold) = self._training, self.settle(aggregation)
-        scores = self._scores(aggregation)
+        scores = self._shown.scores(aggregation)
         engine = replace(self._validation.engines[0], calibration=calibration)
-        columns = engine.finished(scores, self._steps, aggregation) | self._clock
+        columns = engine.finished(scores, self._shown.steps, aggregation) | self._shown.clock
         info = ForecastInfo(
             training.grid,
             training.horizon,
@@ -75,7 +59,7 @@ class Tuning:
             training.gap,
             aggregation.name,
         )
-        return forecast_table(self.cohort, self._steps, columns, info)
+        return forecast_table(self.cohort, self._shown.steps, columns, info)
 
     def settle(self, how: Aggregation) -> tuple[tuple[float, float], float]:
         """The one way to a model's calibration and threshold, in training and in tuning alike."""
@@ -83,73 +67,46 @@ class Tuning:
         check_rule(how, self._validation.engines[0])
         training, figures = self._training, self._validation.figures
         has_signal = not how.is_learned or (figures is not None and figures.beats_clock)
-        rows = before_gap(self._steps, training.gap)
-        steps, calibration = self._steps.take(rows), (1.0, 0.0)
+        sample, stands_for = self._rich_in_cases if how.is_learned else (self._shown, None)
+        rows = before_gap(sample.steps, training.gap)
+        steps, calibration = sample.steps.take(rows), (1.0, 0.0)
         labels = steps.labels(training.horizon)
         if how.is_learned and how.smoothing > 1 and has_signal and labels.any():
-            weights = in_cases(steps.weights(training.horizon), labels, steps.entity)
-            calibration = calibration_of(self._scores(how)["probability"][rows], labels, weights)
+            weights = steps.weights(training.horizon) * (
+                1 if stands_for is None else stands_for[steps.entity]
+            )
+            weights = in_cases(weights, labels, steps.entity)
+            calibration = calibration_of(sample.scores(how)["probability"][rows], labels, weights)
         if how.threshold is not None:
             return calibration, how.threshold
         if not has_signal and how.alarm_rate is None and how.catch is None:
             return calibration, NEVER
-        scores, of_clock = self._scores(how)["probability"][rows], self._clock["clock_probability"][rows]
+        scores, of_clock = sample.scores(how)["probability"][rows], sample.clock["clock_probability"][rows]
         if how.is_learned:
             scores = expit(calibration[0] * scores + calibration[1])
-        return calibration, choose_threshold(steps, scores, of_clock, training.horizon, training.grid, how)
-
-    def _unsmoothed(self, how: Aggregation) -> Columns:
-        if not how.is_learned:
-            return self._in_order(in_threads(lambda fold: self._by_rule(fold, how), range(FOLDS)))
-        engines = self._validation.engines
-        return self._in_order(
-            [engines[fold].scores(self._packed, self._fold_steps[fold], how) for fold in range(FOLDS)]
+        return calibration, choose_threshold(
+            steps, scores, of_clock, training.horizon, training.grid, how, stands_for
         )
-
-    def _scores(self, how: Aggregation) -> Columns:
-        """Smoothed, but not yet calibrated."""
-        plain = (
-            Aggregation(how.rule)
-            if how.is_learned
-            else Aggregation(how.rule, how.weight, how.top_share, how.patterns)
-        )
-        return smoothed_columns(self._remembered(plain), self._steps, how.smoothing)
-
-    def _in_order(self, parts: list[Columns]) -> Columns:
-        return {name: values[self._order] for name, values in joined(parts).items()}
-
-    def _patterns(self, fold: int, how: Aggregation) -> np.ndarray:
-        columns = self._validation.columns
-        if how.patterns is None or sorted(how.patterns) == list(range(len(how.patterns))):
-            # "The best k" are each fold's own best k, which keeps their ranking out of fold.
-            return columns[fold][: None if how.patterns is None else len(how.patterns)]
-        return columns[-1][list(how.patterns)]
-
-    def _scored_chunks(self, fold: int) -> Iterator[ScoredChunk]:
-        engine = self._validation.engines[fold]
-        if fold in self._chunks:
-            return iter(self._chunks[fold])
-        found = engine.scored_chunks(engine.detector(self._packed), self._fold_steps[fold])
-        if engine.patterns > _MOST_PATTERNS_KEPT:
-            return found
-        self._chunks[fold] = [ScoredChunk(instances[:0].copy(), scored) for instances, scored in found]
-        return iter(self._chunks[fold])
-
-    def _by_rule(self, fold: int, how: Aggregation) -> Columns:
-        engine, patterns = self._validation.engines[fold], self._patterns(fold, how)
-        chunks = (
-            ScoredChunk(held, engine.restricted(scored, patterns))
-            for held, scored in self._scored_chunks(fold)
-        )
-        return engine.rule_columns(self._fold_steps[fold], chunks, how)
 
     @cached_property
-    def _clock(self) -> Columns:
-        return self._in_order(list(map(clock_columns, self._training.fold_clocks, self._fold_steps)))
+    def _shown(self) -> OutOfFold:
+        return OutOfFold(self._validation, self._kept)
 
+    @cached_property
+    def _rich_in_cases(self) -> tuple[OutOfFold, np.ndarray | None]:
+        """A sample as large with more of the events, and how many entities each of its own stands for."""
+        if len(self._kept) == len(self._training.cohort):
+            return self._shown, None
+        is_case = self._training.cohort.is_case
+        kept = np.sort(np.concatenate([self._sample(side, self._room // 2) for side in (is_case, ~is_case)]))
+        counts = np.bincount(is_case, minlength=2) / np.maximum(np.bincount(is_case[kept], minlength=2), 1)
+        return OutOfFold(self._validation, kept), counts[is_case[kept].astype(np.int64)]
 
-def clock_columns(clock: ClockModel, steps: Steps) -> Columns:
-    return dict(zip(("clock_probability", "clock_time_to_event"), clock.predict(steps.elapsed), strict=True))
+    def _sample(self, among: np.ndarray, room: int) -> np.ndarray:
+        """Random entities with about so many steps in all."""
+        order = np.random.default_rng(self._training.seed).permutation(np.flatnonzero(among))
+        counts = np.diff(self._training.steps.offsets)[order]
+        return np.sort(order[np.cumsum(counts) - counts < room])
 
 
 def learned_rules(engine: Engine) -> tuple[str, ...]:
