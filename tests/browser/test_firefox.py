@@ -14,7 +14,7 @@ def test_the_export_opens_where_it_was_paused_and_follows_keys_and_dragging(tmp_
     shown = player(ward_model(), ward(), CASE, ADMITTED + 10 * HOUR)
     path = tmp_path / shown.file_name
     shown.save(path)
-    assert path.name == "timeline-0-at-2024-03-01-18-00-00.html"
+    assert path.name == "timeline-0-at-2024-03-01-18-00.html"
     with firefox(tmp_path) as window:
 
         def text(selector):

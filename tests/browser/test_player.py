@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.browser.player import open_file
-from tests.player.wards import ADMITTED, CASE, CONTROL, HOUR, ward, ward_model
+from tests.player.wards import ADMITTED, CASE, CONTROL, HOUR, ward, ward_model, written_model
 from tirp_core.model import EventPredictor
 from tirp_core.views.player import player
 
@@ -109,3 +109,25 @@ def test_eighty_lanes_scroll_and_can_be_searched(show):
     assert far_down not in at_the_top
     screen.root.get_by_role("searchbox").fill(far_down.lower())
     expect(screen.root.locator(".lane .name").first).to_have_text(far_down)
+
+
+def test_a_line_comes_on_with_its_outline_and_its_mark_and_the_curve_moves_on(show):
+    hour = (ward().select([CASE]).intervals["start"][0] - ADMITTED) / HOUR
+    screen = show(ward(), CASE, hour, written_model())
+    drip = screen.root.locator(".lane", has_text="Drip")
+    expect(drip.locator(".outline.absent")).to_have_count(1)
+    expect(screen.root.locator(".pending")).to_contain_text("if Drip starts now")
+    curve = screen.root.locator(".ahead .rising").get_attribute("d")
+
+    screen.press("ArrowRight")
+    expect(screen.lines.first).to_contain_text("+5Drip started during Pulse 105 or more")
+    expect(screen.root.locator(".ended")).to_contain_text("No Drip so far")
+    expect(drip.locator(".outline.strongest:not(.absent)")).to_have_count(1)
+    expect(drip.locator(".chip")).to_have_text("+5")
+    assert screen.root.locator(".ahead .rising").get_attribute("d") != curve
+
+    chart, cursor = (screen.root.locator(part).bounding_box() for part in (".total", ".cursor"))
+    screen.page.mouse.move(cursor["x"] - 1, chart["y"] + chart["height"] - 8)
+    expect(screen.root.get_by_role("tooltip")).to_contain_text("Off: No Drip so far")
+    screen.button("Time").click()
+    expect(screen.root.locator(".curve.time")).to_be_visible()

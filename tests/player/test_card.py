@@ -2,32 +2,18 @@
 
 import json
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.player.wards import ADMITTED, CASE, CONTROL, HOUR, ward, ward_model
+from tests.player.wards import ADMITTED, CASE, CONTROL, HOUR, WRITTEN, ward, ward_model, written_model
 from tirp_core.cohort import Notice
 from tirp_core.files import read_raw
 from tirp_core.model import EventPredictor, load_model
-from tirp_core.scorecard import SO_FAR, Line, Sign
 from tirp_core.views.board import board, matching
 from tirp_core.views.player import player, timeline_of
 from tirp_core.views.sentences import percent
-
-FAST, DRIP = Sign("Pulse", at_least=105), Sign("Drip", symbols=("Drip",))
-WRITTEN = [
-    Line((FAST,), window=2 * HOUR, points=3),
-    replace(Line.during(FAST, DRIP), points=5),
-    Line((DRIP,), window=SO_FAR, absent=True, points=-2),
-]
-
-
-@cache
-def written_model():
-    return EventPredictor(horizon="6h", top=3, max_size=2, card=WRITTEN).fit(ward())
 
 
 def data_of(model, entity=CASE):
@@ -82,7 +68,7 @@ def test_the_curve_ahead_is_the_models_risk_within_each_time():
     model = ward_model()
     ahead = data_of(model)["ahead"]
     expected = model.predict(ward().select([CASE]), within=["2h", "6h", "18h"])
-    assert ahead["within"] == ["within 2 hours", "within 6 hours", "within 18 hours"]
+    assert ahead["within"] == ["2 hours", "6 hours", "18 hours"]
     for step, row in expected.iterrows():
         assert [risk for risk, _ in ahead["outlook"][step]] == [
             percent(risk) for risk in row.filter(like="risk_")
@@ -149,3 +135,12 @@ def test_a_model_of_format_1_plays_without_a_card():
     assert "card" not in data and "ahead" not in data
     assert any(data["finer"]["variables"]) and "Several variables" not in shown.html()
     assert data["forecast"]["context"].endswith(f"usual {percent(model.usual_rate_)} of all moments")
+
+
+def test_a_zone_is_named_on_the_clock_and_in_the_exports_name():
+    zoned = replace(ward(), axis=replace(ward().axis, converted=True))
+    shown = player(EventPredictor(horizon="6h", top=3, max_size=2, card=WRITTEN).fit(zoned), zoned, CASE)
+    assert shown.timeline.data["axis"]["zone"] == "UTC" and shown.timeline.data["outcome"]["text"].endswith(
+        "UTC"
+    )
+    assert shown.file_name == "timeline-0-at-2024-03-01-09-00-UTC.html"

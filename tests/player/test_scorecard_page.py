@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.app.driver import FILES, Visitor, trained_visitor
-from tests.player.test_card import DRIP, FAST, written_model
-from tests.player.wards import HOUR, ward, ward_model
+from tests.player.wards import DRIP, FAST, HOUR, ward, ward_model, written_model
 from tirp_core import load_model
 from tirp_core.cli import main
 from tirp_core.scorecard import Line

@@ -1,5 +1,6 @@
 """A small synthetic ward with date-times, history before admission and follow-up after the last value."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from tirp_core.cohort import TimeAxis, build_cohort, to_seconds
 from tirp_core.model import EventPredictor
+from tirp_core.scorecard import SO_FAR, Line, Sign
 
 HOUR = 3600
 ADMITTED = to_seconds(["2024-03-01 08:00"])[0]
@@ -42,3 +44,16 @@ def ward(extra_variables=0):
 @cache
 def ward_model(aggregation="learned"):
     return EventPredictor(horizon="6h", top=20, max_size=3, aggregation=aggregation).fit(ward())
+
+
+FAST, DRIP = Sign("Pulse", at_least=105), Sign("Drip", symbols=("Drip",))
+WRITTEN = [
+    Line((FAST,), window=2 * HOUR, points=3),
+    replace(Line.during(FAST, DRIP), points=5),
+    Line((DRIP,), window=SO_FAR, absent=True, points=-2),
+]
+
+
+@cache
+def written_model():
+    return EventPredictor(horizon="6h", top=3, max_size=2, card=WRITTEN).fit(ward())

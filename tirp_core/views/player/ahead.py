@@ -34,7 +34,7 @@ def ahead_data(model: EventPredictor, trace: Trace, words: Words) -> dict[str, A
         "risk": risk.round(4).tolist(),
         "usual": usual.round(4).tolist(),
         "highest": np.maximum(risk[:, -1], usual[:, -1]).round(4).tolist(),
-        "within": [f"within {axis.in_words(time)}" for time in told],
+        "within": [axis.in_words(time) for time in told],
         "outlook": [
             list(zip(in_figures(own), in_figures(other), strict=True))
             for own, other in zip(risk.tolist(), usual.tolist(), strict=True)

@@ -10,6 +10,7 @@ from tirp_core.cohort import Cohort, Moment
 from tirp_core.files import atomic_write
 from tirp_core.model import EventPredictor
 from tirp_core.views.player.timeline import Timeline, timeline_of
+from tirp_core.views.sentences import moment
 
 _SCRIPTS = ("dom", "axis", "lanes", "curves", "ahead", "card", "reasons", "head", "player", "input")
 
@@ -41,7 +42,7 @@ class Player:
         """As in "timeline-27-at-62.html"."""
         cohort = self.timeline.record.cohort
         what = "what-if" if self.timeline.is_edited else "timeline"
-        name = f"{what} {cohort.ids[0][:60]} at {cohort.axis.label(self.timeline.tc[self.step])}"
+        name = f"{what} {cohort.ids[0][:60]} at {moment(cohort.axis, self.timeline.tc[self.step])}"
         return re.sub(r"[^\w.]+", "-", name) + ".html"
 
     def html(self) -> str:

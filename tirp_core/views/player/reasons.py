@@ -101,6 +101,8 @@ def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[st
 
 def _stand_out(model: EventPredictor, trace: Trace) -> np.ndarray:
     """Beside a card, a pattern is listed while it is short enough to read and its chance is unusual."""
+    if not (trace.card and trace.card.lines):
+        return np.zeros_like(trace.stages_seen, np.bool_)
     begun = np.zeros_like(trace.stages_seen)
     for position, pattern in enumerate(trace.patterns):
         starts = [start for start, _ in pattern.spans]

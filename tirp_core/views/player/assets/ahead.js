@@ -41,13 +41,18 @@ function drawAhead({ data: { ahead }, step, tc, x, left, right }, y, top) {
 /** The curve in figures, like a weather forecast's row of hours. */
 function drawOutlook({ data: { ahead }, step }) {
   if (!ahead) return null;
-  const cells = ahead.outlook[step].map(([risk, usual], at) =>
-    node("div", {}, node("small", {}, ahead.within[at]), node("b", {}, risk), node("small", {}, `usual ${usual}`)),
-  );
+  const row = (name, cells) =>
+    node(
+      "tr",
+      {},
+      node("th", {}, name),
+      cells.map((cell) => node("td", {}, cell)),
+    );
+  const [risks, usual] = [0, 1].map((which) => ahead.outlook[step].map((pair) => pair[which]));
   return node(
     "aside",
     { class: "outlook", "aria-label": "Risk ahead" },
-    node("div", { class: "cells" }, cells),
+    node("table", {}, row("Within", ahead.within), row("Risk", risks), row("Usual", usual)),
     node("small", {}, ahead.note),
   );
 }

@@ -19,7 +19,7 @@ const CLOCK_STEPS = [
 ];
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
-/** The default view. It grows with the current time, since an axis that ended with the record would foretell its end. */
+/** The default view. It grows with the current time: an axis that ended with the record would foretell its end. */
 function fittedView({ axis, steps, outcome, ahead }, tc, revealed) {
   const horizon = ahead?.times[ahead.horizon] ?? 0;
   // The view keeps room for the curve ahead, at least as far as the horizon.

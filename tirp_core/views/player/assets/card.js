@@ -80,7 +80,9 @@ function drawAwaitedLines({ data: { card }, step }) {
 }
 
 function drawClockPoints({ data: { card }, step }) {
-  return card.clock && node("div", { class: "held plain" }, drawPoints(card.clock[step]), node("span", {}, "Time so far"));
+  return (
+    card.clock && node("div", { class: "held plain" }, drawPoints(card.clock[step]), node("span", {}, "Time so far"))
+  );
 }
 
 /** A lane's share of the held lines: an outline around what makes each hold, and its points ahead of now. */
@@ -125,7 +127,9 @@ function drawPointsChart(scene, height) {
   const bottom = totals.reduce((least, values) => shown.reduce((low, at) => Math.min(low, values[at]), least), 0);
   const y = (points) => 8 + ((height - 26) * (top - points)) / (top - bottom);
   const stairs = (values) =>
-    shown.map((at, index) => `${index ? "H" : "M"}${pixel(x(steps.tc[at]))}${index ? "V" : " "}${pixel(y(values[at]))}`);
+    shown.map(
+      (at, index) => `${index ? "H" : "M"}${pixel(x(steps.tc[at]))}${index ? "V" : " "}${pixel(y(values[at]))}`,
+    );
   const only = chosen?.startsWith(LINE) ? +chosen.slice(LINE.length) : null;
   const changes = card.changes.filter(([at, line]) => at >= shown[0] && at <= shown.at(-1) && (only ?? line) === line);
   const marks = Map.groupBy(changes, ([, line, on]) => `${on ? "on" : "off"} ${direction(card.lines[line].points)}`);

@@ -105,5 +105,10 @@ function drawTime(scene, height) {
 function drawChartChoice(lower, height) {
   const choice = (action, label) =>
     node("button", { "data-action": action, "aria-pressed": String(action === lower) }, label);
-  return node("div", { class: "charts", style: `bottom:${height - 26}px` }, choice("points", "Points"), choice("time", "Time"));
+  return node(
+    "div",
+    { class: "charts", style: `bottom:${height - 26}px` },
+    choice("points", "Points"),
+    choice("time", "Time"),
+  );
 }

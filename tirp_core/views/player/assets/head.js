@@ -81,5 +81,9 @@ function drawCautions({ data, step }) {
   const cautions = (data.cautions ?? []).filter(([first, stop]) => first <= step && step < stop);
   const told = cautions.slice(0, CAUTIONS_SHOWN).map(([, , text]) => text);
   if (cautions.length > told.length) told.push(`And ${plural(cautions.length - told.length, "more such value")}.`);
-  return node("div", { class: "cautions", role: "note" }, told.map((text) => node("p", {}, text)));
+  return node(
+    "div",
+    { class: "cautions", role: "note" },
+    told.map((text) => node("p", {}, text)),
+  );
 }

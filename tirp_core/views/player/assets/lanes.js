@@ -86,7 +86,10 @@ function drawLane(scene, lane, top) {
   const measured = lane.times.length && lane.times[0] < scene.until;
   return node(
     "g",
-    { class: `lane${marked.length || scene.chosenLanes.includes(lane.name) ? " marked" : ""}`, transform: `translate(0 ${top})` },
+    {
+      class: `lane${marked.length || scene.chosenLanes.includes(lane.name) ? " marked" : ""}`,
+      transform: `translate(0 ${top})`,
+    },
     node("path", { class: "grid", d: `M0 ${laneHeight - 0.5}H${right}` }),
     gutter(scene, lane),
     node(

@@ -139,7 +139,22 @@ class Player {
     // With a card, its lines are what is outlined.
     const reasons = options.reasons === false || data.card ? [] : data.reasons[step];
     return {
-      ...{ data, step, tc, lastStep, until, revealed, chosen, view, left, right, lanes, lanesHeight, held, chosenLanes },
+      ...{
+        data,
+        step,
+        tc,
+        lastStep,
+        until,
+        revealed,
+        chosen,
+        view,
+        left,
+        right,
+        lanes,
+        lanesHeight,
+        held,
+        chosenLanes,
+      },
       ...{
         playing: this.playing,
         speed: this.speed,
@@ -199,7 +214,8 @@ class Player {
           this.tip.lines.map((line) => node("div", {}, line)),
         ),
     );
-    const side = this.options.reasons !== false && node("div", { class: "side" }, drawReasons(scene), drawOutlook(scene));
+    const side =
+      this.options.reasons !== false && node("div", { class: "side" }, drawReasons(scene), drawOutlook(scene));
     const body = node("div", { class: "body" }, stage, side);
     patch(this.root, [node("div", { class: "frame" }, drawCautions(scene), drawHead(scene), body)]);
   }

@@ -115,7 +115,7 @@ function drawPanelHeading({ data: { card, live }, step }) {
     const total = plural(card.total[step], "point").replace("-", "−");
     return node("h3", {}, "Scorecard", node("span", { class: "count" }, total));
   }
-  return node("h3", {}, "Patterns under way", node("small", { class: "count" }, plural(live[step], "live instance")));
+  return node("h3", {}, "Under way", node("small", { class: "count" }, plural(live[step], "live instance")));
 }
 
 function drawReasons(scene) {
@@ -128,7 +128,11 @@ function drawReasons(scene) {
     node(
       "div",
       { class: "list" },
-      node("div", {}, marked.length > 0 && [node("h4", {}, "Marked pattern"), drawReason(scene, marked[0], marked[0].prefix)]),
+      node(
+        "div",
+        {},
+        marked.length > 0 && [node("h4", {}, "Marked pattern"), drawReason(scene, marked[0], marked[0].prefix)],
+      ),
       data.card && node("div", {}, drawCard(scene)),
       node("div", {}, drawUnderWay(scene)),
     ),
