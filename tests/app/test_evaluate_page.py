@@ -73,5 +73,6 @@ def test_recalibration_can_be_undone():
     assert "No input differs much" in visitor.text()
     visitor.click("Recalibrate on the test data")
     assert visitor.workspace.model is not trained and visitor.figure("Observed over expected") == "1.00"
+    assert "recalibrated on these" in visitor.text()
     visitor.workspace.undo()
     assert visitor.workspace.model is trained

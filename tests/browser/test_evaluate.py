@@ -21,6 +21,7 @@ def test_a_miss_opens_its_timeline_and_the_report_opens_offline(trained_tab):
     missed = pd.read_csv(tab.download("CSV")).iloc[1]
     tab.click_row(1)
     tab.page.wait_for_url("**/timeline")
+    tab.see("Alarms follow the threshold that you typed")
     expect(tab.page.locator(".player .tc")).to_contain_text(f"{missed['tc']:g}")
     expect(tab.main.get_by_role("combobox", name="Entity", exact=True)).to_have_value(
         f"Entity {missed['SeriesID']:g}"

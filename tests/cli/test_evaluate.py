@@ -76,8 +76,9 @@ def test_compare_takes_what_a_ward_uses(tirp):
         "--train raw.csv --train intervals.csv --events events.csv --horizon 8 --max-size 2 --baselines none"
     )
     rivals = "--clinical news2 --match systolic=MAP --score Lactate --regression 'MAP,Heart rate'"
-    run = tirp(f"compare {data} {rivals} --json")
+    run = tirp(f"compare {data} {rivals} --json --report report.html")
     assert {name: row["error"] for name, row in json.loads(run.out).items()} == dict.fromkeys(
         ["tirp", "NEWS2", "Lactate alone", "regression"]
     )
     assert "NEWS2 lacks these parts, which count as 0: Consciousness." in run.err
+    assert "<td>Lactate alone</td>" in Path("report.html").read_text(encoding="utf-8")

@@ -143,7 +143,10 @@ def test_date_times_are_reported_in_hours():
     columns = {"probability": forecast["probability"], "time_to_event": forecast["time_to_event"] * 3600}
     result = evaluate(forecast_of(dated, lambda steps: columns, horizon=5 * 3600.0), dated, w="3h")
     expected = evaluate(forecast, plain, w=3)
-    pd.testing.assert_frame_equal(result.summary, expected.summary)
+    pd.testing.assert_frame_equal(result.summary.drop("alarms_a_day"), expected.summary)
+    assert result.measures["alarms_a_day"].value == pytest.approx(
+        24 * len(result.alarms.sounded) / len(forecast)
+    )
     pd.testing.assert_frame_equal(result.papers, expected.papers)
     assert result.label("lead_time") == "Lead time (hours)"
 

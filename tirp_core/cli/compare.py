@@ -10,6 +10,7 @@ from typer import Option
 
 from tirp_core.cli.abstract import Abstracting
 from tirp_core.cli.console import progress_bar, show, tell
+from tirp_core.cli.evaluate import write_text
 from tirp_core.cli.forecasts import SplitBy
 from tirp_core.cli.groups import assignments, given
 from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
@@ -17,6 +18,14 @@ from tirp_core.cli.modelling import Modelling
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort, hold_out
 from tirp_core.errors import TirpError
+from tirp_core.evaluation import evaluate
+from tirp_core.evaluation.clinical import ClinicalForecaster
+from tirp_core.evaluation.comparison.experiment import Experiment, experiment
+from tirp_core.evaluation.comparison.results import Comparison
+from tirp_core.evaluation.comparison.results import compare as compare_models
+from tirp_core.evaluation.comparison.rivals import rivals
+from tirp_core.evaluation.comparison.runs import OURS
+from tirp_core.evaluation.horizons import horizons_to_judge
 from tirp_core.files import read_forecast, read_patterns
 from tirp_core.model import EventPredictor
 
@@ -100,27 +109,26 @@ def compare(
     ] = None,
     resamples: Annotated[int | None, Option(help="Resamples for the 95% intervals.")] = None,
     out: Annotated[Path | None, Option(help="Also write every figure as a table.")] = None,
+    report: Annotated[
+        Path | None, Option(help="Also write our model's HTML report, with the comparison.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON: {model: {measure: value}}.")] = False,
 ) -> None:
     """Compare patterns with other ways to predict the event, on the same steps."""
-    from tirp_core.evaluation.clinical import ClinicalForecaster
-    from tirp_core.evaluation.comparison import experiment as comparison_experiment
-    from tirp_core.evaluation.comparison import results as comparison
-    from tirp_core.evaluation.comparison.rivals import rivals
-
     read = [*splits.training.files, *splits.testing.files, *reading.files, *(forecasts or ())]
-    check_outputs([out], [*read, patterns])
+    check_outputs([out, report], [*read, patterns])
     listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows) if patterns else None
     ours = EventPredictor(listed, abstraction=abstracting.abstraction(), **modelling.settings())
     names = None if baselines is None else [] if baselines == "none" else baselines.replace(",", " ").split()
     others = rivals(score or (), [name.strip() for name in regression.split(",")] if regression else ())
     matched = assignments(match, "--match", "temperature=Temp:F")
     others |= {one.score.name: one for one in (ClinicalForecaster(name, matched) for name in clinical or ())}
-    result: comparison.Comparison | comparison_experiment.Experiment
+    result: Comparison | Experiment
     if folds is not None or grid:
-        if splits.testing.files or forecasts or splits.split_by:
+        if splits.testing.files or forecasts or splits.split_by or report:
             raise TirpError(
-                "--folds and --grid use the training data alone: leave out --test, --split-by and --forecast."
+                "--folds and --grid use the training data alone: leave out --test, --split-by, --forecast "
+                "and --report."
             )
         settings = {
             name.replace("-", "_"): [_typed(value.strip()) for value in values.split(",")]
@@ -129,7 +137,7 @@ def compare(
         cohort = read_cohort(splits.training, reading)
         abstracting.tell_if_unused(cohort)
         with progress_bar() as progress:
-            result = comparison_experiment.experiment(
+            result = experiment(
                 cohort,
                 ours,
                 settings,
@@ -148,7 +156,7 @@ def compare(
         if len(tables) < len(forecasts or ()):
             raise TirpError("Each --forecast is named after its file, so give the files different names.")
         with progress_bar() as progress:
-            result = comparison.compare(
+            result = compare_models(
                 train,
                 test,
                 ours,
@@ -157,6 +165,8 @@ def compare(
                 progress=progress,
                 **given(resamples=resamples),
             )
+        if report:
+            _write_report(result, train, report)
         if as_json:
             tell(
                 [
@@ -168,6 +178,19 @@ def compare(
     show(json.dumps(result.to_dict(), indent=1) if as_json else result)
     if out:
         write(result.table, out)
+
+
+def _write_report(comparison: Comparison, train: Cohort, path: Path) -> None:
+    from tirp_core.views.report import html_report
+
+    run = comparison.runs[OURS]
+    if not isinstance(run.model, EventPredictor):
+        tell([f"No report is written, since {OURS} gave no forecast."])
+        return
+    result = evaluate(
+        run.model.predict(comparison.cohort, within=horizons_to_judge(run.model)), comparison.cohort
+    )
+    write_text(html_report(result, model=run.model, train=train, comparison=comparison), path)
 
 
 def _typed(text: str) -> Any:

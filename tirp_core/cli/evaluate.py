@@ -96,10 +96,13 @@ def evaluate(
     if report:
         from tirp_core.views.report import html_report
 
-        text = html_report(result, model=trained, train=train, by=by)
-        with atomic_write(report) as file:
-            file.write(text.encode())
-        say(f"Wrote {report}.")
+        write_text(html_report(result, model=trained, train=train, by=by), report)
+
+
+def write_text(text: str, path: Path) -> None:
+    with atomic_write(path) as file:
+        file.write(text.encode())
+    say(f"Wrote {path}.")
 
 
 def _show_text(

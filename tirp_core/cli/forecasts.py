@@ -118,11 +118,3 @@ def predict(
         forecast["tc"] = forecast["tc"].dt.tz_localize("UTC")
     first = [column for column in _FIRST_COLUMNS if column in forecast]
     write(forecast[[*first, *forecast.columns.drop(first)]], out)
-
-
-def __getattr__(name: str) -> object:
-    if name != "evaluate":
-        raise AttributeError(name)
-    from tirp_core.cli.evaluate import evaluate
-
-    return evaluate

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tirp_core.evaluation.bootstrap import Estimate
+from tirp_core.metrics.ratios import percent
 
 
 class Measure(NamedTuple):
@@ -16,6 +17,8 @@ class Measure(NamedTuple):
     def number(self, value: float, signed: bool = False) -> str:
         if math.isnan(value):
             return "n/a"
+        if self.style == ".0%" and not signed:
+            return percent(value)
         style = ",.0f" if self.style == ".3g" and abs(value) >= 999.5 else self.style
         return format(value, f"+z{style}" if signed else f"z{style}")
 
@@ -73,6 +76,8 @@ MEASURES = {
         "How often it sounds, with a silence after each time.",
         ".2f",
     ),
+    "alarms_a_day": Measure("Alarms an entity-day", "The same, in a day of one entity.", ".2f"),
+    "alarms_a_year": Measure("Alarms an entity-year", "The same, in a year of one entity.", ".2f"),
     "alarm_precision": Measure(
         "Alarms that were right",
         "Precision: the share of alarms followed by the event within the horizon.",

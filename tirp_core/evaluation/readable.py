@@ -11,6 +11,7 @@ import pandas as pd
 from tirp_core.evaluation.guards import FEW_EVENTS, FEWEST_FOR_INTERVALS
 from tirp_core.evaluation.measures import MEASURES, REDUCED
 from tirp_core.evaluation.verdict import verdict
+from tirp_core.metrics.ratios import percent
 
 if TYPE_CHECKING:
     from tirp_core.evaluation.result import Evaluation
@@ -36,14 +37,18 @@ def label(result: Evaluation, name: str) -> str:
 def description(result: Evaluation) -> str:
     cohort, info, words = result.cohort, result.info, result.cohort.axis.in_words
     span = "in the rest of the record" if info.horizon is None else f"within {words(info.horizon)}"
-    level = f"risk above {result.threshold:.1%}" if info.calibrated else f"score above {result.threshold:.3g}"
+    level = (
+        f"risk above {percent(result.threshold)}"
+        if info.calibrated
+        else f"score above {result.threshold:.3g}"
+    )
     if np.ptp(result.columns["threshold"]):
         level += " (the middle of several thresholds)"
     steps = "chosen moments" if info.at_moments else "steps"
     sentences = [
         f"{len(cohort):,} entities, {cohort.is_case.sum():,} with the event.",
-        f"It follows {span} at {result.usual_rate:.1%} of their {len(result.steps):,} {steps}: the usual "
-        "rate.",
+        f"It follows {span} at {percent(result.usual_rate)} of their {len(result.steps):,} {steps}: the "
+        "usual rate.",
     ]
     if info.gap:
         sentences.append(f"The last {words(info.gap)} before each event are left out.")
@@ -104,9 +109,7 @@ def breakdown(table: pd.DataFrame, unit: str, heading: str = "Group") -> pd.Data
         heading: names.mask(table["small"], names + " *"),
         "Entities": table["entities"].map("{:,}".format),
         "Events": table["events"].map("{:,}".format),
-        "Usual rate (of steps)": table["usual_rate"]
-        .map("{:.1%}".format)
-        .where(table["usual_rate"].notna(), "n/a"),
+        "Usual rate (of steps)": table["usual_rate"].map(percent).where(table["usual_rate"].notna(), "n/a"),
     }
     text |= {
         MEASURES[name].label: _with_intervals(table, name, name) for name in _IN_BREAKDOWNS if name in table

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps
+from tirp_core.cohort.time import SECONDS
 from tirp_core.evaluation import breakdowns, export, readable
 from tirp_core.evaluation.alarms import Alarms, catchable, on_as_often
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
@@ -211,6 +212,11 @@ class Evaluation:
         measures = step_measures(self.steps, probability, self.horizon, self.bootstrap, self.calibrated)
         measures |= alarms.measures(self.bootstrap)
         measures |= time_measures(self.steps, columns, self.bootstrap, self.cap or np.inf)
+        axis = self.cohort.axis
+        if (axis.dated or axis.unit in SECONDS) and not self.info.at_moments:
+            step = self.info.grid.step
+            name, span = ("alarms_a_day", "1d") if step < axis.duration("1d") else ("alarms_a_year", "1y")
+            measures[name] = measures["alarms"] * (axis.duration(span) / step / 100)
         if self.calibrated:
             # The threshold sets the price of a false alarm, so the clock is held to the same one here.
             worth = np.where(alarms.labels, 1, -ratio(threshold, 1 - threshold, 0.0))

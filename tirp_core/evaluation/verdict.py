@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tirp_core.evaluation.bootstrap import Estimate
 from tirp_core.evaluation.measures import MEASURES
+from tirp_core.metrics.ratios import percent
 
 if TYPE_CHECKING:
     from tirp_core.evaluation.result import Evaluation
@@ -29,8 +30,8 @@ def verdict(result: Evaluation) -> Verdict:
         return Verdict(False, "These data cannot show whether the model works.", _timing(result))
     figures = (
         "Given a moment that the event follows and one that it does not, it picks the right one "
-        f"{_often(own['auroc'])} of the time. The clock, which knows only how long the record has run, "
-        f"does so {_often(clock['auroc'])} of the time."
+        f"{percent(own['auroc'].value)} of the time. The clock, which knows only how long the record has "
+        f"run, does so {percent(clock['auroc'].value)} of the time."
     )
     reasons = [figures, _alarms(result), *_calibration(result), *_timing(result)]
     if any(notice.kind in _TRAINED_ON for notice in result.notices):
@@ -84,10 +85,6 @@ def _timing(result: Evaluation) -> list[str]:
     gain = clock - own
     better = "against" if gain.low > 0 else "worse than" if gain.high < 0 else "not clearly better than"
     return [f"Its time to the event is off by {ours} on average, {better} the clock's {theirs}."]
-
-
-def _often(share: Estimate) -> str:
-    return "over 99%" if 0.995 <= share.value < 1 else f"{share.value:.0%}"
 
 
 def _is_off(ratio: Estimate | None) -> bool:

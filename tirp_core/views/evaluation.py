@@ -19,7 +19,6 @@ STYLES = {
     curves.CLOCK: {"color": ORANGE, "width": 2, "dash": "dash"},
     curves.ALWAYS: {"color": GREY, "width": 1.6, "dash": "dashdot"},
 }
-HEADLINES = ("auroc", "events_caught", "alarms", "alarm_precision", "time_error")
 PROTOCOL = (
     "An alarm is the first run of tau steps above a threshold. It is true if the event comes within w of the "
     "time that it estimates. Chance is not 0.5 here: read each figure against what random scores get."
@@ -31,6 +30,17 @@ class Chart(NamedTuple):
     title: str
     caption: str
     draw: Callable[[Evaluation], Figure]
+
+
+def headlines(result: Evaluation) -> list[str]:
+    rate = next(name for name in ("alarms_a_day", "alarms_a_year", "alarms") if name in result.measures)
+    return [
+        "auroc",
+        "events_caught",
+        rate,
+        "alarm_precision",
+        "last_time_rmse" if result.cap else "time_error",
+    ]
 
 
 def roc(result: Evaluation) -> Figure:

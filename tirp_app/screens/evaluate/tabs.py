@@ -9,7 +9,7 @@ from tirp_app.ui.widgets import chart, chart_row, dropdown, table
 from tirp_core.cohort.attributes import attributes
 from tirp_core.evaluation import MEASURES, Evaluation, readable
 from tirp_core.evaluation.verdict import verdict
-from tirp_core.views.evaluation import CHARTS, HEADLINES, PROTOCOL, subgroup_charts, why_not
+from tirp_core.views.evaluation import CHARTS, PROTOCOL, headlines, subgroup_charts, why_not
 
 
 def show_verdict(result: Evaluation) -> None:
@@ -19,10 +19,11 @@ def show_verdict(result: Evaluation) -> None:
 
 
 def show_headlines(result: Evaluation) -> None:
-    for column, name in zip(st.columns(len(HEADLINES)), HEADLINES, strict=True):
+    names = headlines(result)
+    for column, name in zip(st.columns(len(names)), names, strict=True):
         measure, figure = MEASURES[name], result.measures[name]
         with column.container(border=True, gap=None, height="stretch"):
-            st.metric(escape(result.label(name)), measure.number(figure.value), help=say(measure.meaning))
+            st.metric(say(result.label(name)), measure.number(figure.value), help=say(measure.meaning))
             clock = f"Clock alone: {measure.number(result.clock[name].value)}"
             st.caption("  \n".join(filter(None, [escape(measure.interval(figure)), clock])))
 

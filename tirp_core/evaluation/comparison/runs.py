@@ -31,6 +31,7 @@ class Run:
     """How long training took; NaN if it was done elsewhere."""
     error: str = ""
     notices: list[Notice] = field(default_factory=list)
+    model: Forecaster | None = None
 
 
 def baselines_like(ours: EventPredictor, names: Iterable[str] | None = None) -> dict[str, Forecaster]:
@@ -88,7 +89,7 @@ def _run(name: str, model: Forecaster, train: Cohort | None, test: Cohort, progr
             return Run(error=str(error))
         logging.getLogger(__name__).debug("%s failed", name, exc_info=True)
         return Run(error=f"{type(error).__name__}: {error}")
-    return Run(forecast, seconds, notices=[*model.notices_, *forecast_notices(forecast)])
+    return Run(forecast, seconds, notices=[*model.notices_, *forecast_notices(forecast)], model=model)
 
 
 def on_steps(

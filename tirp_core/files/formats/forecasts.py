@@ -89,7 +89,8 @@ def _times(table: Table, column: str, cohort: Cohort, reader: TimeReader) -> np.
 
 def _optional_columns(table: Table) -> dict[str, Any]:
     """Times to the event, further risks, and what the forecast means."""
-    risks = [name for name in table.columns if re.fullmatch(r"risk_[\d.]+[a-z]*|.+_probability", name)]
+    names = (name.strip().lower().replace(" ", "_") for name in table.columns)
+    risks = [name for name in names if re.fullmatch(r"risk_[\d.]+[a-z]*|.+_probability", name)]
     numeric = (*DURATION_COLUMNS, *risks, "threshold", *SETTING_COLUMNS[1:])
     columns: dict[str, Any] = {name: table.numbers(found) for name in numeric if (found := table.find(name))}
     for name in _WORDED_COLUMNS:

@@ -12,7 +12,7 @@ from tirp_core.evaluation import MEASURES, Evaluation
 from tirp_core.evaluation.comparison.results import Comparison
 from tirp_core.evaluation.verdict import verdict
 from tirp_core.model import EventPredictor
-from tirp_core.views.evaluation import HEADLINES
+from tirp_core.views.evaluation import headlines
 from tirp_core.views.report.sections import Section, Sections
 from tirp_core.views.theme import PLOTLY_CONFIG
 from tirp_core.views.words import Words
@@ -62,7 +62,7 @@ def html_report(
         verdict=verdict(evaluation),
         say=words.say,
         measures=MEASURES,
-        headlines=HEADLINES,
+        headlines=headlines(evaluation),
         sections=sections,
         figures=[json.loads(chart.figure.to_json()) for chart in charts],
         config=PLOTLY_CONFIG,
