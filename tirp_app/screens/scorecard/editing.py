@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from tirp_app.screens.scorecard.line_form import written_line
+from tirp_app.state.project import CARD_DRAFT
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.messages import escape, user_errors
 from tirp_app.ui.widgets import pressed, row, switch
@@ -14,8 +15,6 @@ from tirp_core.model import EventPredictor
 from tirp_core.model.training.editing import CardEditor, Preview
 from tirp_core.scorecard import Line
 from tirp_core.views.scorecard.accuracy import verdict_in_words
-
-_DRAFT = "scorecard.draft"
 
 
 class Edits(NamedTuple):
@@ -43,7 +42,7 @@ class Edits(NamedTuple):
 
 def draft(workspace: Workspace, model: EventPredictor) -> Edits:
     """This tab's edits. They last as long as the model's training does."""
-    origin, edits = workspace.settings.get(_DRAFT, (None, None))
+    origin, edits = workspace.settings.get(CARD_DRAFT, (None, None))
     return edits if origin is workspace.origin else Edits.of(model)
 
 
@@ -71,7 +70,7 @@ class EditPanel:
 
     def _keep(self, edits: Edits) -> None:
         self._preview(edits)  # a refused edit is not kept
-        self.workspace.settings[_DRAFT] = self.workspace.origin, edits
+        self.workspace.settings[CARD_DRAFT] = self.workspace.origin, edits
         st.rerun()
 
     def _choose(self, label: str, options: list[str], width: int) -> str | None:
