@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ from tests.baselines.cohorts import HORIZON, cohort_of, tables
 from tirp_core import EventPredictor, TirpError, build_cohort, compare, evaluate, experiment
 from tirp_core.baselines import ClockForecaster
 from tirp_core.cohort import TimeAxis, assign_folds
+from tirp_core.evaluation import Estimate
+from tirp_core.evaluation.comparison.results import RANKING
 from tirp_core.metrics import auroc
 from tirp_core.views.comparison import curve_charts, difference_chart, entity_charts
 
@@ -57,6 +60,19 @@ def test_a_winning_rival_is_named_first(plain):
     assert result.winners == ["theirs"]
     assert result.verdict[0].startswith("theirs beats tirp: higher AUROC by 0.")
     assert result.summary["Model"].tolist() == ["theirs", "tirp"]
+
+
+def test_each_side_is_credited_with_the_measures_that_it_wins(plain):
+    def verdict(gaps):
+        own = plain.measures["tirp"]
+        theirs = {name: Estimate(own[name].draws + gap) for name, gap in zip(RANKING, gaps, strict=True)}
+        return replace(plain, measures={"tirp": own, "theirs": theirs}).verdict
+
+    assert verdict([0, -0.1, 0]) == ["tirp beats theirs: higher average precision."]
+    assert verdict([-0.1, 0, 0.1]) == [
+        "theirs beats tirp: higher same-time AUROC by 0.100 (0.100 to 0.100).",
+        "tirp beats theirs: higher AUROC.",
+    ]
 
 
 def test_steps_that_a_forecast_skips_are_still_scored(plain):
@@ -142,6 +158,9 @@ def test_date_times_compare_as_plain_numbers_do(plain):
 
     result = compare(dated(80, 1), dated(70, 2), ours(horizon="5h"), baselines=["markov"])
     assert result.measures["markov"]["auroc"].value == pytest.approx(plain.measures["markov"]["auroc"].value)
+    markov = result.to_dict()["markov"]
+    assert markov["time_unit"] == "hours"
+    assert markov["time_error"] == pytest.approx(plain.measures["markov"]["time_error"].value)
     assert "Event" in entity_charts(result, "2-0")[0].to_json()
 
 
