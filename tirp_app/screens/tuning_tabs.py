@@ -62,18 +62,20 @@ class TuningTabs:
     def figures(self) -> None:
         now, before = self.tuner.figures(self.trial), self.tuner.figures(self.own)
         labels = _HEADLINES | {"alarms": self.rate.label}
-        for column, (name, label) in zip(st.columns([4, 4, 4, 4, 5]), labels.items(), strict=True):
+        metrics = st.container(horizontal=True, horizontal_alignment="distribute")
+        for name, label in labels.items():
             is_cost = name == "alarms"
             measure, scale = FIGURES[name], self.rate.per_100_steps if is_cost else 1
             change = scale * (now[name] - before[name])
             moved = abs(change) > 0
-            column.metric(
+            metrics.metric(
                 escape(label),
                 measure.number(scale * now[name]),
                 measure.number(change, signed=True) if moved else "as the model",
                 delta_color="off" if not moved else "blue" if (change > 0) != is_cost else "orange",
                 delta_arrow="auto" if moved else "off",
                 help=None if is_cost else say(measure.meaning),
+                width="content",
             )
         threshold = now["threshold"]
         level = f"score (not a calibrated risk) above {threshold:.3f}"

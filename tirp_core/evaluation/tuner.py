@@ -26,7 +26,18 @@ _RESAMPLES = 200
 
 @dataclass(frozen=True)
 class Trial:
-    """An aggregation, and the papers' `tau` and `w` to judge it by."""
+    """A setting to try.
+
+    Parameters
+    ----------
+    aggregation : how the forecast and its alarm are made.
+    tau, w : the run length and the tolerance that the papers' protocol judges it by.
+
+    Examples
+    --------
+    >>> Trial().changed("smoothing", 3).aggregation.smoothing
+    3
+    """
 
     aggregation: Aggregation = Aggregation()  # noqa: RUF009
     tau: int = TAUS[0]
@@ -47,7 +58,20 @@ class Trial:
 
 
 class Tuner:
-    """Judges trials of one model on its `Tuning`, and remembers the latest."""
+    """Judges trials of one model out of fold, and remembers the latest.
+
+    Parameters
+    ----------
+    model : a trained model.
+    tuning : its out-of-fold forecasts, from `model.tuning()`.
+
+    Examples
+    --------
+    >>> from tirp_core import demo_cohort
+    >>> model = EventPredictor(horizon=8, lines=5).fit(demo_cohort().take(range(100)))
+    >>> Tuner(model, model.tuning()).figures(Trial(Aggregation(catch=0.9)))["events_caught"] >= 0.9
+    True
+    """
 
     def __init__(self, model: EventPredictor, tuning: Tuning) -> None:
         self.model, self.tuning = model, tuning

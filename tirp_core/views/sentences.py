@@ -6,23 +6,9 @@ import numpy as np
 
 from tirp_core.cohort import Cohort, TimeAxis, TimeGrid
 from tirp_core.cohort.time import SECONDS
+from tirp_core.metrics.ratios import percent as percent
 from tirp_core.model import EventPredictor
 from tirp_core.views.words import Words, event_words
-
-
-def percent(probability: float) -> str:
-    """A probability that is never rounded to impossible or certain.
-
-    >>> [percent(value) for value in (0, 0.0004, 0.0042, 0.184, 0.999)]
-    ['0%', '<0.1%', '0.4%', '18%', '>99%']
-    """
-    if probability in (0, 1):
-        return f"{probability:.0%}"
-    if probability < 0.001:
-        return "<0.1%"
-    if probability >= 0.995:
-        return ">99%"
-    return f"{probability:.1%}" if probability < 0.0095 else f"{probability:.0%}"
 
 
 def plural(count: float, noun: str) -> str:

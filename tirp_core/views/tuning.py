@@ -101,7 +101,7 @@ def side_by_side(tuner: Tuner, trials: Mapping[str, Trial]) -> pd.DataFrame:
                     f"{measure.label} ({result.unit})" if measure.is_duration else measure.label
                 ): measure.number(figures.get(key, np.nan))
                 for key, measure in FIGURES.items()
-                if key != "auroc"
+                if key != "auroc" and any(key in tuner.figures(one) for one in trials.values())
             },
             "Alarm threshold": f"{figures['threshold']:.3g}",
             "tau and w": f"{trial.tau} and {tuner.grid.axis.in_words(result.ws[0])}",

@@ -69,6 +69,20 @@ class Player:
 
 
 def player(model: EventPredictor, cohort: Cohort, entity: object, tc: Moment | None = None) -> Player:
-    """The entity's timeline, paused at `tc` or at its first step."""
+    """One entity's timeline, with its forecast and reasons. It plays in a notebook, or from a saved file.
+
+    Parameters
+    ----------
+    model : a trained model.
+    cohort, entity : the records, and the ID of the one to play.
+    tc : the time to open at. By default it is the first step.
+
+    Examples
+    --------
+    >>> from tirp_core import demo_cohort
+    >>> stays = demo_cohort().take(range(100))
+    >>> player(EventPredictor(horizon=8, lines=5).fit(stays), stays, 27, tc=12).file_name
+    'timeline-27-at-12.html'
+    """
     timeline = timeline_of(model, cohort, entity)
     return Player(timeline, 0 if tc is None else timeline.step_at(cohort.axis.moment(tc, "tc")))
