@@ -12,7 +12,7 @@ from tirp_core.views.player.record import Record
 from tirp_core.views.sentences import about, moment, percent
 
 LISTED_PATTERNS = 12
-LISTED_BESIDE_A_CARD = 2
+LISTED_BESIDE_A_CARD = 1
 LISTED_VARIABLES = 5
 _TIMES_THE_USUAL = 2
 
