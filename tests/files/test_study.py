@@ -230,3 +230,20 @@ def test_ordering_equals_pandas_even_when_the_key_overflows():
     frame = pd.concat([frame.assign(a=frame["a"] // 100)] * 2)
     expected = frame.drop_duplicates().sort_values(list(frame), ignore_index=True)
     pd.testing.assert_frame_equal(distinct_in_order(frame, list(frame)), expected)
+
+
+def test_a_wide_tables_units_are_never_pooled():
+    text = "SeriesID,TimeStamp,Weight,Weight unit,HR\n1,0,70,kg,80\n2,0,154,lb,70\n3,0,81,KG,75\n"
+    assert set(read_raw(upload(text)).measurements["variable"]) == {"Weight (KG)", "Weight (lb)", "HR"}
+
+
+def test_an_event_may_have_its_date_and_its_time_in_two_columns():
+    text = "id,day,at,hr,died,died_at\n1,2024-03-01,08:00,80,2024-03-01,9:15 PM\n2,2024-03-01,09:00,70,,\n"
+    cohort = mapped(text, "id time clock measurement event_time clock")
+    assert cohort.axis.label(cohort.entities["event_time"][0]) == "2024-03-01 21:15:00"
+
+
+def test_an_age_goes_up_on_the_birthday():
+    text = "id,day,hr,born\n1,2024-01-01,80,1950-01-01\n2,2024-01-01,70,1950-01-02\n"
+    ages = mapped(text, "id time measurement birth").measurements.query("variable == 'Age'")
+    assert ages["value"].tolist() == [74, 73]

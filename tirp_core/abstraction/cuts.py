@@ -49,7 +49,7 @@ def usual_range(values: np.ndarray) -> tuple[float, float]:
     """The range of the values without wild outliers: those far beyond the bulk of the rest."""
     low = np.quantile(values, _OUTLIER_SHARE, method="higher")
     high = np.quantile(values, 1 - _OUTLIER_SHARE, method="lower")
-    reach = high - low or np.inf
+    reach = high - low if high > low else np.inf
     usual = values[(values >= low - reach) & (values <= high + reach)]
     return float(usual.min()), float(usual.max())
 

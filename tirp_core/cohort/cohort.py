@@ -22,6 +22,21 @@ class Cohort:
     """Entities with their intervals, measurements and outcomes. Made by the readers or by `build_cohort`.
 
     The `entity` columns hold positions in `entities`. Rows are grouped by entity, in file order within one.
+
+    Parameters
+    ----------
+    entities, intervals, measurements : the three tables, described below.
+    names : what symbols are called.
+    axis : whether times are date-times, or else their unit.
+    notices : what reading repaired or left out.
+    study : how the tables were read, for a model to remember.
+
+    Examples
+    --------
+    >>> from tirp_core import demo_cohort
+    >>> cohort = demo_cohort()
+    >>> len(cohort.select(cohort.ids[:3]))
+    3
     """
 
     entities: pd.DataFrame

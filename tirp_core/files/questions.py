@@ -71,6 +71,22 @@ class StudyQuestion(TirpError):
     """Something about the study that only the user knows.
 
     Read again with the `settings` of one of the `answers`, or with `mapping.updated(**settings)`.
+
+    Parameters
+    ----------
+    message : the question, with the column and the values that raise it.
+    mapping : the study as far as it is stated.
+    answers : the ways to answer.
+
+    Examples
+    --------
+    >>> from tirp_core import read_study
+    >>> visits = pd.DataFrame({"patient": [1, 1], "day": [0, 9], "pulse": [70, 90]})
+    >>> try:
+    ...     read_study(visits)
+    ... except StudyQuestion as question:
+    ...     print(question.answers[0].settings)
+    {'roles': {'patient': 'id', 'day': 'time'}}
     """
 
     def __init__(self, message: str, mapping: "StudyMapping", answers: Sequence[Answer] = ()) -> None:

@@ -46,7 +46,7 @@ def assemble(stated: StatedStudy, options: ReadOptions) -> Cohort:
     if left_out := outcomes.all_left_out:
         intervals, measurements = (rows[~rows["id"].isin(left_out)] for rows in (intervals, measurements))
         if intervals.empty and measurements.empty:
-            raise TirpError("No entity is left: each one's outcome is unreadable, or 1 from its first row.")
+            raise TirpError(f"No entity with data is left. {outcomes.notices[-1]}")
     intervals, measurements = _in_order(intervals, measurements, mapping.event_log, notices)
 
     symbol = next(iter(gathered.event_symbols), EVENT_SYMBOL)

@@ -10,7 +10,7 @@ from tirp_core.files.study.endings import is_plain_class
 from tirp_core.files.study.rows import MappedTable
 
 _ROLES = ("class", "remaining_life", "follow_start", "follow_end", "censored", "competing", "group")
-_NUMBERS = [*_ROLES[:-1], "life_from", "ends_on_a_day"]
+_NUMBERS = [*_ROLES[:-1], "life_from", "last_stop", "ends_on_a_day"]
 
 
 def entity_columns(source: MappedTable, may_be_running: bool) -> pd.DataFrame | None:
@@ -19,7 +19,7 @@ def entity_columns(source: MappedTable, may_be_running: bool) -> pd.DataFrame | 
     found: dict[str, pd.Series] = {}
     if mapping.column("end") and not mapping.column("symbol"):
         # Start-stop rows: follow-up lasts to the last stop, and goes on if that is blank.
-        found["follow_end"] = pd.Series(source.latest("end")).groupby(ids).max(skipna=False)
+        found["last_stop"] = pd.Series(source.latest("end")).groupby(ids).max(skipna=False)
     for column in mapping.columns(*_ROLES):
         if mapping.roles[column] != "class" or is_plain_class(source, column):
             found |= _by_entity(source, column, ids, may_be_running)
@@ -38,7 +38,8 @@ def joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
     if len(parts) > 1:
         for role, clashes in (by_id[list(_ROLES)].nunique() > 1).items():
             refuse_entities(clashes.index[clashes], f"The tables give different values for '{role}'")
-    return by_id.first()
+    columns = by_id.first()
+    return columns.assign(follow_end=columns["follow_end"].fillna(columns["last_stop"]))
 
 
 def lives_by_position(life: np.ndarray, ids: pd.Index) -> pd.DataFrame:

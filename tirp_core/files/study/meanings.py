@@ -167,13 +167,14 @@ class Meanings:
 
         answers = [answer(None, "competing"), answer(None, rest)] if self.mapping.named("event") else []
         if "event" not in found.values():
-            answers += [answer(value, "competing") for value in unsaid[:_MOST_OFFERED] if value not in usual]
+            likely = [value for value in unsaid if value not in usual]
+            answers += [answer(value, "competing") for value in likely[:_MOST_OFFERED]]
         return NeedsOutcomeError(
             f"The outcome column {column} has these values: {with_counts(counts)}. Each is the event, "
             "a competing outcome (it rules the event out), censored (what came after is unknown) or no "
             f"event. Say which for {first_few(unsaid)}.",
             self.mapping,
-            list({answer.meaning: answer for answer in answers}.values()),
+            list({answer.meaning: answer for answer in answers}.values()) or [answer(None, rest)],
             {names[value]: int(counts[value]) for value in unsaid},
             column,
         )

@@ -94,6 +94,8 @@ class Outcomes:
         self._notices += unrecorded_notice(len(absent), "left out")
         lists_others = not among(listed.index, columns["id"]).all() and len(columns) > 0
         ids = recorded.union(listed.index).difference([*absent, *self.all_left_out])
+        if ids.empty:
+            raise TirpError("No entity is left: each one's outcome is unreadable, or 1 from its first row.")
         given = listed.reindex(ids).assign(last_seen=seen["last"], is_listed=among(ids, listed.index))
         symbols, columns = (found[among(found["id"], ids)] for found in (symbols, columns))
         ask_about_far_events(columns, seen, len(ids), self.mapping, self.axis)
