@@ -14,6 +14,7 @@ from tests.browser.player import Screen, choose
 
 # What each page has drawn once it is of use.
 PAGES = {
+    "Scorecard": "table",
     "Cohort": "[data-testid=stDataFrame] canvas",
     "Timeline": ".player .tc",
     "Patterns": ".js-plotly-plot .main-svg",

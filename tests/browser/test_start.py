@@ -4,7 +4,6 @@ import socket
 import pytest
 
 from tests.browser.driver import serve
-from tirp_app.state.demo import TRAINING
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -84,4 +83,4 @@ def test_a_setting_keeps_its_value_when_the_browser_is_slow_to_load_its_control(
     tab.see("within 6")
     tab.settle()
     held.pop().continue_()
-    expect(tab.main.get_by_role("spinbutton", name="Patterns to keep")).to_have_value(str(TRAINING["top"]))
+    expect(tab.main.get_by_role("spinbutton", name="Most lines on the scorecard")).to_have_value("30")

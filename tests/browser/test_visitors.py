@@ -56,7 +56,9 @@ def test_data_and_settings_survive_a_refresh_through_a_cookie_that_scripts_canno
     assert cookie["value"] not in tab.page.evaluate("document.cookie + location.href")
 
 
-def test_a_running_job_survives_a_page_switch_and_a_refresh_and_can_be_cancelled(new_visitor, endless, tmp_path):
+def test_a_running_job_survives_a_page_switch_and_a_refresh_and_can_be_cancelled(
+    new_visitor, endless, tmp_path
+):
     tab = new_visitor(endless)
     load(tab, tmp_path / "mine.csv", intervals())
     tab.train(horizon=5)

@@ -28,7 +28,6 @@ from tirp_core.patterns.search import Search
 from tirp_core.patterns.tree import from_tieps
 from tirp_core.progress import Progress, silent
 
-_MOST_INSTANCES = 400_000_000
 _TRIAL_ENTITIES = 200
 _ADAPTIVE_PATTERNS = 15_000
 _ADAPTIVE_INSTANCES_IN_ALL = 400_000_000
@@ -105,12 +104,12 @@ def mine(
     vocabulary = [cohort.event_symbol, *symbols]
     max_size = max_size or limits.PATTERN_SIZE
     least = least_holders(min_support, len(mined) * slack)
-    search = Search(least, max_size, gap, predicting, _MOST_INSTANCES, limits.MINED_PATTERNS)
+    search = Search(least, max_size, gap, predicting, limits.MINED_INSTANCES, limits.MINED_PATTERNS)
     found = search.run(pack(mined, grid, vocabulary), progress)
     if found is None:
         raise LimitError(
             f"Mining at a support of {min_support:g} would pass {limits.MINED_PATTERNS:,} patterns or "
-            f"{_MOST_INSTANCES:,} instances, or need too much memory. "
+            f"{limits.MINED_INSTANCES:,} instances, or need too much memory. "
             "Raise the support, or lower the size or the gap.",
             "min_support",
             "max_size",
