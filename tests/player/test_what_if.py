@@ -9,7 +9,14 @@ from tirp_core.cohort import SymbolName, TimeGrid, build_cohort
 from tirp_core.errors import TirpError
 from tirp_core.views.player import timeline_of
 from tirp_core.views.player.record import Record
-from tirp_core.views.player.what_if import Interval, IntervalEdit, ValueEdit, edited, exclusive_variables
+from tirp_core.views.player.what_if import (
+    Interval,
+    IntervalEdit,
+    ValueEdit,
+    edited,
+    exclusive_variables,
+    in_words,
+)
 
 
 def after(entity, *edits, remove=None, add=None):
@@ -124,3 +131,13 @@ def test_states_that_never_hold_together_give_way_to_each_other():
         "aspirin": 9,
         "heparin": 30,
     }
+
+
+def test_a_fixed_attribute_changes_for_the_whole_record():
+    rows = pd.DataFrame([(1, "f", 0, 20), (2, "m", 0, 20)], columns=["id", "symbol", "start", "end"])
+    names = {state: SymbolName("Sex", state) for state in "fm"}
+    cohort = replace(build_cohort(rows).with_names(names), fixed=frozenset({"Sex"}))
+    record, edit = Record(cohort.select([1]), TimeGrid(), names, {}), IntervalEdit(added=Interval("m", 4, 6))
+    table = edited(record, [edit], None, exclusive_variables(cohort)).intervals
+    assert table[["symbol", "start", "end"]].to_numpy().tolist() == [["m", 0, np.inf]]
+    assert in_words(edit, record) == "Added Sex m throughout"

@@ -80,7 +80,7 @@ def in_words(how: Aggregation) -> str:
     if how.threshold is not None:
         parts.append(f"threshold {how.threshold:.3g}")
     if how.alarm_rate is not None:
-        parts.append(f"alarm rate {how.alarm_rate:.3g}")
+        parts.append("with a limit on alarms")
     if how.catch is not None:
         parts.append(f"catching {percent(how.catch)}")
     return ", ".join(parts)

@@ -120,7 +120,8 @@ class EditPanel:
             self._offer(new, self.edits.without(old), "Use this threshold")
 
     def _write(self) -> None:
-        self._offer(written_line(self.model), self.edits, "Put it on the card")
+        fixed = self.workspace.train.fixed if self.workspace.train else ()
+        self._offer(written_line(self.model, fixed), self.edits, "Put it on the card")
 
     def _offer(self, line: Line, edits: Edits, action: str) -> None:
         verdict = self.workspace.cached(

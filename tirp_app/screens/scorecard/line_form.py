@@ -1,6 +1,7 @@
 """The controls in which a visitor writes a line of their own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -26,12 +27,14 @@ class _Choice(NamedTuple):
     symbol: str = ""
 
 
-def written_line(model: EventPredictor) -> Line:
+def written_line(model: EventPredictor, fixed: Collection[str]) -> Line:
+    """`fixed` are the variables that never change."""
     axis, usual = model.grid_.axis, model.horizon_ or 6 * model.grid_.step
     with row():
         count = _control(st.selectbox, "Intervals", 1, options=(1, 2, 3), width=80)
         choices = _choices(model)
-        signs = tuple(_sign(model, choices, letter) for letter in _LETTERS[:count])
+        chosen = [_sign(model, choices, letter) for letter in _LETTERS[:count]]
+    signs = tuple(replace(sign, fixed=sign.variable in fixed) for sign in chosen)
     with row():
         relations, stages = _relations(count)
         gap = _duration(axis, "Longest wait", usual) if "b" in relations else None

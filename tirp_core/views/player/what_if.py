@@ -49,6 +49,8 @@ def in_words(edit: Edit, record: Record) -> str:
     when = record.cohort.axis.label
 
     def described(interval: Interval) -> str:
+        if record.cohort.name(interval.symbol).variable in record.cohort.fixed:
+            return f"{record.label(interval.symbol)} throughout"
         end = "on" if math.isinf(interval.end) else f"to {when(interval.end)}"
         return f"{record.label(interval.symbol)} from {when(interval.start)} {end}"
 
