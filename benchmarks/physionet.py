@@ -1,4 +1,4 @@
-"""PhysioNet 2019 hospital A, from the raw file to a trained model and its forecasts.
+"""PhysioNet 2019 hospital A, from the raw file to a trained model and its forecasts, beside a script by hand.
 
 Give a folder to keep the split's two files there, for `tirp compare`.
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import command, real_data, report, timed
+from benchmarks.harness import command, python, real_data, report, timed
 from tirp_core import Abstraction, Monitor, load_model, read_raw
 
 
@@ -54,7 +54,9 @@ if __name__ == "__main__":
         split(folder)
         model, test = folder / "model.tirp", ["--raw", folder / "test.parquet"]
         seconds, peak = command("train", "--raw", folder / "train.parquet", "--horizon", 12, "--out", model)
-        report("Hospital A: `tirp train --raw`, 14,094 stays", seconds, 300, peak)
+        by_hand, its_peak = python("-m", "benchmarks.by_hand", folder / "train.parquet")
+        report("Hospital A: pandas and XGBoost by hand", by_hand, None, its_peak)
+        report("Hospital A: `tirp train --raw`, 14,094 stays", seconds, by_hand / 2, peak)
         seconds, peak = command("predict", model, *test, "--out", folder / "forecast.csv")
         report("Hospital A: `tirp predict --raw`, 6,039 stays", seconds, None, peak)
         library(folder)

@@ -1,6 +1,8 @@
 """Every Python and shell example in the manual runs, a page's blocks in order."""
 
 import doctest
+import importlib
+import inspect
 import os
 import re
 import shutil
@@ -10,8 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tirp_core.model import aggregation
-from tirp_core.patterns import pattern
+import tirp_core
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -46,7 +47,22 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("module", [aggregation, pattern])
-def test_docstring_examples(module):
-    failed, tried = doctest.testmod(module)
+WITH_EXAMPLES = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in sorted(ROOT.glob("tirp_*/**/*.py"))
+    if ">>> " in path.read_text(encoding="utf-8")
+]
+
+
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
+def test_docstring_examples(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, tried = doctest.testmod(importlib.import_module(module))
     assert tried and not failed
+
+
+@pytest.mark.parametrize("name", tirp_core.__all__)
+def test_a_public_name_has_its_parameters_and_an_example(name):
+    named = getattr(tirp_core, name)
+    words = inspect.getdoc(named)
+    assert ">>> " in words and ("Parameters" in words or not inspect.signature(named).parameters)

@@ -119,7 +119,7 @@ OXYGEN, DRUG, FEVER = symbol("Oxygen"), symbol("Antibiotics"), Sign("Temperature
         (Line((OXYGEN,), window=SO_FAR, absent=True), "No Oxygen so far"),
         (Line((OXYGEN,), lasting=12), "Oxygen, for over 12 hours"),
         (Line((Sign("Lactate"),), window=1, absent=True), "Lactate not measured in the last hour"),
-        (Line.during(OXYGEN, DRUG), "Antibiotics started during Oxygen, now"),
+        (Line.during(OXYGEN, DRUG), "Antibiotics started during Oxygen, and both still going on"),
         (
             Line.after(OXYGEN, DRUG, 3, SO_FAR),
             "Antibiotics started within 3 hours after Oxygen ended, at any time so far",

@@ -15,6 +15,10 @@ def line_in_words(line: Line, names: Names, axis: TimeAxis) -> str:
     if line.label:
         return line.label
     what, when = _what(line, names, axis), _when(line, axis)
+    if not line.absent and line.window == 0 and (line.relations, line.stages) == ("b", 3):
+        return f"{what.removesuffix(' ended')}, and still going on"
+    if not line.absent and line.window == 0 and (line.relations, line.stages) == ("f", 2):
+        return f"{what}, and both still going on"
     if not line.absent:
         return f"{what}, {when}" if when else what
     when = "so far" if line.window is SO_FAR else when

@@ -18,7 +18,13 @@ def demo_folder() -> Path:
 
 
 def demo_cohort() -> Cohort:
-    """The synthetic stays as raw data, with their treatments and outcomes."""
+    """The synthetic stays as raw data, with their treatments and outcomes.
+
+    Examples
+    --------
+    >>> len(demo_cohort())
+    400
+    """
     folder = demo_folder()
     cohort = read_raw(
         folder / "demo_raw.csv", intervals=folder / "demo_intervals.csv", events=folder / "demo_events.csv"

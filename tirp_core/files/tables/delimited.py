@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from tirp_core import limits
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.files.tables import cells
 from tirp_core.files.tables.headers import ROWS_SEARCHED, find_header, key, known_names, usual_width
@@ -18,7 +19,6 @@ from tirp_core.files.tables.sheets import filler_rows, sheet_columns, sheet_tabl
 from tirp_core.files.tables.sources import File, check_unpacked, decoded, decoding, open_large
 from tirp_core.files.tables.table import Problem, Table
 
-_MOST_COLUMNS = 20_000
 _SAMPLE = 1024**2
 _MOST_RAGGED = 10_000
 _CELL = pa.dictionary(pa.int32(), pa.string())
@@ -98,8 +98,8 @@ def read_delimited(name: str, text: str, header: bool | None, utf8: bytes | None
         if _is_padded(text, delimiter):
             text, utf8 = _without_padding(text, delimiter), None
         shape = _Shape.of(name, text, delimiter, header)
-        if shape.width > _MOST_COLUMNS:
-            raise LimitError(f"{name} has more than {_MOST_COLUMNS:,} columns. Use the long layout.")
+        if shape.width > limits.TABLE_COLUMNS:
+            raise LimitError(f"{name} has more than {limits.TABLE_COLUMNS:,} columns. Use the long layout.")
         lines = max(text.count(end) for end in "\r\n" if end in text or end == "\n")
         check_unpacked(name, lines * shape.width * 32, len(text))
         body = pa.py_buffer(utf8 or text.encode())[len(text[: shape.offset].encode()) :]

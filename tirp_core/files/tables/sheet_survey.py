@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from tirp_core import limits
 from tirp_core.errors import LimitError
 from tirp_core.files.tables.cells import UNCALCULATED
 from tirp_core.files.tables.sources import File, check_unpacked, read_member
@@ -15,7 +16,6 @@ from tirp_core.files.tables.sources import File, check_unpacked, read_member
 Cell = tuple[int, int]
 """A row and a column, from 0."""
 
-_MOST_CELLS = 20_000_000
 _COLUMN = re.compile(rb"""\br\s*=\s*["']([A-Za-z]+)\d""")
 _ROW = re.compile(rb"""\br\s*=\s*["'][A-Za-z]*(\d+)""")
 _SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^<]*<(?:\w+:)?v>(\d+)""")
@@ -42,8 +42,10 @@ def survey_sheets(file: File) -> dict[str, Survey]:
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         check_unpacked(file.name, sum(member.file_size for member in archive.infolist()), len(file.data))
         surveys = _open_document(archive) if "content.xml" in archive.namelist() else _excel(file, archive)
-    if sum(survey.area for survey in surveys.values()) > _MOST_CELLS:
-        raise LimitError(f"{file.name} spans more than {_MOST_CELLS:,} cells. Save it as CSV or Parquet.")
+    if sum(survey.area for survey in surveys.values()) > limits.WORKBOOK_CELLS:
+        raise LimitError(
+            f"{file.name} spans more than {limits.WORKBOOK_CELLS:,} cells. Save it as CSV or Parquet."
+        )
     return surveys
 
 

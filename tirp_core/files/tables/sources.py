@@ -20,11 +20,8 @@ from tirp_core.errors import LimitError, TirpError
 
 Source = str | os.PathLike[str] | IO[bytes]
 
-# Measured data packs about 10 to 1. The ratio stops a bomb long before the absolute limit would.
-_MOST_PACKED = 200
 _ALWAYS_UNPACKED = 64 * 1024**2
 _CHUNK = 1024**2
-_MOST_MEMBERS = 200_000
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _GZIP = b"\x1f\x8b"
 _TABLE = re.compile(
@@ -194,7 +191,9 @@ def _checked(encoding: str) -> str:
 
 
 def _room(packed: int | None) -> int:
-    by_ratio = limits.UNPACKED_BYTES if packed is None else max(packed * _MOST_PACKED, _ALWAYS_UNPACKED)
+    by_ratio = (
+        limits.UNPACKED_BYTES if packed is None else max(packed * limits.PACKING_RATIO, _ALWAYS_UNPACKED)
+    )
     return min(by_ratio, limits.UNPACKED_BYTES)
 
 
@@ -225,8 +224,8 @@ def _tables_among(name: str, members: dict[str, int]) -> tuple[list[str], list[N
 
     Of the others, only those that a system leaves behind go unmentioned.
     """
-    if len(members) > _MOST_MEMBERS:
-        raise LimitError(f"{name} holds more than {_MOST_MEMBERS:,} files. Join them into one table.")
+    if len(members) > limits.FILES_IN_A_ZIP:
+        raise LimitError(f"{name} holds more than {limits.FILES_IN_A_ZIP:,} files. Join them into one table.")
     tables: list[str] = []
     others: list[str] = []
     for member, size in sorted(members.items()):
