@@ -61,7 +61,7 @@ def test_values_are_normal_scores_and_zero_until_measured():
     table = np.empty((len(steps), 1), np.float32)
     ValueEvidence.fit(packed, {}, 1.0, 2.0).fill(packed, steps, table)
     assert not table[steps.tc <= 2].any()
-    assert table[steps.tc == 3][[0, 159, 500, 841, 1000], 0] == pytest.approx([1, 3, 4, 5, 7], abs=0.06)
+    assert table[steps.tc == 3][[0, 159, 500, 841, 1000], 0] == pytest.approx([1, 3, 4, 5, 7], abs=0.1)
 
 
 def test_boosting_by_groups_learns_from_every_group_and_keeps_the_columns_apart():

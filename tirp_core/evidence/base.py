@@ -1,6 +1,7 @@
 """What every kind of evidence reads, and the interface that it keeps."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -9,6 +10,12 @@ from tirp_core.abstraction.series import Series, by_variable
 from tirp_core.cohort import Cohort, Records, Steps, SymbolName, TimeGrid, pack
 
 CLOCK = "Time since the record began"
+
+Past = Mapping[Hashable, np.ndarray]
+"""What readers carry in place of a live record's oldest rows, each under its own keys, as [entity, ...].
+
+NaN means that nothing is carried.
+"""
 
 
 class Packed(NamedTuple):
@@ -19,6 +26,7 @@ class Packed(NamedTuple):
     records: Records
     measured: Mapping[str, Series]
     """The numbers of each variable that is read by value."""
+    past: Past = MappingProxyType({})
 
     @classmethod
     def of(
@@ -53,6 +61,16 @@ class Kind(Protocol):
 
     def fill(self, packed: Packed, steps: Steps, out: np.ndarray) -> None:
         """Write the columns into the first of `out`, which holds zeros."""
+
+    @property
+    def window(self) -> float:
+        """How far before `tc` it reads single measurements, besides each variable's last two."""
+
+    def carried(self, old: Packed, steps: Steps) -> Past:
+        """What to carry in place of `old`, all of which came before each entity's one step.
+
+        Each symbol's last interval is not counted: it stays in the record.
+        """
 
 
 def of_entities(series: Series, steps: Steps) -> Series:

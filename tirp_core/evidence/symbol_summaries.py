@@ -25,6 +25,9 @@ _LOW, _RECENT_HIGH, _RECENT_LOW, _LANE_RECENCY, _CHANGE_RECENCY, _CHANGES, _LANE
 _RECENT_TIME, _LATEST_TIME, _ALL_TIME = range(A_LANE, A_LANE + 3)
 # The columns of all symbols together. The clock follows them.
 _PRESENT, _RATE, _RECENT_STARTS, _LATEST_STARTS, _SEEN, _EXTREME, _RECENT_EXTREME = range(OVERALL)
+# A symbol's running sums. The first five are over its intervals before the latest one, faded to that one's
+# start: time, recent time, latest time, recent starts and latest starts.
+_CARRIED_COUNT, _FIRST_START, RUNNING = 5, 6, 7
 _NOISE = 1e-9
 
 
@@ -43,12 +46,14 @@ def summarise(
     lane_of: np.ndarray,
     level: np.ndarray,
     lane_columns: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    # For each symbol that the entity holds: its first interval, the next not yet begun, and sums over those
-    # before the latest one, faded to its start: time, recent time, latest time, recent and latest starts.
+    """Running sums start from `before[entity, symbol]`, and are left in `after`. Either may be empty."""
+    # For each symbol that the entity holds: its first interval, the next not yet begun, and its running sums.
     first, cursor = np.empty(len(level) + 1, np.int64), np.empty(len(level), np.int64)
-    past, lanes = np.empty((len(level), 5)), np.empty((len(lane_columns) - 1, A_LANE + 3))
+    past, lanes = np.empty((len(level), RUNNING)), np.empty((len(lane_columns) - 1, A_LANE + 3))
     held, overall = 0, np.empty(OVERALL)
     for row in range(len(tc)):
         now, own_entity = tc[row], entity[row]
@@ -57,6 +62,10 @@ def summarise(
             for at in range(offsets[own_entity], offsets[own_entity + 1]):
                 if held == 0 or symbol[at] != symbol[at - 1]:
                     first[held] = cursor[held] = at
+                    past[held, _FIRST_START] = start[at]
+                    if len(before) and before[own_entity, symbol[at], _CARRIED_COUNT] > 0:
+                        for place in range(RUNNING):
+                            past[held, place] = before[own_entity, symbol[at], place]
                     held += 1
             first[held] = offsets[own_entity + 1]
         lanes[:], overall[:] = 0, 0
@@ -68,14 +77,18 @@ def summarise(
                     past[own, 0], past[own, 1], past[own, 2], past[own, 3], past[own, 4] = _sums_at(
                         past, own, start[at - 1], end[at - 1], start[at], memory
                     )
-            at, count = cursor[own] - 1, cursor[own] - first[own]
-            if count == 0:
+            if cursor[own] == first[own]:
                 continue
+            at, count = cursor[own] - 1, cursor[own] - first[own] + past[own, _CARRIED_COUNT]
+            if len(after):
+                for place in range(RUNNING):
+                    after[own_entity, symbol[at], place] = past[own, place]
+                after[own_entity, symbol[at], _CARRIED_COUNT] = count - 1
             until = min(end[at], now)
             lasted, recent, latest, recent_starts, latest_starts = _sums_at(
                 past, own, start[at], until, now, memory
             )
-            recency, age = 1 / np.sqrt(1 + (now - until) / step), (now - start[first[own]]) / step
+            recency, age = 1 / np.sqrt(1 + (now - until) / step), (now - past[own, _FIRST_START]) / step
             overall[_PRESENT] += until == now
             overall[_RATE] += count * step / (elapsed[row] + step)
             overall[_RECENT_STARTS] += recent_starts

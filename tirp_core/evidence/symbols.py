@@ -9,11 +9,12 @@ import numpy as np
 
 from tirp_core.cohort import Steps, SymbolName
 from tirp_core.cohort.names import TRENDS, scaled_levels
-from tirp_core.evidence.base import CLOCK, Column, Packed
-from tirp_core.evidence.symbol_summaries import OF_A_LANE, OF_A_SYMBOL, OF_A_TREND, OF_ALL, summarise
+from tirp_core.evidence.base import CLOCK, Column, Packed, Past
+from tirp_core.evidence.symbol_summaries import OF_A_LANE, OF_A_SYMBOL, OF_A_TREND, OF_ALL, RUNNING, summarise
 
 SEVERAL = "Several variables at once"
 _MOST_SYMBOLS = 300
+_NOT_CARRIED = np.empty((0, 0, RUNNING))
 
 
 class Symbol(NamedTuple):
@@ -62,9 +63,20 @@ class SymbolEvidence:
             Column("elapsed", "the record", CLOCK),
         ]
 
-    def fill(self, packed: Packed, steps: Steps, out: np.ndarray) -> None:
+    @property
+    def window(self) -> float:
+        return 0.0
+
+    def carried(self, old: Packed, steps: Steps) -> Past:
+        after = np.full((len(old.ids), len(old.vocabulary), RUNNING), np.nan)
+        self.fill(old, steps, np.zeros((len(steps), len(self.columns)), np.float32), after)
+        return {"symbols": after}
+
+    def fill(self, packed: Packed, steps: Steps, out: np.ndarray, after: np.ndarray = _NOT_CARRIED) -> None:
         times = (steps.entity, steps.tc, steps.elapsed, self.step, self.memory)
-        summarise(*packed.records, *times, *self._layout, out)
+        summarise(
+            *packed.records, *times, *self._layout, packed.past.get("symbols", _NOT_CARRIED), after, out
+        )
 
     @cached_property
     def _lanes(self) -> dict[str, tuple[str, ...]]:

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tirp_core.cohort import Steps, SymbolName
-from tirp_core.evidence.base import Column, Packed, of_entities
-from tirp_core.evidence.history import NO_SERIES, summarise
+from tirp_core.evidence.base import Column, Packed, Past, of_entities
+from tirp_core.evidence.history import NO_SERIES, NOT_CARRIED, RUNNING, summarise
 from tirp_core.evidence.quantiles import round_quantiles
 
 # Values become normal scores plus 4: outliers are tamed, and 0 is left to mean "not measured".
@@ -65,12 +65,20 @@ class ValueEvidence:
             for summary in scale.summaries
         ]
 
+    @property
+    def window(self) -> float:
+        return _LONG_IN_MEMORIES * self.memory
+
+    def carried(self, old: Packed, steps: Steps) -> Past:
+        sums = np.full((len(self.scales), len(old.ids), RUNNING), np.nan)
+        for scale, after in zip(self.scales, sums, strict=True):
+            self._summaries(scale, old, steps, after)
+        return {("values", scale.variable): own for scale, own in zip(self.scales, sums, strict=True)}
+
     def fill(self, packed: Packed, steps: Steps, out: np.ndarray) -> None:
-        windows, column = (self.memory, _LONG_IN_MEMORIES * self.memory), 0
+        column = 0
         for scale in self.scales:
-            series = of_entities(packed.measured.get(scale.variable, NO_SERIES), steps)
-            scores = series._replace(value=np.interp(series.value, scale.knots, SCORES))
-            table, width = summarise(scores, steps, _SUMMARIES, windows), len(scale.summaries)
+            table, width = self._summaries(scale, packed, steps), len(scale.summaries)
             table[:, _SINCE] = 1 / np.sqrt(1 + table[:, _SINCE] / np.float32(self.step))
             table[:, _COUNTED] = np.log1p(table[:, _COUNTED])
             baselines = table[:, [_SUMMARIES.index(name) for name in _BASELINES]]
@@ -78,3 +86,11 @@ class ValueEvidence:
             table[~np.isfinite(table)] = 0
             out[:, column : column + width] = table[:, :width]
             column += width
+
+    def _summaries(
+        self, scale: Scale, packed: Packed, steps: Steps, after: np.ndarray = NOT_CARRIED
+    ) -> np.ndarray:
+        series = of_entities(packed.measured.get(scale.variable, NO_SERIES), steps)
+        scores = series._replace(value=np.interp(series.value, scale.knots, SCORES))
+        before = packed.past.get(("values", scale.variable), NOT_CARRIED)
+        return summarise(scores, steps, _SUMMARIES, (self.memory, self.window), before, after)

@@ -1,23 +1,28 @@
-"""Following one entity as its data arrives."""
+"""Following entities as their data arrives."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
-from numbers import Real
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from tirp_core.abstraction.series import Series, of_one_entity
-from tirp_core.cohort import Duration, Moment, canonical_id, pack_arrays
+from tirp_core.abstraction.ranges import range_notices
+from tirp_core.abstraction.series import Series
+from tirp_core.cohort import Duration, Moment, Notice, Steps
 from tirp_core.errors import TirpError
-from tirp_core.evidence.base import Packed
-from tirp_core.files.tables import cells
-from tirp_core.model.explain.explanation import steps_up_to
+from tirp_core.live.history import History, steps_of
+from tirp_core.live.inputs import Inputs, read_name, read_value
+from tirp_core.live.record import Record
+from tirp_core.model.aggregation import LEARNED
+from tirp_core.model.learned import Learned
 from tirp_core.model.predictor import EventPredictor
 from tirp_core.model.preparation import refuse_states
+
+_LATENESS_IN_STEPS, _LATENESS_IN_HORIZONS = 50, 2
+# A cut costs about as much as a forecast, so a record must first have grown by this much.
+_GROWTH, _NEW_ROWS = 1.25, 16
+# Up to this size a lone record costs no more than a short one, so it may as well take any time.
+_SHORT_RECORD = 2_000
 
 
 class Reading(NamedTuple):
@@ -30,106 +35,183 @@ class Reading(NamedTuple):
     alarm: bool
     risks: dict[str, float]
     """The risk within each time that was asked for, by its column's name."""
+    points: int | None
+    """The scorecard's total, with the clock's points. None for a model without a card."""
+    lines: tuple[str, ...]
+    """The scorecard's lines that hold."""
+    notices: tuple[Notice, ...]
+    """Variables far from their training range, and rows since the last reading that were not used as fed."""
+
+
+class Ward:
+    """Forecasts any number of running records in one pass. The arguments are `Monitor`'s."""
+
+    def __init__(
+        self, model: EventPredictor, lateness: Duration | None = None, ignore_unknown: bool = False
+    ) -> None:
+        model.check_fitted()
+        self.model, self._card, self._ignore_unknown = model, model.scorecard_, ignore_unknown
+        grid, abstraction, engine, how = model.grid_, model.abstraction_, model.engine_, model.aggregation_
+        self._lateness = max(_LATENESS_IN_STEPS * grid.step, _LATENESS_IN_HORIZONS * (model.horizon_ or 0))
+        if lateness is not None:
+            is_endless = lateness in (math.inf, "inf")
+            self._lateness = math.inf if is_endless else grid.axis.duration(lateness, "The lateness")
+        self._smoothed_over = (how.smoothing - 1) * grid.step
+        left_out = [*(abstraction.giveaways_ if abstraction else ()), *model.names_]
+        left_out += model.profile_.inputs if model.profile_ else ()
+        measured = abstraction.seen_ if abstraction else ()
+        left_out = [name for name in left_out if name not in measured]
+        self.inputs = Inputs(grid, model.vocabulary_, abstraction, engine.variables, left_out)
+        learned = engine.learned if how.is_learned else None
+        reader = (
+            (learned.detail if how.rule == LEARNED else None) if isinstance(learned, Learned) else learned
+        )
+        self._history = History(
+            self.inputs,
+            list(reader.evidence.kinds.values()) if reader else (),
+            self._card.lines if self._card else (),
+            0.0 if self._card else engine.max_gap or math.inf,
+        )
+
+    def symbol(self, symbol: object) -> str:
+        """Its name, if it may be fed."""
+        name = read_name(symbol)
+        refuse_states([name], self.inputs.abstraction, self.inputs.valued)
+        if not self._ignore_unknown:
+            self.inputs.check_symbol(name)
+        return name
+
+    def variable(self, variable: object) -> str:
+        """Its name, if it may be fed."""
+        if self.inputs.abstraction is None and not self._ignore_unknown:
+            raise TirpError("This model was trained on intervals: feed it starts and ends, not measurements.")
+        name = read_name(variable)
+        if not self._ignore_unknown:
+            self.inputs.check_variable(name)
+        return name
+
+    def forecast(
+        self,
+        records: Mapping[str, Record],
+        times: Sequence[Sequence[float]],
+        risks: Mapping[str, float],
+    ) -> list[Reading]:
+        """A reading for each of each record's `times`, which must be in order."""
+        model, card, own = self.model, self._card, list(records.values())
+        zeros = []
+        for record, asked in zip(own, times, strict=True):
+            self._check_tc(record, asked[0])
+            zeros.append(min(record.zero, asked[0]) if record.given_zero is None else record.zero)
+        (packed, series), steps = self._history.pack(own, list(records)), steps_of(times, zeros)
+        columns = model.engine_.forecast(packed, steps, model.aggregation_, risks)
+        names, missing = [*Reading._fields[:4], *risks], np.full(len(steps), np.nan)
+        figures = np.column_stack([columns.get(name, missing) for name in names]).tolist()
+        points: list[int | None] = [None] * len(steps)
+        lines: list[tuple[str, ...]] = [()] * len(steps)
+        if card:
+            holds, texts = card.holds(packed, steps), np.array([line.text for line in card.lines], object)
+            points, lines = card.total(holds, steps.elapsed).tolist(), [tuple(texts[at]) for at in holds.T]
+        return [
+            Reading(*row[:4], row[0] > model.threshold_, dict(zip(risks, row[4:], strict=True)), *rest)  # type: ignore[call-arg]
+            for row, *rest in zip(figures, points, lines, self._notices(own, series, steps), strict=True)
+        ]
+
+    def shorten(self, records: Mapping[str, Record], now: Sequence[float]) -> None:
+        """Cut those that have grown, as far before each one's time `now` as lateness allows."""
+        cuts = {}
+        for (name, record), time in zip(records.items(), now, strict=True):
+            cut = min(time, record.latest) - self._lateness - self._smoothed_over
+            has_grown = record.rows >= _GROWTH * record.rows_after_cutting + _NEW_ROWS
+            if has_grown and cut > max(record.cut, record.earliest):
+                cuts[name] = cut
+        if cuts:
+            self._history.cut([records[name] for name in cuts], list(cuts), np.array(list(cuts.values())))
+
+    def _check_tc(self, record: Record, tc: float) -> None:
+        if tc < (first := record.cut + self._smoothed_over):
+            label = self.model.grid_.axis.label
+            raise TirpError(
+                f"The forecast at {label(tc)} is too far back: the first that the record still allows is at "
+                f"{label(first)}. Allow more lateness.",
+                "lateness",
+            )
+
+    def _notices(
+        self, records: Sequence[Record], series: Mapping[str, Series], steps: Steps
+    ) -> list[tuple[Notice, ...]]:
+        notices: list[tuple[Notice, ...]] = [()] * len(steps)
+        for record, step in zip(records, steps.last, strict=True):
+            notices[step], record.notices = tuple(record.notices.values()), {}
+        for name, rule in self.inputs.rules.items():
+            if rule.cuts is None or name not in series:
+                continue
+            own = series[name]
+            if not (is_far := rule.is_far(own.value)).any():
+                continue
+            for step in np.flatnonzero(np.isin(steps.entity, own.entity[is_far])):
+                rows = np.arange(
+                    *np.searchsorted(own.entity, steps.entity[step] + np.arange(2, dtype=np.int32))
+                )
+                seen = own.take(rows[own.time[rows] < steps.tc[step]])
+                notices[step] += tuple(range_notices({name: rule}, {name: seen}))
+        return notices
 
 
 class Monitor:
-    """Feed it starts, ends and measurements; `forecast(tc)` equals the batch forecast of the same record.
+    """Follows one entity. Feed it starts, ends and measurements: `forecast(tc)` equals the batch forecast.
 
-    `start` is the episode's time zero, by default the earliest time fed. Unknown symbols count only for that.
+    Parameters
+    ----------
+    model : a trained `EventPredictor`.
+    start : the record's time zero; by default the earliest time fed.
+    lateness : how far behind the latest forecast a row or another `tc` may be. Older rows are kept only as a
+        summary, so that an update costs the same however long the record. By default it is 50 steps or two
+        horizons, whichever is longer, and has no limit in a record of under 2,000 rows.
+    ignore_unknown : pass over variables and symbols that the model does not know, instead of refusing them.
+
+    Examples
+    --------
+    >>> from tirp_core import EventPredictor, demo_cohort
+    >>> monitor = Monitor(EventPredictor(horizon=8, lines=5).fit(demo_cohort()))
+    >>> monitor.measure("Lactate", 0, 4.1)
+    >>> monitor.start("Oxygen", 1)
+    >>> reading = monitor.forecast(6, within=24)
+    >>> reading.probability <= reading.risks["risk_24"]
+    True
     """
 
-    def __init__(self, model: EventPredictor, start: Moment | None = None) -> None:
-        model.check_fitted()
-        self._model, self._axis = model, model.grid_.axis
-        self._codes = {symbol: code for code, symbol in enumerate(model.vocabulary_)}
-        self._zero = None if start is None else self._axis.moment(start)
-        self._earliest = np.inf
-        self._closed = np.empty((0, 3))
-        self._open: dict[str, list[float]] = defaultdict(list)
-        self._measured: dict[str, list[tuple[float, float | str]]] = defaultdict(list)
-        self._states: dict[str, np.ndarray] = {}
-        self._series: dict[str, Series] = {}
+    def __init__(
+        self,
+        model: EventPredictor,
+        start: Moment | None = None,
+        *,
+        lateness: Duration | None = None,
+        ignore_unknown: bool = False,
+    ) -> None:
+        self._ward = Ward(model, lateness, ignore_unknown)
+        self._moment = model.grid_.axis.moment
+        self._record = Record(self._ward.inputs, None if start is None else self._moment(start))
+        self._kept_whole = _SHORT_RECORD if lateness is None else 0
 
     def start(self, symbol: object, time: Moment) -> None:
-        name, model = canonical_id(symbol), self._model
-        refuse_states([name], model.abstraction_, model.engine_.variables)
-        self._open[name].append(self._noted(time))
+        self._record.start(self._ward.symbol(symbol), self._moment(time))
 
     def end(self, symbol: object, time: Moment) -> None:
-        name, end = canonical_id(symbol), self._axis.moment(time)
-        if not self._open[name] or end < self._open[name][-1]:
-            raise TirpError(
-                f"Symbol {name} cannot end at {self._axis.label(end)}: it has not started by then."
-            )
-        self._closed = np.vstack([self._closed, (self._codes.get(name, -1), self._open[name].pop(), end)])
+        self._record.end(self._ward.symbol(symbol), self._moment(time))
 
     def instant(self, symbol: object, time: Moment) -> None:
-        self.start(symbol, time)
-        self.end(symbol, time)
+        self._record.interval(self._ward.symbol(symbol), self._moment(time), self._moment(time))
 
     def measure(self, variable: object, time: Moment, value: float | str) -> None:
         """Names and texts are read as in a file: "4.1" is a number, and "NA" is nothing."""
-        abstraction, name = self._model.abstraction_, canonical_id(variable)
-        if abstraction is None:
-            raise TirpError("This model was trained on intervals: feed it starts and ends, not measurements.")
-        if (read := _read(value)) is None:
-            return
-        if name not in abstraction.seen_:
-            name = next((own for own in abstraction.seen_ if own.casefold() == name.casefold()), name)
-        self._measured[name].append((self._noted(time), read))
-        times, values = zip(*self._measured[name], strict=True)
-        self._series[name] = of_one_entity(times, values)
-        symbols, starts, ends = abstraction.states_of(name, times, values)
-        self._states[name] = np.column_stack(
-            [[self._codes.get(symbol, -1) for symbol in symbols], starts, ends]
-        )
+        name = self._ward.variable(variable)
+        if (read := read_value(value)) is not None:
+            self._record.measure(name, self._moment(time), read)
 
     def forecast(self, tc: Moment, within: Duration | Sequence[Duration] = ()) -> Reading:
-        """The forecast from what happened before `tc`."""
-        model, time = self._model, self._axis.moment(tc, "tc")
-        going = [
-            (self._codes.get(name, -1), start, np.inf)
-            for name, starts in self._open.items()
-            for start in starts
-        ]
-        rows = np.vstack([self._closed, *self._states.values(), np.reshape(going, (-1, 3))])
-        code, start, end = rows[rows[:, 0] > 0].T
-        entity = np.zeros(len(code), np.int32)
-        records = pack_arrays(entity, code.astype(np.int32), start, end, np.array([np.nan]), model.grid_.tick)
-        zero = min(self._earliest, time) if self._zero is None else self._zero
-        steps = steps_up_to(time, zero, model.grid_.step, model.aggregation_.smoothing)
-        engine = model.engine_
-        measured = {name: self._series[name].numbers() for name in engine.variables if name in self._series}
-        packed, risks = (
-            Packed(["being monitored"], model.vocabulary_, records, measured),
-            model.risk_columns(within),
-        )
-        columns = engine.forecast(packed, steps, model.aggregation_, risks)
-        probability, *times = (float(columns.get(name, [np.nan])[-1]) for name in Reading._fields[:4])
-        return Reading(
-            probability,
-            times[0],
-            times[1],
-            times[2],
-            probability > model.threshold_,
-            {name: float(columns[name][-1]) for name in risks},
-        )
-
-    def _noted(self, time: Moment) -> float:
-        moment = self._axis.moment(time)
-        self._earliest = min(self._earliest, moment)
-        return moment
-
-
-def _read(value: object) -> float | str | None:
-    if isinstance(value, Real) and not isinstance(value, bool):
-        return float(value) if math.isfinite(value) else None
-    return None if value is None else _read_text(str(value))
-
-
-@lru_cache(4_096)
-def _read_text(text: str) -> float | str | None:
-    numbers, words, unsure = cells.values_of(cells.cleaned(pd.Series([text], dtype="str")))
-    if unsure[0]:
-        raise TirpError(f"'{text}' {cells.UNSURE_COMMA}.")
-    return next((found for found in (numbers[0], words[0]) if pd.notna(found)), None)
+        """The forecast from what happened before `tc`, with the risk `within` each time."""
+        time, records = self._moment(tc, "tc"), {"being monitored": self._record}
+        (reading,) = self._ward.forecast(records, [[time]], self._ward.model.risk_columns(within))
+        if self._record.rows >= self._kept_whole or self._record.past is not None:
+            self._ward.shorten(records, [time])
+        return reading

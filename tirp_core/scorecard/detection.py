@@ -4,8 +4,9 @@ A sign becomes intervals, a prefix of several signs is found by the pattern dete
 if such an occurrence began before `tc` and lasted into the window.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,15 +15,17 @@ import numpy as np
 from tirp_core.cohort import Records, Steps, add_time, offsets_of
 from tirp_core.cohort.merging import merge_runs
 from tirp_core.cohort.time import ROUNDING
-from tirp_core.evidence.base import Packed, of_entities
+from tirp_core.evidence.base import Packed, Past, of_entities
 from tirp_core.evidence.history import NO_SERIES
 from tirp_core.parallel import kernel
 from tirp_core.patterns import Pattern
 from tirp_core.patterns.detection import Detector, lineages
 from tirp_core.patterns.tree import PrefixTree
-from tirp_core.scorecard.line import SO_FAR, Line, Sign
+from tirp_core.scorecard.line import MOST_SIGNS, SO_FAR, Line, Sign
 
 _END = "end"
+# A sign that is going on, and the members of one instance for each of a line's endpoints.
+_MOST_CARRIED = MOST_SIGNS * (1 + 2 * MOST_SIGNS)
 
 
 class Spans(NamedTuple):
@@ -62,6 +65,8 @@ class LineDetector:
         parts = [(row, part) for row, line in enumerate(lines) for part in _parts(line)]
         for occurring, windows in groupby(parts, lambda part: _without_window(part[1])):
             since = _time_since(*self._occurrences(occurring)[0], self._steps.entity, self._steps.tc)
+            if (ended := self._packed.past.get(("ended", occurring))) is not None:
+                since = np.fmin(since, self._steps.tc - ended[self._steps.entity])
             for row, part in windows:
                 table[row] &= (
                     since < np.inf if part.window is SO_FAR else since <= part.window * (1 + ROUNDING)
@@ -86,14 +91,64 @@ class LineDetector:
             found.append(own)
         return np.concatenate(found, axis=1)
 
+    def carried(self, lines: Sequence[Line]) -> Past:
+        """What stands for all that these lines read before each entity's one step.
+
+        That is when each last occurred, and the few runs of its signs that a later occurrence may need.
+        """
+        cut = self._steps.tc
+        past: dict[Hashable, np.ndarray] = {"cut": cut}
+        for line in dict.fromkeys(_without_window(part) for own in lines for part in _parts(own)):
+            spans, ended = self._occurrences(line)[0], np.full(len(cut), np.nan)
+            spans = spans.take(spans.start < cut[spans.entity])
+            np.fmax.at(ended, spans.entity, np.minimum(spans.end, cut[spans.entity]))
+            past["ended", line] = np.fmax(ended, self._packed.past.get(("ended", line), np.nan))
+            if line.relations or line.lasting:
+                past["runs", line] = self._needed_runs(line)
+        return past
+
+    def _needed_runs(self, line: Line) -> np.ndarray:
+        """[entity, run, sign or start or end], with NaN to fill up."""
+        cut, records = self._steps.tc, _records(self._runs(line), len(self._packed.ids))
+        entity = np.repeat(self._steps.entity, np.diff(records.offsets))
+        needed = (records.start < cut[entity]) & (records.end >= cut[entity])
+        for instances in self._detected(line, records) if line.relations else ():
+            now = cut[instances["entity"]]
+            live = np.flatnonzero((instances["time"] < now) & (now <= instances["next_end"]))
+            # Live instances at one node differ only in how long they can wait, so the most patient will do.
+            live = live[np.argsort(-instances["limit"][live], kind="stable")]
+            _, best = np.unique(instances[["entity", "node"]][live], return_index=True)
+            members = lineages(instances, live[best])["interval"]
+            needed[members[members >= 0]] = True
+        runs = np.column_stack([records.symbol, records.start, np.minimum(records.end, cut[entity])])
+        table, entity = np.full((len(cut), _MOST_CARRIED, 3), np.nan), entity[needed]
+        table[entity, np.arange(len(entity)) - np.searchsorted(entity, entity)] = runs[needed]
+        return table
+
+    def _runs(self, line: Line) -> list[Spans]:
+        """The unbroken runs of each of the line's distinct signs."""
+        runs, carried = [], self._packed.past.get(("runs", line))
+        for code, sign in enumerate(dict.fromkeys(line.signs), 1):
+            spans = self._spans(sign)
+            if carried is not None:
+                # What ended before the cut may have lost its beginning.
+                spans = spans.take(~(spans.end < self._packed.past["cut"][spans.entity]))
+                entity, run = np.nonzero(carried[:, :, 0] == code)
+                spans = _joined([Spans(entity.astype(np.int32), *carried[entity, run, 1:].T), spans])
+            runs.append(spans.merged())
+        return runs
+
+    def _detected(self, line: Line, records: Records) -> Iterator[np.ndarray]:
+        detector = Detector.of(_tree(line), records, line.gap, self._packed.ids)
+        return (chunk.instances for chunk in detector.chunks(self._steps.entities))
+
     def _occurrences(self, line: Line, with_members: bool = False) -> tuple[Spans, np.ndarray]:
         """Where a line of one sign or of related signs occurs, and [occurrence, sign, start or end]."""
         if line.relations:
             return self._instances(line, with_members)
         (sign,) = line.signs
-        spans = self._spans(sign)
+        spans = self._runs(line)[0] if line.lasting else self._spans(sign)
         if line.lasting:
-            spans = spans.merged()
             spans = spans.take(spans.end > add_time(spans.start, line.lasting))
         elif sign.is_measured and line.window != 0:
             spans = spans._replace(end=spans.start)
@@ -113,16 +168,10 @@ class LineDetector:
         return Spans(*_passing(*series[:3], float(low), np.inf if high is None else float(high)))
 
     def _instances(self, line: Line, with_members: bool) -> tuple[Spans, np.ndarray]:
-        signs = list(dict.fromkeys(line.signs))
-        symbols = tuple(str(signs.index(sign) + 1) for sign in line.signs)
-        # The tree marks the stages before a pattern's last interval, so the line's get one to end in.
-        tree = PrefixTree([Pattern((*symbols, _END), line.relations + "b" * len(symbols))], _END)
+        tree, records = _tree(line), _records(self._runs(line), len(self._packed.ids))
         node = tree.pair_node[line.stages_seen - 1]
-        records = _records([self._spans(sign).merged() for sign in signs], len(self._packed.ids))
-        found, members = [], [np.empty((0, len(symbols), 2))]
-        for _, instances in Detector.of(tree, records, line.gap, self._packed.ids).chunks(
-            self._steps.entities
-        ):
+        found, members = [], [np.empty((0, len(line.signs), 2))]
+        for instances in self._detected(line, records):
             index = np.flatnonzero((instances["node"] == node) & (instances["next_end"] > instances["time"]))
             found.append(instances[index])
             if with_members and len(index):
@@ -152,8 +201,20 @@ def _without_window(line: Line) -> Line:
     return Line(line.signs, line.relations, line.stages, line.gap, SO_FAR if looks_back else 0, line.lasting)
 
 
+@lru_cache(256)
+def _tree(line: Line) -> PrefixTree:
+    signs = list(dict.fromkeys(line.signs))
+    symbols = tuple(str(signs.index(sign) + 1) for sign in line.signs)
+    # The tree marks the stages before a pattern's last interval, so the line's get one to end in.
+    return PrefixTree([Pattern((*symbols, _END), line.relations + "b" * len(symbols))], _END)
+
+
+def _joined(parts: list[Spans]) -> Spans:
+    return Spans(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def _records(signs: list[Spans], entities: int) -> Records:
-    entity, start, end = map(np.concatenate, zip(*signs, strict=True))
+    entity, start, end = _joined(signs)
     code = np.repeat(np.arange(1, len(signs) + 1, dtype=np.int32), [len(spans.start) for spans in signs])
     order = np.argsort(entity, kind="stable")
     return Records(offsets_of(entity[order], entities), code[order], start[order], end[order])
