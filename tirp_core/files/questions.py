@@ -80,7 +80,7 @@ class StudyQuestion(TirpError):
 
     Examples
     --------
-    >>> from tirp_core import read_study
+    >>> from tirp_core.files import StudyQuestion, read_study
     >>> visits = pd.DataFrame({"patient": [1, 1], "day": [0, 9], "pulse": [70, 90]})
     >>> try:
     ...     read_study(visits)
