@@ -18,6 +18,7 @@ _COMMANDS = {
     "app": ("serve", "app", "Start the app, for this computer only."),
     "train": ("train", "train", "Train a model on intervals, measurements or an event log."),
     "predict": ("forecasts", "predict", "Forecast the event at every step of every entity."),
+    "watch": ("watch", "watch", "Forecast rows from standard input as they arrive."),
     "evaluate": ("evaluate", "evaluate", "Judge a model's forecasts against what happened."),
     "scorecard": ("scorecard", "scorecard", "Print a model's scorecard, or which of its lines hold in data."),
     "compare": (

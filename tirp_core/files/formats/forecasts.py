@@ -31,7 +31,21 @@ def read_forecast(
     day_first: bool | None = None,
     timezone: str | None = None,
 ) -> pd.DataFrame:
-    """A forecast table for `evaluate`, checked against the cohort that it is about."""
+    """A forecast table for `evaluate`, checked against the cohort that it is about.
+
+    Parameters
+    ----------
+    source : a file or a data frame with `SeriesID`, `tc` and `probability`.
+    cohort : the entities that were forecast.
+    drop_bad_rows, day_first, timezone : as for `read_study`.
+
+    Examples
+    --------
+    >>> from tirp_core import demo_cohort
+    >>> made_elsewhere = pd.DataFrame({"SeriesID": [1, 2], "tc": 3, "probability": [0.1, 0.4]})
+    >>> read_forecast(made_elsewhere, demo_cohort())["SeriesID"].tolist()
+    ['1', '2']
+    """
     table = read_as(source, "forecast")
     entity, tc, probability = table.require("SeriesID", "tc", "probability")
     if not len(table):
