@@ -81,7 +81,7 @@ class Followed:
         return taken >= self._taken.get(name, taken)
 
     def _take_interval(self, symbol: str, seen: dict[str, float]) -> float:
-        """The first step after each row since the last call. A late row repeats the latest step."""
+        """Returns the time that the row shows to have come. A whole interval may be given before it ends."""
         record, start, end = self.record, seen.get("start"), seen.get("end")
         if start is None and end is not None and "time" not in seen:
             record.end(symbol, end)
