@@ -40,3 +40,19 @@ def cohort(seed, entities, shape=1.0, competing=0.0, censoring=0.0, last_day=150
     )
     intervals = pd.DataFrame({"id": range(entities), "symbol": group, "start": 0, "end": np.nan})
     return build_cohort(intervals, None, outcomes), group
+
+
+def recurring(seed, entities, last_day=120):
+    """The same constant hazards, with the event coming again and again until follow-up ends."""
+    rng = np.random.default_rng(seed)
+    group = rng.choice(list(GROUPS), entities)
+    entity, day = np.nonzero(
+        rng.random((entities, last_day)) < np.array([hazards(1, own)[:1] for own in group])
+    )
+    rows = [
+        *((own, name, 0, np.nan) for own, name in enumerate(group)),
+        *((own, 999, at + 1, at + 1) for own, at in zip(entity, day, strict=True)),
+    ]
+    outcomes = pd.DataFrame({"id": range(entities), "start": 0, "end": last_day, "censored": True})
+    intervals = pd.DataFrame(rows, columns=["id", "symbol", "start", "end"])
+    return build_cohort(intervals, None, outcomes, repeats=True), group

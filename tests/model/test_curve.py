@@ -21,6 +21,7 @@ def simulated(request):
     return model, design, *hazards.cohort(0, 300, **design)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["learned", "scorecard"])
 def test_each_groups_curve_is_near_the_truth_and_agrees_with_the_time(simulated, rule):
     model, design, test, groups = simulated
@@ -37,6 +38,21 @@ def test_each_groups_curve_is_near_the_truth_and_agrees_with_the_time(simulated,
     assert (forecast["time_to_event"].to_numpy()[:, None] <= WITHIN)[risks > 0.5].all()
     assert (forecast["time_low"] < forecast["time_to_event"]).all()
     assert (forecast["time_to_event"] < forecast["time_high"]).all()
+
+
+@pytest.mark.slow
+def test_a_recurring_events_curve_is_near_the_truth():
+    model, (test, groups) = (
+        EventPredictor(horizon=HORIZON).fit(hazards.recurring(1, 1_200)[0]),
+        hazards.recurring(0, 150),
+    )
+    forecast = model.predict(test, within=WITHIN)
+    assert forecast["SeriesID"].nunique() > 300
+    for group, own in forecast.groupby(groups[forecast["SeriesID"].str.split("#").str[0].astype(int)]):
+        for time in WITHIN:
+            assert own[f"risk_{time}"].mean() == pytest.approx(
+                hazards.true_risk(1, 0, group, 0, time), rel=0.15
+            )
 
 
 def test_the_curve_stops_with_follow_up_and_says_so():

@@ -10,6 +10,7 @@ from plotly.graph_objects import Figure
 
 from tirp_core.evaluation import MEASURES, Evaluation, curves, readable
 from tirp_core.evaluation.measures import REDUCED
+from tirp_core.evaluation.verdict import verdict
 from tirp_core.views.theme import BLUE, GREEN, GREY, GUIDE, ORANGE, PURPLE, figure, plain, translucent
 
 STYLES = {
@@ -228,3 +229,9 @@ def _lines(made: Figure, table: pd.DataFrame, x: str, y: str, **options: Any) ->
             x=own[x], y=own[y], name=plain(name), line=STYLES[name], **{"mode": "lines", **options}
         )
     return made
+
+
+def findings(result: Evaluation) -> list[str]:
+    """Whether the forecast is worth using, and why, as sentences."""
+    judged = verdict(result)
+    return [judged.headline, *judged.reasons]
