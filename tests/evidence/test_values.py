@@ -9,7 +9,7 @@ from tirp_core.cohort import build_cohort, fit_grid, scored_steps
 from tirp_core.evidence.base import Packed
 from tirp_core.evidence.values import ValueEvidence
 from tirp_core.metrics import auroc
-from tirp_core.trees.boosting import boost, deal
+from tirp_core.trees.boosting import Binned, boost, deal
 
 HORIZON = 4
 
@@ -72,7 +72,9 @@ def test_boosting_by_groups_learns_from_every_group_and_keeps_the_columns_apart(
     signs = [group[-1] for group in groups]
     target = (features[:, signs] > 0).sum(axis=1) + (features[:, 7] > 0) * (features[:, signs[0]] > 0)
     settings = {"eta": 0.3, "max_depth": 2}
-    forest = boost(features, groups, lambda output: (output - target, np.ones(4000)), 120, settings)
+    forest, _ = boost(
+        Binned(features, groups), lambda output: (output - target, np.ones(4000)), 120, settings
+    )
     assert np.abs(forest.predict(features) - target).mean() < 0.06
 
 

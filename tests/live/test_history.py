@@ -40,7 +40,7 @@ def every_kind_of_line():
 def replay(learned):
     """Lines and evidence at every third step, from records that are cut there; and from the whole ones."""
     cohort, lines, evidence = stays(1, 4, 150), every_kind_of_line(), learned.engine_.learned.detail.evidence
-    inputs = Inputs(learned.grid_, learned.vocabulary_, learned.abstraction_, learned.engine_.variables, ())
+    inputs = Inputs(learned.grid_, learned.vocabulary_, learned.abstraction_, learned.engine_.variables)
     history = History(inputs, list(evidence.kinds.values()), lines, 0.0)
     records, feeds = [Record(inputs) for _ in cohort.ids], [calls(cohort, own) for own in cohort.ids]
     holds, tables, sizes, times = [], [], [], range(3, 150, 3)

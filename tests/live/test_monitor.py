@@ -140,11 +140,19 @@ def test_an_unknown_name_is_refused_with_the_near_one_unless_ignored(learned):
 
 def test_a_variable_that_training_left_out_is_not_unknown():
     cohort = with_values(stays(0, 30), "Age", lambda values: 50)
+    variable = cohort.measurements["variable"].cat.add_categories("Troponin")
+    cohort = replace(
+        cohort,
+        measurements=cohort.measurements.assign(variable=variable.mask(variable.index == 1, "Troponin")),
+    )
     model = EventPredictor(horizon=5, top=3, aggregation="mean").fit(cohort)
     assert "Age" not in model.abstraction_.variables_
     monitor = Monitor(model)
     monitor.measure("Age", 0, 70)
-    assert monitor.forecast(2).probability == Monitor(model, 0).forecast(2).probability
+    monitor.measure("Troponin", 1, 0.2)
+    reading = monitor.forecast(2)
+    assert reading.probability == Monitor(model, 0).forecast(2).probability
+    assert "hardly saw the variable 'Troponin'" in str(*reading.notices)
 
 
 def test_a_value_far_from_training_is_named_as_in_batch(learned):

@@ -119,7 +119,7 @@ class Feed:
         """The last time that is scored, if the row only says that the record has ended."""
         times = row.times
         if row.symbol and read_name(row.symbol) in self._endings:
-            return math.nextafter(times.get("start", times.get("time", math.inf)), -math.inf)
+            return math.nextafter(min(times.values(), default=math.inf), -math.inf)
         if row.symbol or row.measurements or "time" in times:
             return None
         if {"start", "end"} <= times.keys():

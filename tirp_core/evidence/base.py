@@ -1,7 +1,6 @@
 """What every kind of evidence reads, and the interface that it keeps."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from types import MappingProxyType
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -26,7 +25,7 @@ class Packed(NamedTuple):
     records: Records
     measured: Mapping[str, Series]
     """The numbers of each variable that is read by value."""
-    past: Past = MappingProxyType({})
+    past: Past = {}
 
     @classmethod
     def of(

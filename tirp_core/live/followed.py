@@ -12,6 +12,8 @@ from tirp_core.live.inputs import Inputs
 from tirp_core.live.record import AT_THE_START, Record
 from tirp_core.live.rows import Measurement, Row
 
+_ARRIVALS = ("time", "complete", "start", "end")
+
 
 class Followed:
     def __init__(self, inputs: Inputs) -> None:
@@ -30,7 +32,7 @@ class Followed:
         """All of the row, or else none of it."""
         times, known_at = row.times, row.times.get("known_at", -math.inf)
         seen = {role: max(time, known_at) for role, time in times.items()}
-        self._check_not_far_ahead(seen.get("time", seen.get("start", seen.get("end", self.now))))
+        self._check_not_far_ahead(next((seen[role] for role in _ARRIVALS if role in seen), self.now))
         measurements = [
             own for own in row.measurements if self._is_news(own, times.get("time", AT_THE_START))
         ]
@@ -83,6 +85,12 @@ class Followed:
     def _take_interval(self, symbol: str, seen: dict[str, float]) -> float:
         """Returns the time that the row shows to have come. A whole interval may be given before it ends."""
         record, start, end = self.record, seen.get("start"), seen.get("end")
+        if (completed := seen.get("complete")) is not None:
+            if record.is_open(symbol):
+                record.end(symbol, completed)
+            else:
+                record.interval(symbol, completed, completed)
+            return completed
         if start is None and end is not None and "time" not in seen:
             record.end(symbol, end)
             return end

@@ -27,8 +27,10 @@ class Inputs:
         vocabulary: Sequence[str],
         abstraction: Abstraction | None,
         valued: Collection[str],
-        left_out: Collection[str],
+        left_out: Collection[str] = (),
+        ignore_unknown: bool = False,
     ) -> None:
+        self.ignore_unknown = ignore_unknown
         self.grid, self.vocabulary, self.abstraction, self.valued = grid, vocabulary, abstraction, valued
         self.rules = abstraction.variables_ if abstraction else {}
         self.variables = {name: code for code, name in enumerate(dict.fromkeys([*self.rules, *valued]))}
@@ -45,15 +47,18 @@ class Inputs:
         return self._spellings.get(name) or self._spellings.get(name.casefold())
 
     def check_symbol(self, name: str) -> None:
-        if name not in self.symbols:
+        if name not in self.symbols and not self.ignore_unknown:
             raise _unknown("symbol", name, _nearest(name, tuple(self.symbols)))
 
     def check_variable(self, name: str) -> None:
         """A model does not list its rare variables, so a name that resembles no other may be one of them."""
-        if self.variable(name) is None:
-            near = _nearest(name, tuple(self._spellings.values()))
-            if near or not self._had_rare:
-                raise _unknown("variable", name, near)
+        if self.ignore_unknown or self.variable(name):
+            return
+        if self.abstraction is None:
+            raise TirpError("This model was trained on intervals: feed it starts and ends, not measurements.")
+        near = _nearest(name, tuple(self._spellings.values()))
+        if near or not self._had_rare:
+            raise _unknown("variable", name, near)
 
     def encoded(self, variable: str, value: float | str) -> tuple[float, int] | None:
         """The value's number and its place in `texts`. None for a word where numbers belong."""

@@ -69,8 +69,8 @@ class Record:
         self.given_zero = zero
         self.outdated |= self._untimed
 
-    def is_open(self, symbol: str, start: float) -> bool:
-        return any(own.fed == start for own in self._open.get(symbol, ()))
+    def is_open(self, symbol: str, start: float | None = None) -> bool:
+        return any(start in (None, own.fed) for own in self._open.get(symbol, ()))
 
     def start(self, symbol: str, time: float) -> None:
         self._open.setdefault(symbol, []).append(
@@ -102,6 +102,9 @@ class Record:
         variable = self._inputs.variable(name)
         if time != AT_THE_START:
             self._noted(time)
+        if variable is None and not self._inputs.ignore_unknown:
+            message = f"Training never or hardly saw the variable '{shortened(name)}', so it is left out."
+            self.notices["unknown", name] = Notice("unknown_variables", message, 1, ("ignore_unknown",))
         if variable not in self._inputs.variables:
             return
         code, encoded = self._inputs.variables[variable], self._inputs.encoded(variable, value)

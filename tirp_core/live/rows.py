@@ -34,7 +34,8 @@ _STANDARD = {
     "unit": "unit",
 } | dict.fromkeys(("", "class", "censored", "competing", "group", "remaininglife"), "ignore")
 _TIMES = ("time", "known_at", "start", "end", "event_time", "follow_start", "follow_end")
-_NOT_LIVE = ("birth", "clock", "lifecycle")
+_NOT_LIVE = ("birth", "clock")
+_TRANSITIONS = ("start", "complete")
 
 
 class Measurement(NamedTuple):
@@ -95,6 +96,10 @@ class RowReader:
                 raise TirpError(f"Column {column}: '{shortened(text)}' is not {self._expected_time}.")
         if "id" not in given:
             raise TirpError("The row gives no SeriesID.")
+        if "lifecycle" in given and "time" in times:
+            if (transition := given["lifecycle"].lower()) not in _TRANSITIONS:
+                raise TirpError(f"An activity can only start or complete, not '{shortened(transition)}'.")
+            times[transition] = times.pop("time")
         if "code" in given:
             given["variable" if "value" in given else "symbol"] = given["code"]
         if "value" in given:

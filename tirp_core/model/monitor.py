@@ -50,7 +50,7 @@ class Ward:
         self, model: EventPredictor, lateness: Duration | None = None, ignore_unknown: bool = False
     ) -> None:
         model.check_fitted()
-        self.model, self._card, self._ignore_unknown = model, model.scorecard_, ignore_unknown
+        self.model, self._card = model, model.scorecard_
         grid, abstraction, engine, how = model.grid_, model.abstraction_, model.engine_, model.aggregation_
         self._lateness = max(_LATENESS_IN_STEPS * grid.step, _LATENESS_IN_HORIZONS * (model.horizon_ or 0))
         if lateness is not None:
@@ -61,7 +61,7 @@ class Ward:
         left_out += model.profile_.inputs if model.profile_ else ()
         measured = abstraction.seen_ if abstraction else ()
         left_out = [name for name in left_out if name not in measured]
-        self.inputs = Inputs(grid, model.vocabulary_, abstraction, engine.variables, left_out)
+        self.inputs = Inputs(grid, model.vocabulary_, abstraction, engine.variables, left_out, ignore_unknown)
         learned = engine.learned if how.is_learned else None
         reader = (
             (learned.detail if how.rule == LEARNED else None) if isinstance(learned, Learned) else learned
@@ -77,17 +77,13 @@ class Ward:
         """Its name, if it may be fed."""
         name = read_name(symbol)
         refuse_states([name], self.inputs.abstraction, self.inputs.valued)
-        if not self._ignore_unknown:
-            self.inputs.check_symbol(name)
+        self.inputs.check_symbol(name)
         return name
 
     def variable(self, variable: object) -> str:
         """Its name, if it may be fed."""
-        if self.inputs.abstraction is None and not self._ignore_unknown:
-            raise TirpError("This model was trained on intervals: feed it starts and ends, not measurements.")
         name = read_name(variable)
-        if not self._ignore_unknown:
-            self.inputs.check_variable(name)
+        self.inputs.check_variable(name)
         return name
 
     def forecast(
