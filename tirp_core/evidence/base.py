@@ -25,7 +25,7 @@ class Packed(NamedTuple):
     records: Records
     measured: Mapping[str, Series]
     """The numbers of each variable that is read by value."""
-    past: Past = {}
+    past: Past = {}  # noqa: RUF012
 
     @classmethod
     def of(
