@@ -86,7 +86,7 @@ def timeline(tab):
     seconds = []
     for _ in range(REPEATS):
         seconds.append(redrawing(tab, tab.click, "Add"))
-        redrawing(tab, tab.click, "Undo all edits")
+        redrawing(tab, tab.main.locator("[class*=st-key-take-back] button:visible").click)
     report("A what-if edit", statistics.median(seconds), 0.5)
 
 
