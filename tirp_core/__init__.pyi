@@ -37,3 +37,4 @@ from .scorecard import Sign as Sign
 from .synthetic import demo_cohort as demo_cohort
 from .views.player import player as player
 from .views.report import html_report as html_report
+from .views.scorecard import scorecard_sheet as scorecard_sheet

@@ -29,7 +29,7 @@ from tirp_core.synthetic.demo import DEMO_HORIZON, demo_cohort, demo_folder
 
 LOADING = "Loading the demo"
 # Few states and short gaps give patterns that a newcomer can read.
-TRAINING: dict[str, Any] = {"horizon": str(DEMO_HORIZON), "max_gap": "12", "top": 40}
+TRAINING: dict[str, Any] = {"horizon": str(DEMO_HORIZON)}
 ABSTRACTION: dict[str, Any] = {"states": 3, "trend": False}
 
 _building: list[Job] = []

@@ -1,6 +1,7 @@
 """Records as the flat arrays that kernels read."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from tirp_core.cohort.cohort import Cohort, offsets_of
 from tirp_core.cohort.grid import TimeGrid, record_bounds
 from tirp_core.cohort.merging import merge_runs
 from tirp_core.cohort.time import add_time
+from tirp_core.parallel import in_threads
 
 EVENT_CODE = 0
+_ROWS_AT_ONCE = 300_000
 
 
 class Records(NamedTuple):
@@ -31,10 +34,21 @@ def pack(cohort: Cohort, grid: TimeGrid, vocabulary: Sequence[str]) -> Records:
     """The cohort's intervals, the event's among them. Symbols outside the vocabulary are left out."""
     table = cohort.intervals
     known = pd.Index(vocabulary[1:], dtype="str").get_indexer(table["symbol"].cat.categories)
-    symbol = known[table["symbol"].cat.codes] + 1
-    entity, start, end = (table[name].to_numpy()[symbol > 0] for name in ("entity", "start", "end"))
-    event = record_bounds(cohort, grid).event
-    return pack_arrays(entity, symbol[symbol > 0], start, end, event, grid.tick, cohort.keeps_touching)
+    codes, event = table["symbol"].cat.codes.to_numpy(), record_bounds(cohort, grid).event
+    entity, start, end = (table[name].to_numpy() for name in ("entity", "start", "end"))
+    first_row = offsets_of(entity, len(cohort))
+
+    def of_entities(edges: tuple[int, int]) -> Records:
+        rows = np.arange(first_row[edges[0]], first_row[edges[1]])
+        rows = rows[known[codes[rows]] >= 0]
+        own = (entity[rows] - edges[0], known[codes[rows]] + 1, start[rows], end[rows], event[slice(*edges)])
+        return pack_arrays(*own, grid.tick, cohort.keeps_touching)
+
+    # In parts, since sorting all at once takes several times the memory of the result.
+    edges = np.linspace(0, len(cohort), len(table) // _ROWS_AT_ONCE + 2).astype(np.int64).tolist()
+    offsets, *columns = zip(*in_threads(of_entities, pairwise(edges)), strict=True)
+    lengths = np.concatenate([np.diff(own) for own in offsets])
+    return Records(np.append(0, np.cumsum(lengths)), *map(np.concatenate, columns))
 
 
 def pack_arrays(

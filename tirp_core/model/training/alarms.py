@@ -10,8 +10,8 @@ from tirp_core.model.aggregation import Aggregation
 NEVER = 1.0
 _THRESHOLDS = 100
 _SILENT_STEPS = 10
-# Catching one more event is worth at most so many false alarms.
-_FALSE_ALARMS_A_CATCH = 60
+# Staff stop answering an alarm that is wrong much more often than this.
+_FALSE_ALARMS_AN_EVENT = 6
 # A risk above this is an alarm, whatever the counts say.
 _LIKELIER_THAN_NOT = 0.5
 
@@ -63,7 +63,7 @@ def choose_threshold(
     _, clock = trade_off(of_clock)
     clock_false = np.maximum.accumulate(clock.false_alarms[::-1])
     gains = caught - np.interp(false_alarms, clock_false, clock.events_caught[::-1])
-    gains = (gains - false_alarms / _FALSE_ALARMS_A_CATCH)[:-1]
+    gains[np.maximum.accumulate(false_alarms[::-1])[::-1] > _FALSE_ALARMS_AN_EVENT * events.sum()] = -np.inf
     # The gain is flat near its top, so all that are within luck of the best have a say.
     say = np.exp((gains - gains.max()) / (np.sqrt(events.sum()) / 8))
     threshold = float(thresholds[round(np.average(np.arange(len(say)), weights=say))])

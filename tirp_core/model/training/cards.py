@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tirp_core.metrics.odds import expit, log_loss, ridge_logistic
+from tirp_core.metrics.odds import expit, log_loss, logit, ridge_logistic
 from tirp_core.model.learned import Mix
 from tirp_core.model.training.clock_bands import clock_edges
 from tirp_core.model.training.detail import EvidenceModels
@@ -24,10 +24,10 @@ from tirp_core.scorecard.detection import LineDetector
 FITS = range(FOLDS + 1)
 _MOST_DRAWS = 2**15
 # Between equal weights, which explain most of the log-odds, and the likelihood's, which rank best.
-_WEIGHT_ON_RISK = 0.9
+_WEIGHT_ON_RISK = 0.7
 _TOP_POINTS, _LEAST_UNIT, _MOST_CLOCK_POINTS = 10, 0.05, 100
-# The last of the finer detail earns next to nothing, so the card keeps that part of the forecast.
-_SHARE_OF_DETAIL = 0.85
+# The last of the detail earns next to nothing. The card keeps up to this much of it, at this cost in loss.
+_KEPT_BY_CARD, _COST_OF_KEEPING = 0.15, 0.001
 
 
 class Picked(NamedTuple):
@@ -83,9 +83,16 @@ class CardFitter:
         return self.trust * self.models.log_odds + (1 - self.trust) * self.examples.usual_log_odds
 
     @cached_property
+    def _first_guess(self) -> np.ndarray:
+        """[example]: log-odds that say where a card must be exact."""
+        if self.trust:
+            return self.examples.out_of_fold(self.offset)
+        return logit(self.training.clock.predict(self.examples.steps.elapsed)[0])
+
+    @cached_property
     def drawn(self) -> np.ndarray:
         """Examples, in order and with repeats, in proportion to how much they matter."""
-        risk = expit(self.examples.out_of_fold(self.offset))
+        risk = expit(self._first_guess)
         matter = np.cumsum(self.examples.weights * (risk * (1 - risk)) ** _WEIGHT_ON_RISK)
         count = min(_MOST_DRAWS, 64 * (len(matter) // 16 + 1))
         return np.searchsorted(matter, (np.arange(count) + 0.5) * matter[-1] / count)
@@ -94,7 +101,7 @@ class CardFitter:
     def blank(self) -> Scorecard:
         """A card with the clock's bands and no points."""
         examples = self.examples
-        target = examples.out_of_fold(self.offset) if self.trust else examples.labels
+        target = self._first_guess
         cases = examples.weights @ examples.labels
         edges = clock_edges(
             examples.steps.elapsed[self.drawn], target[self.drawn], cases, self.training.grid.axis
@@ -151,9 +158,7 @@ class CardFitter:
         cards, of_card = [card.recalibrated(1, shift) for card in cards], of_card + shift
 
         beyond = examples.out_of_fold(teacher.log_odds) - of_card
-        terms = np.array([beyond, np.ones(len(examples))])
-        earned = ridge_logistic(terms, examples.labels, examples.weights, [1, 0.01], [1, 0], of_card)[0]
-        share = _SHARE_OF_DETAIL * float(np.clip(earned, 0, 1)) if self.trust else 0.0
+        share = self._share_earned(of_card, beyond) if self.trust else 0.0
         shift = self._shift(of_card + share * beyond) if share else 0.0
         mixes = [_between(card, mix, share, shift) for card, mix in zip(cards, teacher.mixes, strict=True)]
         return Cards(cards, mixes, of_card, of_card + share * beyond + shift)
@@ -195,6 +200,19 @@ class CardFitter:
             unit=float(unit),
             intercept=float(lowest),
         )
+
+    def _share_earned(self, of_card: np.ndarray, beyond: np.ndarray) -> float:
+        """How far the forecast goes from the card towards the teacher."""
+        labels, weights, terms = (
+            self.examples.labels,
+            self.examples.weights,
+            np.array([beyond, np.ones(len(beyond))]),
+        )
+        best = float(np.clip(ridge_logistic(terms, labels, weights, [1, 0.01], [1, 0], of_card)[0], 0, 1))
+        before, after = (weights @ log_loss(of_card + share * beyond, labels) for share in (0, best))
+        # Near the best share, the loss grows with the square of the distance.
+        affordable = np.sqrt(_COST_OF_KEEPING * after / max(before - after, 1e-9))
+        return best * (1 - min(_KEPT_BY_CARD, float(affordable)))
 
     def _shift(self, log_odds: np.ndarray) -> float:
         """What gives these log-odds the true rate."""

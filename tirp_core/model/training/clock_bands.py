@@ -6,7 +6,7 @@ from tirp_core.cohort import TimeAxis
 from tirp_core.cohort.time import SECONDS
 
 _MOST_EDGES, _TRIED = 8, 60
-_CASES_AN_EDGE, _EDGES_OF_ANY_COHORT = 25, 2
+_CASES_AN_EDGE, _EDGES_OF_ANY_COHORT = 20, 3
 _LEAST_GAIN, _LEAST_SHARE_A_BAND = 0.002, 0.02
 
 

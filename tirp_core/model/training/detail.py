@@ -21,7 +21,7 @@ from tirp_core.trees.forest import Forest
 
 _TREES_A_GROUP, _RISK_TREES, _LEARNING_RATE = 16, (220, 400), 0.05
 # Just past the horizon a step is labelled so much, and that halves over so many horizons.
-_SOFT_LABEL, _SOFT_HALF_LIFE = 0.7, 1.1
+_SOFT_LABEL, _SOFT_HALF_LIFE = 0.7, 0.9
 _LINEAR_CELLS, _RIDGE_IN_CASES = 8_000_000, 10.0
 # The regression leans on where each variable stands now. Its other summaries must earn more.
 _MAIN_SUMMARIES, _LEEWAY_OF_OTHERS = ("last value", "recency", "elapsed"), 0.15

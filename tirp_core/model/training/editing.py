@@ -26,7 +26,7 @@ class Preview(NamedTuple):
     """Of the card alone, out of fold."""
 
 
-class Verdict(NamedTuple):
+class Appraisal(NamedTuple):
     text: str
     figures: LineFigures
     points: int
@@ -56,13 +56,13 @@ class CardEditor:
         card = settled.cards[-1]
         return Preview(card, self.figures(settled), self.fitter.examples.auroc(settled.of_card))
 
-    def judge(self, line: Line, strike: Sequence[str] = (), add: Sequence[Line] = ()) -> Verdict:
+    def judge(self, line: Line, strike: Sequence[str] = (), add: Sequence[Line] = ()) -> Appraisal:
         """What one more line would be worth on the edited card."""
         before, after = self.settle(strike, add), self.settle(strike, [*add, line])
         examples, lines = self.fitter.examples, after.cards[-1].lines
         gain = examples.auroc(after.of_card) - examples.auroc(before.of_card)
         figures = line_figures(self.fitter.holds([line])[0], examples)
-        return Verdict(self.text(line), figures, lines[lines.index(line)].points, gain)
+        return Appraisal(self.text(line), figures, lines[lines.index(line)].points, gain)
 
     def settle(self, strike: Sequence[str] = (), add: Sequence[Line] = (), relations: bool = True) -> Cards:
         """Every fold's edited card. Without `relations`, lines of several signs are left off."""

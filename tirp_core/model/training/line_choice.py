@@ -26,7 +26,7 @@ _MOSTLY = 0.65
 _CHARTING_IN_DISGUISE = 0.7
 # What a line's gain counts for. A further interval must earn its place, and so must a line about charting,
 # which holds less well at another site; of two near equals, the plainer wins.
-_A_FURTHER_SIGN, _CHARTING, _LESS_PLAIN = 0.4, 0.25, 0.9
+_A_FURTHER_SIGN, _CHARTING, _LESS_PLAIN = 0.4, 0.4, 0.9
 _LEAST_OWN_SHARE, _LEAST_GAIN, _TARGET_BITS = 0.1, 2e-4, 10
 
 

@@ -17,7 +17,7 @@ from tirp_core.parallel import in_threads
 from tirp_core.patterns import Pattern
 
 # What a line must add to the out-of-fold log-likelihood, counted in cases.
-_PRICE_OF_A_LINE = 0.2
+_PRICE_OF_A_LINE = 0.1
 # In a small cohort, which further lines are chosen is mostly luck.
 _ENTITIES_A_LINE, _LINES_OF_ANY_COHORT = 30, 10
 
@@ -46,10 +46,15 @@ def _pick_lines(
     examples, candidates, drawn = fitter.examples, LineCandidates(fitter.training), fitter.drawn
     prefixes = [candidates.of_patterns(own) for own in patterns]
     related = list(dict.fromkeys(line for own in prefixes for line in own))
-    families = [*candidates.of_one_sign(), related] if fitter.trust else [related]
+    families = [*candidates.of_one_sign(), related]
     pool = pool_of(families, fitter.training.packed, examples.steps.take(drawn))
     common = {line for line, worth in zip(pool.lines, pool.worth, strict=True) if worth}
     prefixes = [[line for line in own if line in common] for own in prefixes]
+    if not fitter.trust:
+        # No teacher knows the single signs, so a relation could pass for what one of its signs tells.
+        prefixes = [
+            [line for line in pool.lines if line in common and not line.relations] + own for own in prefixes
+        ]
     offset = examples.out_of_fold(fitter.offset)
     relations = [
         own[:most] for own in find_relations(prefixes, fitter.detector, examples, fitter.bands, offset)

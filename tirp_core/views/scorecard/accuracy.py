@@ -5,7 +5,7 @@ import math
 from plotly.graph_objects import Figure
 
 from tirp_core.model.figures import CardFigures
-from tirp_core.model.training.editing import Verdict
+from tirp_core.model.training.editing import Appraisal
 from tirp_core.views.sentences import percent, plural, signed
 from tirp_core.views.theme import BLUE, GREEN, GREY, RED, figure
 from tirp_core.views.words import Words
@@ -33,7 +33,7 @@ def accuracy_chart(figures: CardFigures) -> Figure:
     )
 
 
-def verdict_in_words(verdict: Verdict, words: Words) -> list[str]:
+def verdict_in_words(verdict: Appraisal, words: Words) -> list[str]:
     """A tried line's support, its rate ratio, and what it adds to the card."""
     figures = verdict.figures
     if not figures.holders:
