@@ -83,9 +83,10 @@ def show_entity(comparison: Comparison) -> None:
             open_timeline(entity)
     probabilities, times = entity_charts(comparison, entity, revealed)
     chart_row({"comparison-probabilities": probabilities, "comparison-times": times})
+    has_tcn = "tcn" in comparison.summary["Model"].to_numpy()
+    left = "Left, tcn's band is two standard deviations of its dropout passes. " if has_tcn else ""
     st.caption(
-        "Left, tcn's band is two standard deviations of its dropout passes. Right, the bands are the 80% "
-        f"ranges of {OURS} and markov, if the event comes. Click a name in a legend to hide it."
+        say(f"{left}Right, a band is the 80% range, if the event comes. Click a name in a legend to hide it.")
     )
 
 

@@ -23,7 +23,7 @@ from tirp_core.views.model_summary import alarm_in_words, card_in_words, forecas
 from tirp_core.views.tuning import in_words
 
 OPENING = "Opening the model"
-DOUBTS = ("giveaway", "few_cases", "unvalidated")
+DOUBTS = ("giveaway", "few_cases", "unvalidated", "missing_parts")
 workspace = current()
 
 
@@ -47,7 +47,7 @@ def show_plan(cohort: Cohort, settings: dict[str, Any]) -> None:
         if proposal and pressed(
             f"Use a horizon of {axis.in_words(proposal)}",
             key="use horizon",
-            type="tertiary",
+            icon=":material/lightbulb:",
             help="About a fifth of the usual wait for the event.",
         ):
             workspace.settings["train.horizon"] = axis.setting(proposal)

@@ -5,6 +5,7 @@ from tests.baselines.cohorts import HORIZON, cohort_of
 from tirp_core import EventPredictor, compare, evaluate
 from tirp_core.baselines import sequences
 from tirp_core.files import csv_bytes
+from tirp_core.views.scorecard import scorecard_sheet
 
 TRAIN, TEST = cohort_of("intervals", 60, seed=1), cohort_of("intervals", 60, seed=2)
 
@@ -86,3 +87,8 @@ def test_a_clinical_score_is_matched_compared_and_made_the_model():
     assert "tirp beats NEWS2" in visitor.text()
     visitor.click("Use NEWS2 as the model")
     assert "Resp rate above 24" in [line.text for line in visitor.workspace.model.scorecard_.lines]
+    visitor.reopen_model(visitor.workspace.train)
+    for page in ("train", "cohort"):
+        visitor.open(page)
+        assert "NEWS2 lacks these parts" in visitor.text()
+    assert "NEWS2 lacks these parts" in scorecard_sheet(visitor.workspace.model).html()

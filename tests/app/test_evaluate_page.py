@@ -44,7 +44,7 @@ def test_every_tab_opens_on_dated_and_censored_data():
     for name in ["Calibration", "Alarms", "Over time", "Subgroups", "Who was missed", "All figures"]:
         app = visitor.open_tab("evaluate", name)
         assert not app.error and (app.dataframe or app.get("plotly_chart"))
-    assert "w (hours)" in app.dataframe[0].value and "lost to follow-up" in visitor.text()
+    assert "w (hours)" in app.dataframe[0].value and "weighted for that" in visitor.text()
 
 
 def test_cross_validation_judges_every_entity(visitor):

@@ -262,6 +262,19 @@ def test_names_leave_a_running_training_alone(visitor):
     assert job.wait(60) and job.succeeded
 
 
+@pytest.mark.parametrize("slot", ["Training data", "Patterns"])
+def test_a_change_that_stops_a_training_says_so_until_the_next_one(visitor, slot):
+    workspace, release = visitor.workspace, threading.Event()
+    job = workspace.start(TRAINING, lambda _: release.wait(60), on=["train"])
+    assert "Training was stopped" not in visitor.text()
+    remove(visitor, slot)
+    release.set()
+    assert job.cancelled and "Training was stopped" in visitor.text()
+    workspace.start(TRAINING, lambda _: None)
+    visitor.settle()
+    assert "Training was stopped" not in visitor.text()
+
+
 def test_the_events_typed_name_reaches_the_model_and_goes_with_that_event(visitor):
     workspace = visitor.workspace
     visitor.choose("text_input", "The event is called", "relapse")

@@ -38,7 +38,7 @@ def test_the_lesson(tab):
     tab.main.get_by_text("The reference's picture").click()
     tab.see("0.52) / 5 = 0.634")
     tab.click("Next: scorecard")
-    tab.see("Total: 0 = 0")
+    tab.see("Total: 0")
     tab.main.get_by_test_id("stCheckbox").first.locator("label").click()
     tab.see("Total: 10 + 0 = 10")
 

@@ -103,7 +103,7 @@ def _show_card(score: ClinicalScore, train: Cohort, match: dict[str, str]) -> No
                 gap=model.gap,
                 abstraction=model.abstraction,
             )
-            start_training(workspace, written)
+            start_training(workspace, written, card.notices)
             go("train")
 
 

@@ -47,6 +47,8 @@ class Workspace:
         """What Undo goes back to."""
         self.settings = Settings()
         self.jobs: dict[str, Job] = {}
+        self.training_stopped = False
+        """Whether a change has ended a training in progress, and no other has taken its place."""
         self.just_applied: list[str] = []
         """The jobs whose results came in at the start of this page run."""
         self.version = 0
@@ -117,6 +119,8 @@ class Workspace:
 
     def adopt(self, results: Results, uploaded: bool = False) -> None:
         """Use the model of `results` as a new one, with what it has worked out for the data now loaded."""
+        if results.model is not None:
+            self.training_stopped = False
         with self.undoable():
             self._change(results.with_inputs(train=self.train, test=self.test, new=self.new))
             self.drop_job(TRAINING)
@@ -205,11 +209,15 @@ class Workspace:
     ) -> Job:
         """Start a job in place of any other of this name. A change of what it depends `on` drops it."""
         self.drop_job(name)
+        if name == TRAINING:
+            self.training_stopped = False
         job = self.jobs[name] = Job(work, apply, on, inputs)
         return job
 
     def drop_job(self, name: str) -> None:
         job = self.jobs.pop(name, None)
+        if name == TRAINING and job and (job.running or job.ready_to_apply):
+            self.training_stopped = True
         # A finished one keeps its result, for Undo.
         if job and job.running:
             job.cancel()

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from tirp_app.state.workspace import current
+from tirp_app.state.workspace import Workspace, current
 from tirp_app.ui.messages import escape
+from tirp_app.ui.navigation import link
 
 CHANGING_PAGES = ("Home", "Data", "Prepare", "Train")
 
@@ -11,8 +12,28 @@ CHANGING_PAGES = ("Home", "Data", "Prepare", "Train")
 def show(page: str) -> None:
     """On the pages that make such changes, and on any that misses the model."""
     workspace = current()
-    if not workspace.losses or (page not in CHANGING_PAGES and workspace.model is not None):
+    if page not in CHANGING_PAGES and workspace.model is not None:
         return
+    if workspace.training_stopped:
+        _show_stopped_training(workspace, page)
+    if workspace.losses:
+        _show_losses(workspace)
+
+
+def _show_stopped_training(workspace: Workspace, page: str) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            ":material/stop_circle: **Training was stopped**: the data, the patterns or the model changed "
+            "while it ran.",
+            width="stretch",
+        )
+        if page != "Train" and workspace.train is not None:
+            link("train", "Train again")
+        dismiss = workspace, "training_stopped", False
+        st.button("Dismiss", "dismiss the stopped training", type="tertiary", on_click=setattr, args=dismiss)
+
+
+def _show_losses(workspace: Workspace) -> None:
     *others, last = workspace.losses
     lost = f"{', '.join(others)} and {last}" if others else last
     why = " A model goes when the data or the patterns that it learnt from change."

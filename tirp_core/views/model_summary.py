@@ -32,8 +32,8 @@ def card_in_words(model: EventPredictor) -> str:
     )
     if model.aggregation_.rule != SCORECARD:
         words += (
-            f" With finer detail it is {figures.auroc:.3f}; the card carries {figures.card_share:.0%} of "
-            "what the forecast knows beyond the clock."
+            f" With finer detail it is {figures.auroc:.3f}; the card carries {percent(figures.card_share)} "
+            "of what the forecast knows beyond the clock."
         )
     if any(line.relations for line in card.lines):
         return (

@@ -31,7 +31,8 @@ def words_of(model: EventPredictor) -> Words:
 
 def cautions(model: EventPredictor, words: Words) -> list[str]:
     """What must be said before this model's risk."""
-    return [words.say(str(notice)) for notice in model.notices_ if notice.kind == "no_better_than_clock"]
+    kinds = ("no_better_than_clock", "missing_parts")
+    return [words.say(str(notice)) for notice in model.notices_ if notice.kind in kinds]
 
 
 def doubt_about_time(model: EventPredictor) -> str:
@@ -108,4 +109,4 @@ def expected_time(axis: TimeAxis, time: float, low: float, high: float, reach: f
 def outcomes(cohort: Cohort) -> np.ndarray:
     """What became of each entity."""
     kinds = [cohort.is_case, cohort.entities["competing"], cohort.entities["censored"]]
-    return np.select(kinds, ["Event", "Competing outcome", "Lost to follow-up"], "No event")
+    return np.select(kinds, ["Event", "Competing outcome", "Censored"], "No event")

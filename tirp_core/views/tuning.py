@@ -70,7 +70,7 @@ def in_words(how: Aggregation) -> str:
     """As in "Mean, by recency, 10 patterns"."""
     parts = [RULE_NAMES[how.rule] if isinstance(how.rule, str) else "Your own rule"]
     if how.rule == "top_share":
-        parts.append(f"top {how.top_share:.0%}")
+        parts.append(f"top {percent(how.top_share)}")
     if how.is_weighted:
         parts.append(f"by {WEIGHT_NAMES[how.weight].lower()}")
     if how.patterns is not None:

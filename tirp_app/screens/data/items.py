@@ -8,6 +8,7 @@ from tirp_app.state.workspace import current
 from tirp_app.ui.widgets import remember, table
 from tirp_core.files.linked import item_counts
 from tirp_core.files.tables.table import Table
+from tirp_core.views.sentences import percent
 
 _FEW_ITEMS = 20
 
@@ -55,7 +56,7 @@ def choose_items(
         is_kept = counts["item"].isin(kept or counts["item"])
         share = counts["rows"][is_kept].sum() / max(counts["rows"].sum(), 1)
         st.caption(
-            f"Kept: {len(kept):,}, with {share:.0%} of the rows. Outcomes are always kept."
+            f"Kept: {len(kept):,}, with {percent(share)} of the rows. Outcomes are always kept."
             if kept
             else "Until you choose some, all are kept."
         )

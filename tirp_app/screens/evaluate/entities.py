@@ -25,7 +25,9 @@ LISTINGS = {
     FALSE_ALARM: Listing(
         "Alarmed without the event", "Entities that were alarmed and never had the event.", "its first alarm"
     ),
-    UNKNOWN: Listing("Lost to follow-up", "Whether these entities had the event later is not known."),
+    UNKNOWN: Listing(
+        "Censored", "Follow-up ended, so whether these entities had the event later is not known."
+    ),
     OUT_OF_REACH: Listing("Out of reach", "These had the event over a horizon after their last judged step."),
 }
 _ALWAYS_LISTED = (MISSED, CAUGHT, FALSE_ALARM)

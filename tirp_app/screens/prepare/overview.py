@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from tirp_app.screens.data.slots import word_fields
 from tirp_app.state.workspace import current
 from tirp_app.ui.messages import bullets, notices, say
 from tirp_app.ui.widgets import chart, table
@@ -35,6 +36,7 @@ def show_study(training: Cohort) -> None:
         bullets(workspace.cached("study in words", lambda: describe_study(whole, grid), on=["train"]))
     )
     notices(notice for notice in whole.notices if notice not in whole.left_out)
+    word_fields()
 
     records, strengths = st.columns(2, gap="medium")
     with records:

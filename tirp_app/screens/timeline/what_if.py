@@ -76,8 +76,11 @@ class _Form:
 
     def add(self) -> Edit | None:
         start = max(self.data["axis"]["start"], self.tc - 4 * self.record.grid.step)
+        cohort, symbols = self.record.cohort, self.record.symbols
+        # A fixed attribute, such as age, would ignore the times beside it.
+        first = next((one for one in symbols if cohort.name(one).variable not in cohort.fixed), symbols[0])
         with st.form(f"add {self.until}", border=False, width="content"), row(vertical_alignment="center"):
-            fields = self._interval_fields(self.record.symbols[0], start, self.axis.label(self.tc), "open")
+            fields = self._interval_fields(first, start, self.axis.label(self.tc), "open")
             pressed = st.form_submit_button("Add", type="primary")
         return IntervalEdit(added=self._interval(*fields, math.inf)) if pressed else None
 

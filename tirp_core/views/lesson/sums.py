@@ -78,8 +78,8 @@ def rule_table(answers: Answers) -> pd.DataFrame:
 
 def total(points: Sequence[int]) -> str:
     """As in "Total: 6 + 4 - 2 = 8"."""
-    working = listing(points, " + ").replace("+ -", "- ")
-    return f"Total: {working} = {sum(points)}".replace("-", MINUS)
+    working = listing(points, " + ").replace("+ -", "- ") + " = " if len(points) > 1 else ""
+    return f"Total: {working}{sum(points)}".replace("-", MINUS)
 
 
 def risk_working(card: Scorecard, points: int) -> str:

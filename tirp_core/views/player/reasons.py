@@ -71,7 +71,7 @@ def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[st
         if instance not in bars:
             bars[instance] = record.bars_of(trace.starts(instance))
         chance, time = float(trace.probability[step, pattern]), float(trace.time_to_event[step, pattern])
-        figures = f"by itself: {percent(chance)} chance, in {about(record.grid.axis, time)}"
+        figures = f"this pattern alone: {percent(chance)} chance, in {about(record.grid.axis, time)}"
         return {
             "key": f"pattern {pattern}",
             "prefix": prefixes.place(model.patterns_[pattern], int(trace.stages_seen[step, pattern])),

@@ -12,6 +12,7 @@ from tirp_core.model import EventPredictor
 from tirp_core.model.aggregation import SCORECARD
 from tirp_core.model.described import settings_of
 from tirp_core.scorecard import Line
+from tirp_core.views.sentences import percent
 
 _PACKAGES = ("tirp-explorer", "numpy", "pandas", "numba", "scipy", "scikit-learn")
 
@@ -116,7 +117,7 @@ def _threshold(model: EventPredictor) -> str:
     if how.alarm_rate is not None:
         aim = "keep to a given rate of alarms"
     elif how.catch is not None:
-        aim = f"catch {how.catch:.0%} of the events"
+        aim = f"catch {percent(how.catch)} of the events"
     else:
         aim = "catch the most events beyond what the elapsed time alone catches with as many false alarms"
     is_local = any(notice.kind == "recalibrated" for notice in model.notices_)
@@ -163,8 +164,9 @@ def _judging(result: Evaluation) -> list[str]:
             "Calibration was measured by observed over expected events and by the calibration intercept and "
             "slope, and usefulness by net benefit."
         )
+    threshold = percent(result.threshold) if result.calibrated else f"{result.threshold:.3g}"
     sentences += [
-        f"An alarm was on above {result.threshold:.3g}, and sounded at most once in "
+        f"An alarm was on above {threshold}, and sounded at most once in "
         f"{result.cohort.axis.in_words(result.silence)}. An event was caught if the alarm was on within the "
         "horizon before it.",
         "The main figures were compared with those of a forecast from the elapsed time alone.",

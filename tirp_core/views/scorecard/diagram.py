@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tirp_core.patterns.pattern import layout
 from tirp_core.scorecard import SO_FAR, Line, Sign
-from tirp_core.views.theme import BLUE, GREEN, OLIVE, PURPLE, RED
+from tirp_core.views.theme import BLUE, GREEN, GREY, OLIVE, PURPLE, RED
 
 _NOW, _WINDOW_START = 100, 35
 _STATE_COLOURS = (GREEN, PURPLE, OLIVE)
@@ -56,5 +56,5 @@ def _related(line: Line) -> list[tuple[float, float]]:
 
 def _colour(sign: Sign, row: int) -> str:
     if sign.at_least is not None:
-        return RED
+        return RED if sign.under is None else GREY  # a band may be a low one or a high one
     return BLUE if sign.under is not None else _STATE_COLOURS[row]

@@ -89,14 +89,20 @@ def scorecard_sheet(
 def _rows(
     card: Scorecard, figures: Sequence[LineFigures], own: Collection[Line], folds: int
 ) -> list[dict[str, Any]]:
-    """Most points first."""
-    rows = sorted(zip(card.lines, figures, strict=True), key=lambda row: -row[0].points)
+    """Most points first. A written card, which has no folds, keeps its order: a variable's bands together."""
+    rows = list(zip(card.lines, figures, strict=True))
+    if folds:
+        rows.sort(key=lambda row: -row[0].points)
     return [
         {
             "line": line,
             "is_own": line in own,
             "diagram": diagram(line),
-            "figures": [percent(share) for share in (one.holders, one.rate_with, one.rate_without)],
+            "figures": [
+                percent(one.holders),
+                percent(one.rate_with) if one.holders else "n/a",
+                percent(one.rate_without),
+            ],
             "folds": one.folds,
         }
         for line, one in rows
@@ -120,9 +126,10 @@ def _notes(model: EventPredictor, words: Words, *, has_lines: bool, is_preview: 
             words.say(
                 "Rate: the share of moments, with the line and without it, that the event follows in time."
             ),
-            "Stable: how many cards, each learnt without a part of the data, have such a line.",
             "In a drawing, time runs towards now, the shaded part is the window, and dashes are an absence.",
         ]
+        if model.figures_ and model.figures_.folds:
+            notes.append("Stable: how many cards, each learnt without a part of the data, have such a line.")
     return [*notes, sentences.usual_rate(model, words)]
 
 

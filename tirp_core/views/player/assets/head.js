@@ -47,6 +47,7 @@ function drawClock({ data, tc, revealed }) {
     { class: "clock" },
     !data.axis.dated && "Time ",
     node("b", { class: "tc" }, timeLabel(data.axis, tc)),
+    !data.axis.dated && data.axis.unit !== "time units" && ` ${tc === 1 ? data.axis.unit.slice(0, -1) : data.axis.unit}`,
     revealed && node("span", { class: "outcome" }, data.outcome.text),
   );
 }
