@@ -24,7 +24,10 @@ def app(
     site = installed if (installed / "app.py").exists() else root
     # Flags outrank environment variables and a config.toml in the user's home or working folder.
     sys.argv = ["streamlit", "run", str(site / "app.py"), *_flags(site / ".streamlit" / "config.toml")]
-    sys.argv += [f"--server.port={port}"] * bool(port) + ["--server.headless=true"] * headless
+    if port:
+        sys.argv.append(f"--server.port={port}")
+    if headless:
+        sys.argv.append("--server.headless=true")
     runpy.run_module("streamlit", run_name="__main__")
 
 

@@ -135,6 +135,11 @@ class TimeAxis:
             return values.astype(np.int64)
         return np.where(np.isfinite(values), values, np.nan)
 
+    def exported(self, times: ArrayLike) -> pd.Index:
+        """As `shown`, for a file: date-times that were converted name their zone."""
+        column = pd.Index(self.shown(times))
+        return pd.DatetimeIndex(column, tz="UTC") if self.converted else column
+
     def label(self, time: float) -> str:
         """One time as text."""
         if self.dated:

@@ -103,16 +103,14 @@ def pattern_instances(
     which, entity, times = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(which, kind="stable")
 
-    def shown(times: np.ndarray) -> pd.Series:
-        column = pd.Series(cohort.axis.shown(times))
-        return column.dt.tz_localize("UTC") if cohort.axis.converted else column
-
     names = [f"{side}_{interval}" for interval in range(1, size + 1) for side in ("start", "end")]
     return pd.DataFrame(
         {
             "pattern": names_of(patterns, cohort)[which[order]],
             "SeriesID": cohort.ids[entity[order]],
-            **{name: shown(column) for name, column in zip(names, times[order].T, strict=True)},
+            **{
+                name: cohort.axis.exported(column) for name, column in zip(names, times[order].T, strict=True)
+            },
         }
     )
 

@@ -13,10 +13,12 @@ from tirp_core.files.tables.times import TimeReader
 
 _CASES = ("case:concept:name", "case_id", "case", "trace_id", "SeriesID")
 _ACTIVITIES = ("concept:name", "activity", "activity_name")
-_STARTS = ("start_timestamp", "start_time", "time:start", "start", "start_date")
-_ENDS = ("complete_timestamp", "end_timestamp", "complete_time", "end_time", "complete", "end", "end_date")
+_STARTS = ("start_timestamp", "start_time", "time:start", "start", "start_date", "started", "started_at")
+_END_STAMPS = ("complete_timestamp", "end_timestamp", "complete_time", "end_time")
+_ENDS = (*_END_STAMPS, "complete", "end", "end_date", "completed", "completed_at", "ended", "ended_at")
 _TIMES = ("time:timestamp", "timestamp", "complete_timestamp", "time")
 _STEPS = ("lifecycle:transition", "lifecycle")
+_FEW_REPEATS = 3
 
 # What each transition does, in the standard model and in BPAF's. No transition means complete.
 _OPENS = r"start|resume|open\.running(\.inprogress)?"
@@ -33,13 +35,23 @@ def _log(table: Table) -> Table:
     def first_of(names: tuple[str, ...]) -> str | None:
         return next(filter(None, map(table.find, names)), None)
 
-    case, activity, start = first_of(_CASES), first_of(_ACTIVITIES), first_of(_STARTS)
-    time = first_of((*_ENDS, *_TIMES)) if start else first_of(_TIMES)
+    case, activity, stamp = first_of(_CASES), first_of(_ACTIVITIES), first_of(_TIMES)
     # With our own columns, a table may well have a variable called Activity.
     is_ours = table.has("SymbolID", "StartTime") or (
         table.has("SeriesID", "TimeStamp") and len(table.columns) > 3
     )
-    if is_ours or not (case and activity and time):
+    if is_ours or not (case and activity):
+        return table
+
+    def of_activities(names: tuple[str, ...]) -> str | None:
+        columns = filter(None, map(table.find, names))
+        return next((c for c in columns if not (stamp and _is_of_the_case(table, case, c))), None)
+
+    start, end = of_activities(_STARTS), of_activities(_ENDS)
+    if not start and of_activities(_END_STAMPS) not in (None, stamp) and not first_of(_STEPS):
+        start = stamp
+    time = (end or stamp) if start else stamp
+    if not time:
         return table
     roles = {case: "id", activity: "symbol"}
     if start:
@@ -51,6 +63,13 @@ def _log(table: Table) -> Table:
     else:
         roles |= {time: "time"} | ({step: "lifecycle"} if (step := first_of(_STEPS)) else {})
     return with_roles(table, "event log", roles, event_log=True)
+
+
+def _is_of_the_case(table: Table, case: str, column: str) -> bool:
+    """Whether a case's rows all have one value. Its start, taken for theirs, would show them all at once."""
+    rows = pd.DataFrame({"case": table.distinct(case)[0], "value": table.distinct(column)[0]})
+    cases = rows["case"].nunique()
+    return len(rows.drop_duplicates()) == cases <= len(rows) - _FEW_REPEATS
 
 
 def plain(table: Table, reader: TimeReader, events: Collection[str]) -> list[Table]:

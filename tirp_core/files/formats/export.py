@@ -32,8 +32,8 @@ def intervals_table(cohort: Cohort) -> pd.DataFrame:
             "SeriesID": cohort.ids[entity[order]],
             "VarID": lanes[symbol],
             "SymbolID": symbols[symbol],
-            "StartTime": cohort.axis.shown(np.append(rows["start"], event_time)[order]),
-            "EndTime": cohort.axis.shown(np.append(rows["end"], event_time)[order]),
+            "StartTime": cohort.axis.exported(np.append(rows["start"], event_time)[order]),
+            "EndTime": cohort.axis.exported(np.append(rows["end"], event_time)[order]),
         }
     )
 
@@ -52,14 +52,14 @@ def events_table(cohort: Cohort) -> pd.DataFrame:
     >>> events_table(build_cohort(rows)).to_dict("records")
     [{'SeriesID': '7', 'EventTime': 4}]
     """
-    given, shown = cohort.entities, cohort.axis.shown
+    given, exported = cohort.entities, cohort.axis.exported
     optional = {
         "Class": (given["event_follows"].any(), cohort.is_case.astype(int)),
-        "StartTime": (given["start"].notna().any(), shown(given["start"])),
-        "EndTime": (given["end"].notna().any(), shown(given["end"])),
+        "StartTime": (given["start"].notna().any(), exported(given["start"])),
+        "EndTime": (given["end"].notna().any(), exported(given["end"])),
         "Censored": (given["censored"].any(), given["censored"].astype(int)),
         "Competing": (given["competing"].any(), given["competing"].astype(int)),
         "Group": ((given["group"] != "").any(), given["group"]),
     }
     used = {name: values for name, (is_used, values) in optional.items() if is_used}
-    return pd.DataFrame({"SeriesID": given["id"], "EventTime": shown(given["event_time"]), **used})
+    return pd.DataFrame({"SeriesID": given["id"], "EventTime": exported(given["event_time"]), **used})

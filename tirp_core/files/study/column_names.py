@@ -1,4 +1,4 @@
-"""What columns are often called, as patterns over `headers.key`. They only ever lead to a suggestion."""
+"""What columns are often called, as patterns over `headers.key`. They only suggest, or raise a question."""
 
 _NUMBERED = r"(id|no|nr|num|number|key|ref)?"
 _PERSON = r"patient|pat|pt|subject|person|mrn"
@@ -15,6 +15,7 @@ STATUS = (
 )
 REMAINING_LIFE = r"rul|remaining.*|timetofailure|ttf"
 CENSORED = r"(is)?censor.*|lost.*"
+NO_EVENT_FLAG = r"(is)?(cens|censor(ed|ing)?|cnsr|alive|living|survived|survivor|eventfree)(flag|ind|yn)?"
 VALUE = r"(var|num|numeric|text|lab|result|obs)?val(ue)?(num)?|result|reading"
 UNIT = r"(value|val|result|lab)?(units?|uom)(name)?"
 VARIABLE = (

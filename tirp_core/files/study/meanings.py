@@ -68,14 +68,17 @@ class Meanings:
         if self.is_remembered and BLANK in unsaid:
             found[BLANK] = "censored"
         is_flag = {spelling(value) for value in found} <= {"0", "1", BLANK}
-        if is_flag and not self.mapping.named("event"):
+        # In a column such as Survived or CNSR, either value may be the event.
+        may_be_reversed = is_flag and re.fullmatch(called.NO_EVENT_FLAG, key(column))
+        if is_flag and not may_be_reversed and not self.mapping.named("event"):
             found |= {value: "event" for value in unsaid if spelling(value) == "1"}
         unsaid = [value for value, meaning in found.items() if meaning is None]
         knows_rest = any(found[value] in MEANINGS[2:] for value in found if value != BLANK) or any(
             name.startswith(f"{column}=") for meaning in MEANINGS[2:] for name in self.mapping.named(meaning)
         )
         has_outcome = bool({"event", "competing"} & set(found.values()))
-        if len(unsaid) == 1 and not knows_rest and (has_outcome or spelling(unsaid[0]) == "0"):
+        is_plain_zero = [*map(spelling, unsaid)] == ["0"] and not may_be_reversed
+        if len(unsaid) == 1 and not knows_rest and (has_outcome or is_plain_zero):
             found[unsaid[0]] = rest
         elif unsaid:
             raise self._question(column, counts, found, rest)
@@ -157,6 +160,8 @@ class Meanings:
         names = {value: value if is_alone else f"{column}={value}" for value in found}
         unsaid = [value for value, meaning in found.items() if meaning is None]
         usual = [value for value in unsaid if re.fullmatch(called.NO_OUTCOME, key(spelling(value)))]
+        if re.fullmatch(called.NO_EVENT_FLAG, key(column)):
+            usual = [value for value in usual if spelling(value) != "0"]
 
         def answer(event: str | None, others: str) -> Answer:
             left = [value for value in unsaid if value != event]

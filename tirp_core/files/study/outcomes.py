@@ -131,6 +131,12 @@ class Outcomes:
 
     def _add_flag(self, source: MappedTable, column: str) -> None:
         """The event comes a delay after each row on which the flag turns 1."""
+        if (stop := source.mapping.column("end")) and not source.mapping.column("symbol"):
+            raise TirpError(
+                f"In {source.table.name}, rows last until {stop}, and an event_flag would put the event at "
+                f"a row's start. Give {column} the role status.",
+                "roles",
+            )
         flags, time = source.table.flags(column), source.earliest("time")
         rows = np.flatnonzero(
             np.isin(source.ids.codes, source.ids.codes[flags == 1]) & ~np.isnan(flags + time)

@@ -1,4 +1,4 @@
-"""Columns beside the stated ones that would change the study: a later time, or a status."""
+"""Columns beside the stated ones that would change the study: a time of day, a later time, a status."""
 
 import re
 from collections.abc import Collection
@@ -24,7 +24,22 @@ def with_overlooked(table: Table, mapping: TableMapping, stated: Collection[str]
     if not spare or not (ids := mapping.column("id")):
         return mapping
     sample = Sample(table, ids)
+    mapping = _with_clock(sample, mapping, spare)
+    spare = [column for column in spare if mapping.roles[column] != "clock"]
     return _with_status(sample, _with_known_at(sample, mapping, spare), spare)
+
+
+def _with_clock(sample: Sample, mapping: TableMapping, spare: list[str]) -> TableMapping:
+    time = mapping.column("time")
+    if not time or mapping.columns("clock") or not sample.has_bare_dates(time):
+        return mapping
+    for column in filter(sample.has_clock_times, spare):
+        question = (
+            f"In {mapping.name}, {time} has only dates. If {column} is their time of day, give it the role "
+            "clock; if not, ignore it."
+        )
+        return _asking(mapping, {column: "clock"}, question)
+    return mapping
 
 
 def _with_known_at(sample: Sample, mapping: TableMapping, spare: list[str]) -> TableMapping:

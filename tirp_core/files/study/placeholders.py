@@ -13,7 +13,7 @@ from tirp_core.files.questions import Answer, StudyQuestion
 from tirp_core.files.study.mapping import StudyMapping
 from tirp_core.files.tables.headers import key
 
-_NINES = [99, 999, 9_999, 99_999, 999_999, 999.9, 9_999.9, 888, 8_888, 777, 7_777]
+_NINES = [99, 999, 9_999, 99_999, 999_999, 99.9, 999.9, 9_999.9, 888, 8_888, 777, 7_777]
 _CODES = np.array([-1, -9, -88, *_NINES, *(-code for code in _NINES)])
 _FEW_ROWS, _FEW_VALUES = 3, 5
 _FAR_SPANS, _FAR_NUMBER, _FAR_SECONDS = 20, 900, 20 * 365 * 86_400

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from tirp_core.files.study.meanings import BLANK
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 
@@ -74,6 +75,8 @@ class Sample:
         return len(self.values(column).drop_duplicates()) <= _MOST_STATUS_VALUES
 
     def counts(self, column: str) -> pd.Series:
-        """How many entities have each value, the commonest first."""
+        """How many entities have each value, the commonest first, and how many have none."""
         labels = pd.Series(self._trial(column).labels(column, required=False))
-        return self.ids.groupby(labels).nunique().sort_values(ascending=False, kind="stable")
+        counts = self.ids.groupby(labels).nunique().sort_values(ascending=False, kind="stable")
+        blank = self.ids.nunique() - self.ids[labels.notna()].nunique()
+        return pd.concat([counts, pd.Series({BLANK: blank})]) if blank else counts
