@@ -13,7 +13,7 @@ from tirp_core.abstraction.fitted import STRAY_TEXT, Fitted, fit_variables
 from tirp_core.abstraction.fitting import Training
 from tirp_core.abstraction.ranges import range_notices
 from tirp_core.abstraction.series import Series, by_variable, of_one_entity, spell
-from tirp_core.abstraction.settings import Settings
+from tirp_core.abstraction.settings import AbstractionSettings
 from tirp_core.abstraction.states import with_states
 from tirp_core.abstraction.variable import Variable
 from tirp_core.cohort import (
@@ -45,7 +45,7 @@ class AbstractedCohort(Cohort):
         )
 
 
-class Abstraction(Settings):
+class Abstraction(AbstractionSettings):
     """Turns measurements into intervals of named states. Once fitted, it holds nothing of any one entity.
 
     Parameters
@@ -156,7 +156,7 @@ class Abstraction(Settings):
         from pydantic import TypeAdapter
 
         try:
-            settings, fitted = TypeAdapter(tuple[Settings, Fitted | None]).validate_python(
+            settings, fitted = TypeAdapter(tuple[AbstractionSettings, Fitted | None]).validate_python(
                 (stored["settings"], stored["fitted"])
             )
             settings.check()

@@ -9,7 +9,7 @@ import numpy as np
 from tirp_core.abstraction.cuts import cut_points, round_down, spread, state_words, usual_range
 from tirp_core.abstraction.ranges import rounded_outwards, shared_range, widened
 from tirp_core.abstraction.series import Series, changes, spell
-from tirp_core.abstraction.settings import Settings
+from tirp_core.abstraction.settings import AbstractionSettings
 from tirp_core.abstraction.variable import Variable
 from tirp_core.cohort import Bounds, Cohort, TimeGrid, add_time, record_bounds
 from tirp_core.cohort.rarity import fewest_holders
@@ -33,7 +33,7 @@ class Training:
     cohort: Cohort
     grid: TimeGrid
     horizon: float | None
-    settings: Settings
+    settings: AbstractionSettings
 
     @cached_property
     def bounds(self) -> Bounds:

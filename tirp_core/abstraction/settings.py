@@ -9,7 +9,7 @@ from tirp_core.errors import TirpError
 
 
 @dataclass(eq=False)
-class Settings:
+class AbstractionSettings:
     method: str = "tails"
     """How cut points are found: one of `METHODS`."""
     states: int | None = None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.abstraction.series import Series
-from tirp_core.abstraction.variable import Spans, Variable
+from tirp_core.abstraction.variable import StateSpans, Variable
 from tirp_core.parallel import in_threads, kernel
 
 _ROWS_WORTH_THREADS = 100_000
@@ -23,18 +23,18 @@ def with_states(
     every = [*given["symbol"].cat.categories, *(symbol for own in symbols.values() for symbol in own)]
     code_of = {symbol: code for code, symbol in enumerate(dict.fromkeys(every))}
 
-    def within_record(name: str) -> Spans:
+    def within_record(name: str) -> StateSpans:
         entity, state, start, end = rules[name].spans(measured.pop(name))
         codes = np.array([code_of[symbol] for symbol in symbols[name]], np.int32)
-        spans = Spans(entity, codes[state], start, np.minimum(end, ends[entity]))
+        spans = StateSpans(entity, codes[state], start, np.minimum(end, ends[entity]))
         inside = spans.start < spans.end
-        return spans if inside.all() else Spans(*(column[inside] for column in spans))
+        return spans if inside.all() else StateSpans(*(column[inside] for column in spans))
 
     names = [name for name in rules if name in measured]
     is_large = sum(measured[name].size for name in names) > _ROWS_WORTH_THREADS
     kinds = {"entity": np.int32, "symbol": np.int32, "start": float, "end": float}
     own = given.assign(symbol=given["symbol"].cat.codes)
-    parts = [Spans(*(own[name].to_numpy(kind, copy=True) for name, kind in kinds.items()))]
+    parts = [StateSpans(*(own[name].to_numpy(kind, copy=True) for name, kind in kinds.items()))]
     parts += in_threads(within_record, names) if is_large else map(within_record, names)
 
     counts = sum(

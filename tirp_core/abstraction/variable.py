@@ -20,7 +20,7 @@ _SEEN, _MEAN, _TREND_MEAN, _STATE, _TREND = range(MEMORY)
 _NO_MEMORY = np.empty((0, MEMORY))
 
 
-class Spans(NamedTuple):
+class StateSpans(NamedTuple):
     """Intervals of one variable. `state` is a position in its `names`."""
 
     entity: np.ndarray
@@ -93,7 +93,7 @@ class Variable:
         reach = (high - low) / 2
         return (values > high + reach) | (values < (max(low - reach, low / 2) if low > 0 else low - reach))
 
-    def spans(self, series: Series, memory: np.ndarray = _NO_MEMORY) -> Spans:
+    def spans(self, series: Series, memory: np.ndarray = _NO_MEMORY) -> StateSpans:
         """The states' intervals. An entity's last ones end when they go stale, or never.
 
         `memory` lets a record go on without its past. It has a row for each of the series' `numbers`: one
@@ -105,15 +105,15 @@ class Variable:
         fresh, end = self.lifetimes(series)
         values = self.smoothed(series, fresh, memory)
         state = _states(values, fresh, self.cuts, self.hysteresis, memory[:, _STATE])
-        spans = _joined(Spans(series.entity, state, series.time, end))
+        spans = _joined(StateSpans(series.entity, state, series.time, end))
         if not self.trend:
             return spans
         cuts = (np.nextafter(-self.trend, 0), self.trend)
         margin = self.trend / 2 if self.hysteresis else 0.0
         change = self.change(values, fresh, memory)
         trend = _states(change, fresh, cuts, margin, memory[:, _TREND]) + len(self.states)
-        trends = _joined(Spans(*(column[~fresh] for column in (series.entity, trend, series.time, end))))
-        return Spans(*map(np.concatenate, zip(spans, trends, strict=True)))
+        trends = _joined(StateSpans(*(column[~fresh] for column in (series.entity, trend, series.time, end))))
+        return StateSpans(*map(np.concatenate, zip(spans, trends, strict=True)))
 
     def lifetimes(self, series: Series) -> tuple[np.ndarray, np.ndarray]:
         """Whether each measurement has no live one before it, and until when it holds."""
@@ -135,7 +135,7 @@ class Variable:
         earlier = np.roll(_trailing_mean(values, fresh, _TREND_SPAN * self.smoothing, memory, _TREND_MEAN), 1)
         return np.where(fresh, 0.0, values - earlier)
 
-    def _text_spans(self, series: Series) -> Spans:
+    def _text_spans(self, series: Series) -> StateSpans:
         """Texts given at one time all hold, until the next time at which any is given."""
         position = {text: place for place, text in enumerate(self.states)}
         unlisted = len(self.states) if self.other else -1
@@ -144,15 +144,15 @@ class Variable:
         end = self.lifetimes(series.take(is_new_time))[1][np.cumsum(is_new_time) - 1]
         order = np.lexsort((state, series.entity))
         order = order[state[order] >= 0]
-        return _joined(Spans(series.entity[order], state[order], series.time[order], end[order]))
+        return _joined(StateSpans(series.entity[order], state[order], series.time[order], end[order]))
 
 
-def _joined(spans: Spans) -> Spans:
+def _joined(spans: StateSpans) -> StateSpans:
     """One interval for each run of rows that have the same state and touch."""
     opens = changes(spans.entity, spans.state)
     opens[1:] |= spans.start[1:] > spans.end[:-1]
     first, last = np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
-    return Spans(spans.entity[first], spans.state[first], spans.start[first], spans.end[last])
+    return StateSpans(spans.entity[first], spans.state[first], spans.start[first], spans.end[last])
 
 
 def _states(

@@ -108,7 +108,7 @@ def write_text(text: str, path: Path) -> None:
 def _show_text(
     result: Evaluation, subgroups: dict[str, pd.DataFrame], differences: pd.DataFrame | None
 ) -> None:
-    show(readable.as_text(result, subgroups))
+    show(readable.as_text(result, result.by_horizon, result.by_elapsed, subgroups))
     if differences is not None and (findings := sites.findings(differences)):
         show("\n".join(["", "How the data differs from the training data", *findings]))
 

@@ -1,8 +1,6 @@
 """The main measures again, for each horizon, stretch of elapsed time or subgroup."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,26 +10,19 @@ from tirp_core.cohort.attributes import entity_labels
 from tirp_core.evaluation.alarms import Alarms
 from tirp_core.evaluation.bootstrap import Bootstrap
 from tirp_core.evaluation.guards import FEW_EVENTS, bootstrap_for, rarer_side
+from tirp_core.evaluation.measured import Measured, rate
 from tirp_core.evaluation.measures import flat
 from tirp_core.evaluation.per_step import main_measures
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.table import risks_by_horizon
-from tirp_core.metrics import auroc, ratio
-
-if TYPE_CHECKING:
-    from tirp_core.evaluation.result import Evaluation
+from tirp_core.metrics import auroc
 
 _ELAPSED_BANDS = 6
 _MOST_MOMENTS = 12
 _OF_ALARMS = ("events_caught", "alarms", "alarm_precision")
 
 
-def rate(steps: Steps, horizon: float | None) -> float:
-    weights = steps.weights(horizon)
-    return float(ratio(weights[steps.labels(horizon)].sum(), weights.sum()))
-
-
-def by_horizon(result: Evaluation) -> pd.DataFrame:
+def by_horizon(result: Measured) -> pd.DataFrame:
     """Beside each row is the AUROC of a clock that was fitted to these very steps, which favours it."""
     risks = risks_by_horizon(result.columns, result.cohort)
     if result.horizon and result.calibrated:
@@ -46,7 +37,7 @@ def by_horizon(result: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def by_elapsed(result: Evaluation) -> pd.DataFrame:
+def by_elapsed(result: Measured) -> pd.DataFrame:
     """A row for each of a few chosen elapsed times, or for bands with equal shares of the events."""
     steps, rows = result.steps, []
     edges, labels = np.unique(steps.elapsed), steps.labels(result.horizon)
@@ -65,7 +56,7 @@ def by_elapsed(result: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def subgroups(result: Evaluation, by: str | pd.Series) -> pd.DataFrame:
+def subgroups(result: Measured, by: str | pd.Series) -> pd.DataFrame:
     """Each subgroup is judged as a cohort of its own, with its own censoring weights and resamples."""
     labels, steps, rows = entity_labels(result.cohort, by), result.steps, []
     for name in labels.categories:
@@ -92,7 +83,7 @@ def subgroups(result: Evaluation, by: str | pd.Series) -> pd.DataFrame:
 
 
 def _figures(
-    result: Evaluation,
+    result: Measured,
     steps: Steps,
     probability: np.ndarray,
     horizon: float | None,

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.evaluation.bootstrap import Bootstrap
+from tirp_core.evaluation.measured import Columns
 from tirp_core.evaluation.measures import REDUCED
 from tirp_core.evaluation.per_step import calibration_curve, threshold_curve
-from tirp_core.evaluation.result import Columns, Evaluation
+from tirp_core.evaluation.result import Evaluation
 from tirp_core.evaluation.timing import error_curve
 from tirp_core.metrics import net_benefit
 

@@ -1,22 +1,18 @@
 """An evaluation's figures for other programs."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tirp_core.evaluation.bootstrap import Estimate
+from tirp_core.evaluation.measured import Measured
 from tirp_core.evaluation.measures import MEASURES
 from tirp_core.forecast.table import forecast_table
 
-if TYPE_CHECKING:
-    from tirp_core.evaluation.result import Evaluation
 
-
-def summary(result: Evaluation) -> pd.DataFrame:
+def summary(result: Measured) -> pd.DataFrame:
     rows = {
         name: [*_figures(figure).values(), *_figures(result.clock.get(name)).values()]
         for name, figure in result.measures.items()
@@ -25,7 +21,7 @@ def summary(result: Evaluation) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("measure")
 
 
-def as_dict(result: Evaluation) -> dict[str, Any]:
+def as_dict(result: Measured, by_horizon: pd.DataFrame, by_elapsed: pd.DataFrame) -> dict[str, Any]:
     values = {name: _figures(result.measures.get(name)) for name in MEASURES}
     durations = {
         "horizon": result.horizon,
@@ -51,15 +47,15 @@ def as_dict(result: Evaluation) -> dict[str, Any]:
         "reduced": {name: _all_figures(measures) for name, measures in result.reduced.items()},
         "without_patterns": _all_figures(result.without_patterns),
         "patterns_add": _all_figures(result.patterns_add),
-        "by_horizon": result.by_horizon.to_dict("records"),
-        "by_elapsed": result.by_elapsed.to_dict("records"),
+        "by_horizon": by_horizon.to_dict("records"),
+        "by_elapsed": by_elapsed.to_dict("records"),
         "papers": result.papers.to_dict("records"),
         "notices": [notice._asdict() for notice in result.notices],
     }
     return json.loads(json.dumps(whole), parse_constant=lambda _: None)
 
 
-def labelled_steps(result: Evaluation) -> pd.DataFrame:
+def labelled_steps(result: Measured) -> pd.DataFrame:
     steps, alarms, length = result.steps, result.alarms, result.unit_length
     table = forecast_table(result.cohort, steps, result.columns, result.info)
     if result.info.at_moments:

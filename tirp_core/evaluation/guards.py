@@ -50,7 +50,7 @@ def outcome_notices(
         *counted(
             "censored",
             steps.censored.sum(),
-            "Entities lost to follow-up: {}. The figures are weighted for that.",
+            "Entities censored, so that the outcome is unknown: {}. The figures are weighted for that.",
         ),
     ]
 

@@ -11,8 +11,9 @@ from tirp_core.cohort import Cohort, Duration, Notice, Steps, TimeAxis, fit_grid
 from tirp_core.errors import TirpError
 from tirp_core.evaluation.bootstrap import RESAMPLES
 from tirp_core.evaluation.guards import bootstrap_for, group_overlap, outcome_notices
+from tirp_core.evaluation.measured import Columns
 from tirp_core.evaluation.papers import TAUS, W_STEPS
-from tirp_core.evaluation.result import Columns, Evaluation
+from tirp_core.evaluation.result import Evaluation
 from tirp_core.evaluation.rows import check_table, judged_rows
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.moments import At

@@ -6,8 +6,9 @@ import pandas as pd
 from tirp_core.cohort import Cohort, TimeGrid, record_bounds
 from tirp_core.cohort.attributes import first_values, fixed_attributes
 from tirp_core.forecast.table import duration_unit
+from tirp_core.metrics.ratios import percent
 
-OUTCOMES = ("With the event", "Competing outcome", "Lost to follow-up", "Without the event")
+OUTCOMES = ("With the event", "Competing outcome", "Censored", "Without the event")
 # A report may leave the hospital, so it describes no fewer entities than this.
 _FEWEST = 5
 _MOST_VARIABLES, _MOST_VALUES = 40, 8
@@ -55,4 +56,4 @@ def _spread(values: pd.Series) -> str:
 
 
 def _share(flags: pd.Series) -> str:
-    return f"under {_FEWEST}" if 0 < flags.sum() < _FEWEST else f"{flags.sum():,} ({flags.mean():.0%})"
+    return f"under {_FEWEST}" if 0 < flags.sum() < _FEWEST else f"{flags.sum():,} ({percent(flags.mean())})"

@@ -1,20 +1,15 @@
 """An evaluation as tables of text."""
 
-from __future__ import annotations
-
 import textwrap
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from tirp_core.evaluation.guards import FEW_EVENTS, FEWEST_FOR_INTERVALS
+from tirp_core.evaluation.measured import Measured
 from tirp_core.evaluation.measures import MEASURES, REDUCED
 from tirp_core.evaluation.verdict import verdict
 from tirp_core.metrics.ratios import percent
-
-if TYPE_CHECKING:
-    from tirp_core.evaluation.result import Evaluation
 
 SMALL = (
     f"* Fewer than {FEW_EVENTS} events, or than {FEW_EVENTS} without one: a rough figure. "
@@ -23,7 +18,7 @@ SMALL = (
 _IN_BREAKDOWNS = ("auroc", "observed_over_expected", "calibration_slope", "events_caught", "alarms")
 
 
-def label(result: Evaluation, name: str) -> str:
+def label(result: Measured, name: str) -> str:
     measure, words = MEASURES[name], result.cohort.axis.in_words
     if name == "last_time_rmse" and result.cap:
         return f"{measure.label} ({result.unit}, capped at {result.cap / result.unit_length:g})"
@@ -34,7 +29,7 @@ def label(result: Evaluation, name: str) -> str:
     return f"{measure.label} ({result.unit})" if measure.is_duration else measure.label
 
 
-def description(result: Evaluation) -> str:
+def description(result: Measured) -> str:
     cohort, info, words = result.cohort, result.info, result.cohort.axis.in_words
     span = "in the rest of the record" if info.horizon is None else f"within {words(info.horizon)}"
     level = (
@@ -64,7 +59,7 @@ def description(result: Evaluation) -> str:
     return " ".join(sentences)
 
 
-def summary(result: Evaluation) -> pd.DataFrame:
+def summary(result: Measured) -> pd.DataFrame:
     rows = [
         (label(result, name), MEASURES[name].text(figure), MEASURES[name].text(result.clock.get(name)))
         for name, figure in result.measures.items()
@@ -72,7 +67,7 @@ def summary(result: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(rows, list(result.measures), ["Measure", "Forecast", "Clock alone"])
 
 
-def reduced(result: Evaluation) -> pd.DataFrame:
+def reduced(result: Measured) -> pd.DataFrame:
     """Each reduced model, and what the whole model adds to it on the same resamples."""
     rows = []
     for column in result.lesser_models:
@@ -86,7 +81,7 @@ def reduced(result: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def papers(result: Evaluation) -> pd.DataFrame:
+def papers(result: Measured) -> pd.DataFrame:
     table = result.papers
     text = {"tau": table["tau"].astype("str"), f"w ({result.unit})": table["w"].map("{:g}".format)}
     for area in ("auroc", "auprc"):
@@ -119,11 +114,16 @@ def breakdown(table: pd.DataFrame, unit: str, heading: str = "Group") -> pd.Data
     return pd.DataFrame(text)
 
 
-def as_text(result: Evaluation, subgroups: dict[str, pd.DataFrame] | None = None) -> str:
+def as_text(
+    result: Measured,
+    by_horizon: pd.DataFrame,
+    by_elapsed: pd.DataFrame,
+    subgroups: dict[str, pd.DataFrame] | None = None,
+) -> str:
     tables = {"": summary(result), "What the model's parts carry\n": reduced(result)}
-    if len(result.by_horizon) > 1:
-        tables["By horizon\n"] = breakdown(result.by_horizon, result.unit)
-    tables["By elapsed time\n"] = breakdown(result.by_elapsed, result.unit)
+    if len(by_horizon) > 1:
+        tables["By horizon\n"] = breakdown(by_horizon, result.unit)
+    tables["By elapsed time\n"] = breakdown(by_elapsed, result.unit)
     for name, groups in (subgroups or {}).items():
         tables[f"By {name}\n"] = breakdown(groups, result.unit, name)
     if result.shows_papers:

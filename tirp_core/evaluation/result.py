@@ -1,137 +1,19 @@
 """The result of `evaluate`. Each part is worked out when it is first asked for."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Notice, Steps
-from tirp_core.cohort.time import SECONDS
 from tirp_core.evaluation import breakdowns, export, readable
-from tirp_core.evaluation.alarms import Alarms, catchable, on_as_often
-from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
-from tirp_core.evaluation.measures import MEASURES, REDUCED
-from tirp_core.evaluation.papers import protocol_table
-from tirp_core.evaluation.per_step import step_measures
-from tirp_core.evaluation.timing import time_measures
-from tirp_core.forecast.table import ForecastInfo, duration_unit
-from tirp_core.metrics import ratio
-
-Columns = dict[str, np.ndarray]
-_RANDOM_DRAWS = 5
+from tirp_core.evaluation.measured import Measured
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Measured):
     """A forecast's figures, with the clock's beside them. Made by `evaluate`.
 
     Settings are in the data's own unit. The durations of figures and tables are in `unit`.
     """
-
-    cohort: Cohort
-    steps: Steps
-    columns: Columns
-    info: ForecastInfo
-    """The forecast's meaning as it is judged, which may be at another horizon or gap than its own."""
-    reference_rows: tuple[Steps, Columns] | None
-    """Every row of the table, if the papers' protocol is to run as their code does."""
-    silence: float
-    cap: float | None
-    taus: list[int]
-    ws: list[float]
-    shows_papers: bool
-    """Whether the papers' table was asked for, or the forecast is a rule's, which it was made for."""
-    bootstrap: Bootstrap
-    seed: int
-    notices: list[Notice]
-
-    @property
-    def horizon(self) -> float | None:
-        return self.info.horizon
-
-    @property
-    def calibrated(self) -> bool:
-        return self.info.calibrated
-
-    @cached_property
-    def threshold(self) -> float:
-        """The middle one, if each fold had its own."""
-        return float(np.median(self.columns["threshold"]))
-
-    @property
-    def unit(self) -> str:
-        return duration_unit(self.info.grid)[0]
-
-    @property
-    def unit_length(self) -> float:
-        return duration_unit(self.info.grid)[1]
-
-    @cached_property
-    def measures(self) -> dict[str, Estimate]:
-        """By the names of `MEASURES`. A rule's score has no Brier score, calibration or net benefit."""
-        return self._judged(self.columns, self.alarms)
-
-    @cached_property
-    def clock(self) -> dict[str, Estimate]:
-        """The same measures of the clock."""
-        return self._judged(self.clock_columns, self.clock_alarms)
-
-    @cached_property
-    def alarms(self) -> Alarms:
-        return self.alarms_of(self.columns["probability"] > self.columns["threshold"])
-
-    @cached_property
-    def clock_alarms(self) -> Alarms:
-        """The clock's alarm, at the threshold at which it sounds most nearly as often as the forecast's."""
-        return self.alarms_of(on_as_often(self.alarms, self.columns["clock_probability"]))
-
-    def alarms_of(self, is_on: np.ndarray) -> Alarms:
-        events = catchable(self.steps, self.horizon, self.info.at_moments)
-        return Alarms(self.steps, is_on, self.horizon, self.silence, events)
-
-    @property
-    def early_until(self) -> float:
-        """The elapsed time, in the data's own unit, that parts early events from late ones."""
-        return self.alarms.early_until
-
-    @property
-    def clock_columns(self) -> Columns:
-        """The clock's forecast, with a time wherever the forecast has one, to meet the same steps."""
-        has_time = np.isfinite(self.columns["time_to_event"])
-        time = np.where(has_time | ~has_time.any(), self.columns["clock_time_to_event"], np.nan)
-        return {"probability": self.columns["clock_probability"], "time_to_event": time}
-
-    @cached_property
-    def reduced(self) -> dict[str, dict[str, Estimate]]:
-        """The per-step measures of each of the `REDUCED` models whose column the table has."""
-        return {
-            name: step_measures(self.steps, self.columns[name], self.horizon, self.bootstrap, self.calibrated)
-            for name in REDUCED
-            if np.isfinite(self.columns.get(name, np.nan)).all()
-        }
-
-    @property
-    def lesser_models(self) -> list[str]:
-        """Those of `reduced` that do lack something: a card without relations loses nothing with them."""
-        return [
-            name for name in self.reduced if not np.allclose(self.columns[name], self.columns["probability"])
-        ]
-
-    @property
-    def without_patterns(self) -> dict[str, Estimate]:
-        return self.reduced.get("intervals_probability", {})
-
-    @property
-    def patterns_add(self) -> dict[str, Estimate]:
-        """The paired difference between the forecast and `without_patterns`."""
-        return {name: self.measures[name] - figure for name, figure in self.without_patterns.items()}
-
-    @cached_property
-    def usual_rate(self) -> float:
-        """The share of steps, not of entities, that the event follows within the horizon."""
-        return breakdowns.rate(self.steps, self.horizon)
 
     @cached_property
     def by_horizon(self) -> pd.DataFrame:
@@ -149,34 +31,6 @@ class Evaluation:
         `by` may also be a Series of your own, indexed by `SeriesID`.
         """
         return breakdowns.subgroups(self, by)
-
-    @cached_property
-    def protocol(self) -> pd.DataFrame:
-        """The papers' AUROC and AUPRC of the forecast, for each `tau` and `w`."""
-        steps, columns = self.reference_rows or (self.steps, self.columns)
-        time = columns[
-            "time_to_event" if np.isfinite(columns["time_to_event"]).any() else "clock_time_to_event"
-        ]
-        return self._protocol(steps, columns["probability"], time, self.bootstrap)
-
-    @cached_property
-    def papers(self) -> pd.DataFrame:
-        """`protocol`, beside what the clock gets, and what random scores get with the clock's times."""
-        steps, columns = self.reference_rows or (self.steps, self.columns)
-        once = Bootstrap(self.bootstrap.groups, 0)
-        random = np.random.default_rng(self.seed).random((_RANDOM_DRAWS, len(steps)))
-        clock, *chance = (
-            self._protocol(steps, scores, columns["clock_time_to_event"], once)[["auroc", "auprc"]]
-            for scores in (columns["clock_probability"], *random)
-        )
-        by_chance = pd.concat(chance).groupby(level=0).mean()
-        return pd.concat([self.protocol, clock.add_prefix("clock_"), by_chance.add_prefix("random_")], axis=1)
-
-    @cached_property
-    def entities(self) -> pd.DataFrame:
-        """A row for each entity: `outcome`, the `tc` to look at, `lead_time`, `false_alarms`, `peak`."""
-        table = self.alarms.outcomes(self.cohort, self.columns["probability"])
-        return table.assign(lead_time=table["lead_time"] / self.unit_length)
 
     @property
     def labelled(self) -> pd.DataFrame:
@@ -202,34 +56,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the entities, ready for JSON. An undefined figure is None."""
-        return export.as_dict(self)
+        return export.as_dict(self, self.by_horizon, self.by_elapsed)
 
     def __repr__(self) -> str:
-        return readable.as_text(self)
-
-    def _judged(self, columns: Columns, alarms: Alarms) -> dict[str, Estimate]:
-        probability, threshold = columns["probability"], self.columns["threshold"]
-        measures = step_measures(self.steps, probability, self.horizon, self.bootstrap, self.calibrated)
-        measures |= alarms.measures(self.bootstrap)
-        measures |= time_measures(self.steps, columns, self.bootstrap, self.cap or np.inf)
-        axis = self.cohort.axis
-        if (axis.dated or axis.unit in SECONDS) and not self.info.at_moments:
-            step = self.info.grid.step
-            name, span = ("alarms_a_day", "1d") if step < axis.duration("1d") else ("alarms_a_year", "1y")
-            measures[name] = measures["alarms"] * (axis.duration(span) / step / 100)
-        if self.calibrated:
-            # The threshold sets the price of a false alarm, so the clock is held to the same one here.
-            worth = np.where(alarms.labels, 1, -ratio(threshold, 1 - threshold, 0.0))
-            gained = worth * (probability > threshold)
-            measures["net_benefit"] = self.bootstrap.mean(self.steps.entity, gained, alarms.weights)
-        return {
-            name: measures[name] * (1 / self.unit_length if measure.is_duration else 1)
-            for name, measure in MEASURES.items()
-            if name in measures
-        }
-
-    def _protocol(
-        self, steps: Steps, scores: np.ndarray, time: np.ndarray, bootstrap: Bootstrap
-    ) -> pd.DataFrame:
-        table = protocol_table(steps, scores, time, self.taus, self.ws, bootstrap, bool(self.reference_rows))
-        return table.assign(w=table["w"] / self.unit_length)
+        return readable.as_text(self, self.by_horizon, self.by_elapsed)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from tirp_core.cohort import Cohort, TimeGrid
 from tirp_core.forecast.data_profile import DataProfile, InputProfile
+from tirp_core.metrics.ratios import percent
 
 CALIBRATION = ("observed_over_expected", "calibration_intercept", "calibration_slope")
 # A difference is named if it is this large, and at least `_ERRORS` standard errors.
@@ -35,7 +36,9 @@ def differences(trained: DataProfile, cohort: Cohort, grid: TimeGrid) -> pd.Data
         sizes = pd.Series(
             {
                 _of_values(before, now, shift): abs(shift) / max(_SHIFT, _ERRORS * error),
-                f"{shares[1]:.0%} have it here, {shares[0]:.0%} in training.": abs(shares[1] - shares[0])
+                f"{percent(shares[1])} have it here, {percent(shares[0])} in training.": abs(
+                    shares[1] - shares[0]
+                )
                 / max(_SHARE, _ERRORS * share_error),
                 f"It is recorded {rate_ratio:.2g} times as often here.": abs(math.log(rate_ratio))
                 / max(math.log(_RATE), _ERRORS * error),
@@ -67,8 +70,8 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             "Mean in training": text("training_mean", "{:.4g}"),
             "Mean here": text("mean", "{:.4g}"),
             "Shift (SD)": text("shift", "{:+z.2f}"),
-            "Have it in training": text("training_share", "{:.0%}"),
-            "Have it here": text("share", "{:.0%}"),
+            "Have it in training": table["training_share"].map(percent),
+            "Have it here": table["share"].map(percent),
             "Times as often": text("rate_ratio", "{:.2f}"),
         }
     )

@@ -1,16 +1,12 @@
 """Whether a forecast is worth using, in a few plain sentences. Each claim rests on an interval."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tirp_core.evaluation.bootstrap import Estimate
+from tirp_core.evaluation.measured import Measured
 from tirp_core.evaluation.measures import MEASURES
 from tirp_core.metrics.ratios import percent
-
-if TYPE_CHECKING:
-    from tirp_core.evaluation.result import Evaluation
 
 # A risk that is off by less than this factor misleads no decision.
 _TOLERATED = 1.25
@@ -23,7 +19,7 @@ class Verdict(NamedTuple):
     reasons: list[str]
 
 
-def verdict(result: Evaluation) -> Verdict:
+def verdict(result: Measured) -> Verdict:
     own, clock = result.measures, result.clock
     gain = own["auroc"] - clock["auroc"]
     if math.isnan(gain.value):
@@ -47,7 +43,7 @@ def verdict(result: Evaluation) -> Verdict:
     return Verdict(True, "The model beats the clock on these data.", reasons)
 
 
-def _alarms(result: Evaluation) -> str:
+def _alarms(result: Measured) -> str:
     own, share = result.measures, MEASURES["events_caught"].number
     if not len(result.alarms.sounded):
         return "Its alarm never sounds."
@@ -61,7 +57,7 @@ def _alarms(result: Evaluation) -> str:
     )
 
 
-def _calibration(result: Evaluation) -> list[str]:
+def _calibration(result: Measured) -> list[str]:
     if not result.calibrated:
         return ["Its figure is a score that ranks, not a risk."]
     level, slope = result.measures["observed_over_expected"], result.measures["calibration_slope"]
@@ -77,7 +73,7 @@ def _calibration(result: Evaluation) -> list[str]:
     return sentences or [f"Its risks may be off, though that could be luck: {came}."]
 
 
-def _timing(result: Evaluation) -> list[str]:
+def _timing(result: Measured) -> list[str]:
     own, clock = result.measures["time_error"], result.clock["time_error"]
     if math.isnan(own.value):
         return []

@@ -15,11 +15,11 @@ from tirp_core.files.tables.sources import Source, name_of, read_bytes
 SCORES = ("NEWS2", "qSOFA", "SIRS")
 
 
-class _Data(BaseModel):
+class _CardData(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Unit(_Data):
+class Unit(_CardData):
     factor: float = 1
     offset: float = 0
 
@@ -28,7 +28,7 @@ class Unit(_Data):
         return float(f"{value * self.factor + self.offset:.10g}")
 
 
-class ScoreInput(_Data):
+class ScoreInput(_CardData):
     label: str
     names: tuple[str, ...] = ()
     unit: str = ""
@@ -43,7 +43,7 @@ class ScoreInput(_Data):
         return {self.unit: Unit(), **self.other_units}
 
 
-class Band(_Data):
+class Band(_CardData):
     """Points for a value within limits. With no limit, for a yes."""
 
     points: int = Field(ge=-100, le=100)
@@ -78,7 +78,7 @@ Part = Annotated[dict[str, list[Band]], Field(min_length=1, max_length=2)]
 """The bands of one input, or of two, of which the one with more points counts."""
 
 
-class ClinicalScore(_Data):
+class ClinicalScore(_CardData):
     """The sum of some parts. An input that is not among `shipped_inputs` is the variable of that name."""
 
     name: str

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from tirp_core.files.formats.registry import made_plain
-from tirp_core.files.linked.items import Items, commonest_items, item_counts
+from tirp_core.files.linked.items import TableItems, commonest_items, item_counts
 from tirp_core.files.linked.pairs import with_pairs_split
 from tirp_core.files.linked.stays import placed_in_stays
 from tirp_core.files.tables.table import Table
@@ -25,6 +25,6 @@ def plain_tables(
     The `events` are kept in any case.
     """
     mapped = [replace(table, roles=roles) for table, roles in tables]
-    found = Items(mapped, events).chosen(items)
+    found = TableItems(mapped, events).chosen(items)
     found = placed_in_stays(made_plain(found, reader, events), reader)
     return [(table, table.roles) for table in map(with_pairs_split, found)]

@@ -21,7 +21,7 @@ _ITEM_ROLES = ("variable", "code", "symbol")
 _NAMED_ROLES = (*_ITEM_ROLES, "unit", "fixed")
 
 
-class Items:
+class TableItems:
     """The items of tables that carry their roles."""
 
     def __init__(self, tables: Sequence[Table], events: Collection[str] = ()) -> None:
@@ -122,7 +122,7 @@ class Items:
 
 def item_counts(tables: Sequence[tuple[Table, dict[str, str]]], events: Collection[str] = ()) -> pd.DataFrame:
     """Every `item` but the outcomes, with its `table` and its number of `rows`, the commonest first."""
-    return Items([replace(table, roles=roles) for table, roles in tables], events).counts()
+    return TableItems([replace(table, roles=roles) for table, roles in tables], events).counts()
 
 
 def commonest_items(

@@ -60,7 +60,7 @@ def save_project(project: Project, target: str | Path | IO[bytes]) -> None:
             "answers": answers,
         }
 
-    header = _Header(
+    header = _ProjectHeader(
         slots={name: _StoredSlot(**stored(getattr(project.uploads, name))) for name in SLOTS},
         held_out=project.uploads.held_out,
         split_by=project.uploads.split_by,
@@ -133,7 +133,7 @@ class _StoredSlot:
 
 
 @dataclass
-class _Header:
+class _ProjectHeader:
     slots: dict[str, _StoredSlot]
     held_out: int
     split_by: str | None
@@ -157,7 +157,7 @@ def _check_sizes(name: str, archive: zipfile.ZipFile) -> None:
 def _project_of(stored: dict[str, Any], archive: zipfile.ZipFile, model: bytes | None) -> Project:
     from pydantic import TypeAdapter
 
-    header = TypeAdapter(_Header).validate_python(stored)
+    header = TypeAdapter(_ProjectHeader).validate_python(stored)
     if not 0 <= header.held_out < 100:
         raise ValueError("not a percentage")
     content = cache(lambda number: read_member(archive, f"files/{number}"))

@@ -49,7 +49,7 @@ _DURATION = (
 
 
 @dataclass(frozen=True)
-class Moments:
+class DateTimes:
     """Date-times as their clocks show them, NaT where a text is none."""
 
     local: pd.Series
@@ -57,13 +57,13 @@ class Moments:
     """The seconds that each one's zone is ahead of UTC; NaN without a zone."""
 
 
-def moments_of(texts: pd.Series, day_first: bool, stated: str | None = None) -> Moments:
+def moments_of(texts: pd.Series, day_first: bool, stated: str | None = None) -> DateTimes:
     """Texts that do not fit the `stated` format may still be in a usual one."""
     texts = texts.reset_index(drop=True)
     if not stated:
         with contextlib.suppress(pa.ArrowInvalid):
             iso = pa.array(texts).cast(pa.timestamp("us")).to_pandas()
-            return Moments(iso, np.full(len(texts), np.nan))
+            return DateTimes(iso, np.full(len(texts), np.nan))
     parts = _extracted(texts, _RUN_TOGETHER).combine_first(_extracted(texts, _SPELLED_OUT)).fillna("")
     days = _each_once(parts["day"], lambda days: _days(days, day_first))
     local = days + clock_times(parts["clock"]).mask(parts["clock"] == "", pd.Timedelta(0))
@@ -73,7 +73,7 @@ def moments_of(texts: pd.Series, day_first: bool, stated: str | None = None) -> 
         fits = fitting.notna().to_numpy()
         local = fitting.where(fits, local)
         offset = np.where(fits, 0 if "%z" in stated.lower() else np.nan, offset)
-    return Moments(local, offset)
+    return DateTimes(local, offset)
 
 
 def clock_times(texts: pd.Series) -> pd.Series:

@@ -8,7 +8,7 @@ import pandas as pd
 from tirp_core.cohort.notices import listed
 from tirp_core.errors import TirpError
 from tirp_core.files.tables.headers import ROWS_SEARCHED, find_header
-from tirp_core.files.tables.sheet_survey import Survey, survey_sheets
+from tirp_core.files.tables.sheet_survey import SheetSurvey, survey_sheets
 from tirp_core.files.tables.sheets import sheet_table
 from tirp_core.files.tables.sources import File, decoding
 from tirp_core.files.tables.table import Table
@@ -31,7 +31,7 @@ def read_workbook(file: File, header_of: Callable[[str], bool | None]) -> list[T
                 hidden.append(about.name)
             elif about.typ == SheetTypeEnum.WorkSheet:
                 sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=is_old)
-                survey = Survey(merged=sheet.merged_cell_ranges) if is_old else surveys[about.name]
+                survey = SheetSurvey(merged=sheet.merged_cell_ranges) if is_old else surveys[about.name]
                 rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
                 texts = _with_cells([list(map(_text, row)) for row in rows], survey.unread)
                 if any(map(any, texts)):
@@ -46,7 +46,7 @@ def read_workbook(file: File, header_of: Callable[[str], bool | None]) -> list[T
     return tables
 
 
-def _table(name: str, rows: list[list[str]], survey: Survey, header: bool | None) -> Table:
+def _table(name: str, rows: list[list[str]], survey: SheetSurvey, header: bool | None) -> Table:
     start = next(at for at, row in enumerate(rows) if any(row))
     first, names = find_header(name, rows[start : start + ROWS_SEARCHED], header)
     first += start

@@ -30,14 +30,14 @@ _BARE_FORMULA = re.compile(
 
 
 @dataclass
-class Survey:
+class SheetSurvey:
     merged: list[tuple[Cell, Cell]] = field(default_factory=list)
     unread: dict[Cell, str] = field(default_factory=dict)
     """Cells that the reader takes for blank though they are not."""
     area: int = 0
 
 
-def survey_sheets(file: File) -> dict[str, Survey]:
+def survey_sheets(file: File) -> dict[str, SheetSurvey]:
     """Each sheet by its title. A sheet is held as a full rectangle, so one far-off cell could fill memory."""
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         check_unpacked(file.name, sum(member.file_size for member in archive.infolist()), len(file.data))
@@ -49,7 +49,7 @@ def survey_sheets(file: File) -> dict[str, Survey]:
     return surveys
 
 
-def _excel(file: File, archive: zipfile.ZipFile) -> dict[str, Survey]:
+def _excel(file: File, archive: zipfile.ZipFile) -> dict[str, SheetSurvey]:
     by_member, lengths, uses = {}, {}, Counter[bytes]()
     for member in archive.namelist():
         xml = read_member(archive, member)
@@ -68,22 +68,22 @@ def _excel(file: File, archive: zipfile.ZipFile) -> dict[str, Survey]:
     }
 
 
-def _excel_sheet(xml: bytes) -> Survey:
+def _excel_sheet(xml: bytes) -> SheetSurvey:
     filled = _EMPTY_ROW.sub(b"", _EMPTY_CELL.sub(b"", xml))
     width = max(map(_column_number, set(_COLUMN.findall(filled))), default=0)
     height = max(map(int, set(_ROW.findall(filled))), default=0)
     merged = [(_cell(left, top), _cell(right, bottom)) for left, top, right, bottom in _MERGED.findall(xml)]
     bare = _BARE_FORMULA.findall(xml) if b"<f" in xml else []
-    return Survey(merged, {_cell(*place): UNCALCULATED for place in bare}, width * height)
+    return SheetSurvey(merged, {_cell(*place): UNCALCULATED for place in bare}, width * height)
 
 
-def _open_document(archive: zipfile.ZipFile) -> dict[str, Survey]:
+def _open_document(archive: zipfile.ZipFile) -> dict[str, SheetSurvey]:
     sheets = _xml(read_member(archive, "content.xml")).iterfind(".//{*}spreadsheet/{*}table")
     return {_attributes(sheet)["name"]: _open_document_sheet(sheet) for sheet in sheets}
 
 
-def _open_document_sheet(sheet: Any) -> Survey:
-    survey, top, height, width = Survey(), 0, 0, 0
+def _open_document_sheet(sheet: Any) -> SheetSurvey:
+    survey, top, height, width = SheetSurvey(), 0, 0, 0
     for row in sheet.iterfind(".//{*}table-row"):
         left, rows = 0, int(_attributes(row).get("number-rows-repeated", 1))
         for cell in row:

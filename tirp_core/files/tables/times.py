@@ -196,7 +196,7 @@ class TimeReader:
         table.flag_texts(np.isnan(times) & ~missing & ~unsure, codes, column, problem)
         return times[codes]
 
-    def _seconds(self, moments: dates.Moments) -> np.ndarray:
+    def _seconds(self, moments: dates.DateTimes) -> np.ndarray:
         if self.timezone == AS_WRITTEN:
             return to_seconds(moments.local)
         in_utc = moments.local - pd.to_timedelta(np.nan_to_num(moments.offset).astype(np.int64), unit="s")
