@@ -41,7 +41,7 @@ def test_settings_reach_the_model_and_survive_a_page_switch_and_a_refresh(traine
     trained.choose("selectbox", "Completion model", "scpm")
     trained.choose("selectbox", "Patterns", "Mined from the training cases")
     trained.choose("number_input", "Patterns to keep", None)
-    trained.choose("selectbox", "Combine patterns by", "max")
+    trained.choose("selectbox", "Method", "max")
     trained.choose("number_input", "Minimum support", 0.5)
     trained.choose("text_input", "Step", "2")
     trained.open("data")

@@ -7,7 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.player.wards import ADMITTED, CASE, CONTROL, HOUR, WRITTEN, ward, ward_model, written_model
+from tests.player.wards import (
+    ADMITTED,
+    CASE,
+    CONTROL,
+    HOUR,
+    RECOVERS,
+    WRITTEN,
+    ward,
+    ward_model,
+    written_model,
+)
 from tirp_core.cohort import Notice
 from tirp_core.files import read_raw
 from tirp_core.model import EventPredictor, load_model
@@ -20,7 +30,7 @@ def data_of(model, entity=CASE):
     return json.loads(json.dumps(timeline_of(model, ward(), entity).data, allow_nan=False))
 
 
-@pytest.mark.parametrize("entity", [CASE, CONTROL])
+@pytest.mark.parametrize("entity", [CASE, RECOVERS])
 def test_the_lines_and_their_marks_are_the_models(entity):
     model = ward_model()
     card, expected = data_of(model, entity)["card"], model.card_lines(ward().select([entity]))

@@ -13,7 +13,7 @@ from tirp_core.scorecard import SO_FAR, Line, Sign
 HOUR = 3600
 ADMITTED = to_seconds(["2024-03-01 08:00"])[0]
 HISTORY, MEASURED, FOLLOWED = 6, 30, 50
-CASE, CONTROL = "0", "1"
+CASE, CONTROL, RECOVERS = "0", "1", "2"
 
 
 @cache
