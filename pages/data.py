@@ -27,9 +27,11 @@ def grid_for(cohort: Cohort) -> TimeGrid | None:
 
 def describe(heading: str, cohort: Cohort, *, repairs: bool = True) -> None:
     st.subheader(say(heading), anchor=False)
-    st.markdown(
-        bullets(workspace.cached(("study", heading), lambda: describe_study(cohort, grid_for(cohort))))
+    sentences = workspace.cached(
+        ("study", heading, workspace.typed_event),
+        lambda: describe_study(workspace.named(cohort), grid_for(cohort)),
     )
+    st.markdown(bullets(sentences))
     if repairs and cohort.notices:
         st.caption(f"**Notes from reading**\n\n{bullets(cohort.notices)}")
     elif repairs:

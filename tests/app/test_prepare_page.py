@@ -47,6 +47,13 @@ def test_foreign_tables_wait_for_their_roles_and_show_the_lag(asked):
     assert rows[rows["variable"] == "lactate"]["time"].min() - rows["time"].min() == 2 * 3600
 
 
+def test_the_study_takes_the_users_words(asked):
+    asked.click("Read the tables")
+    asked.choose("text_input", "Each record is of one", "patient")
+    asked.choose("text_input", "The event is called", "collapse")
+    assert "follows 90 patients" in asked.text() and "have the event, collapse," in asked.text()
+
+
 def test_the_data_page_hands_foreign_tables_over(tmp_path):
     visitor = Visitor()
     visitor.open("data")

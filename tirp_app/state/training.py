@@ -7,7 +7,7 @@ from tirp_app.state.analyses import work_ahead
 from tirp_app.state.results import Results
 from tirp_app.state.workspace import TRAINING, Workspace
 from tirp_app.ui.job_display import QUICK_SECONDS
-from tirp_core.cohort import Notice, SymbolName
+from tirp_core.cohort import Notice
 from tirp_core.errors import TirpError
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress, part
@@ -20,8 +20,7 @@ def start_training(workspace: Workspace, model: EventPredictor, notices: Sequenc
     """
     train, test = workspace.train, workspace.test
     assert train is not None
-    name = workspace.typed_event
-    named = train.with_names({train.event_symbol: SymbolName(name)}) if name else train
+    named = workspace.named(train)
 
     def work(progress: Progress) -> Results:
         model.fit(named, part(progress, 0, 0.9))

@@ -90,6 +90,11 @@ class Workspace:
         job = self.jobs.get(TRAINING)
         return job is not None and job.running
 
+    def named(self, cohort: Cohort) -> Cohort:
+        """With the event called what the visitor typed."""
+        name = self.typed_event
+        return cohort.with_names({cohort.event_symbol: SymbolName(name)}) if name else cohort
+
     def cached(self, key: Hashable, compute: Callable[[], Value], on: Collection[str] = INPUTS) -> Value:
         """`compute()`, remembered until one of the inputs that it depends `on` changes."""
         return self.results.cached(key, compute, on)

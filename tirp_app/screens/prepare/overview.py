@@ -32,18 +32,21 @@ def show_study(training: Cohort) -> None:
     }
     for column, (label, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
         column.metric(say(label), f"{count:,}")
-    st.markdown(
-        bullets(workspace.cached("study in words", lambda: describe_study(whole, grid), on=["train"]))
+    event = workspace.typed_event
+    sentences = workspace.cached(
+        ("study in words", event), lambda: describe_study(workspace.named(whole), grid), on=["train"]
     )
+    st.markdown(bullets(sentences))
     notices(notice for notice in whole.notices if notice not in whole.left_out)
     word_fields()
 
     records, strengths = st.columns(2, gap="medium")
     with records:
         st.subheader("A few records", anchor=False)
-        chart(
-            workspace.cached("study records", lambda: records_figure(training, grid), on=["train"]), "records"
+        drawn = workspace.cached(
+            ("study records", event), lambda: records_figure(workspace.named(training), grid), on=["train"]
         )
+        chart(drawn, "records")
     if training.is_case.any():
         with strengths:
             st.subheader("Each input alone", anchor=False)
