@@ -8,9 +8,9 @@ import pytest
 
 from tests.app.driver import FILES, Visitor, trained_visitor
 from tests.player.wards import DRIP, FAST, HOUR, ward, ward_model, written_model
-from tirp_core import load_model
+from tirp_core import EventPredictor, load_model
 from tirp_core.cli import main
-from tirp_core.scorecard import Line
+from tirp_core.scorecard import Line, Sign
 from tirp_core.views.scorecard import scorecard_sheet
 from tirp_core.views.sentences import percent, signed
 from tirp_core.views.words import Words
@@ -59,6 +59,14 @@ def test_a_model_without_a_card_says_so_and_a_written_card_is_not_edited():
     assert "has no scorecard" in opened(ward_model("mean")).text()
     visitor = opened(written_model())
     assert "No Drip so far" in card_text(visitor) and not visitor.app.toggle
+
+
+def test_a_written_card_keeps_its_order_and_gives_no_figure_that_it_lacks():
+    never = Line((Sign("Pulse", at_least=900),), points=9, label="Never held")
+    model = EventPredictor(horizon="6h", top=3, max_size=2, card=[*written_model().card, never]).fit(ward())
+    page = scorecard_sheet(model).html()
+    assert "<td>0%</td><td>n/a</td>" in "".join(page.split("Never held")[-1].split())
+    assert page.index("No Drip so far") < page.index("Never held") and "Stable" not in page
 
 
 def test_a_model_file_shows_its_card_and_asks_for_data_to_edit_it():
