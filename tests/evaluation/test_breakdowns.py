@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests.evaluation.studies import followed, forecast_of, study
 from tirp_core import TirpError, build_cohort, evaluate, hold_out
-from tirp_core.cohort import Notice, TimeAxis
+from tirp_core.cohort import Notice, TimeAxis, fit_grid
 from tirp_core.evaluation.participants import cohort_table
 from tirp_core.evaluation.verdict import verdict
 
@@ -195,6 +195,15 @@ def test_the_cohort_table_by_hand():
         ["Followed for (time units)", "20 (10 to 20)", "10 (10 to 10)", "20 (20 to 20)", ""],
         ["Age", "55 (52.5 to 57.5)", "52 (51 to 53)", "57.5 (56.2 to 58.8)", "under 5"],
         ["Ward: A", "11 (92%)", "5 (100%)", "6 (86%)", "0 (0%)"],
+    ]
+
+
+def test_a_small_count_cannot_be_worked_out_from_the_rest_of_the_cohort_table():
+    cohort = followed([10.0] * 20, [10.0] * 8 + [np.nan] * 12)
+    cohort = with_attributes(cohort, Sex=list("MMMFFFFF") + list("MF") * 6)
+    assert cohort_table(cohort, fit_grid(cohort)).to_numpy().tolist()[2:] == [
+        ["Sex: F", "11 (55%)", "withheld", "withheld", "0 (0%)"],
+        ["Sex: M", "9 (45%)", "withheld", "withheld", "0 (0%)"],
     ]
 
 

@@ -42,9 +42,15 @@ def cohort_table(cohort: Cohort, grid: TimeGrid) -> pd.DataFrame:
         if pd.api.types.is_numeric_dtype(values) and len(levels) > 2:
             rows.append([variable, *(_spread(values[own]) for own in members.values()), missing])
             continue
-        for level in sorted(levels[levels >= _FEWEST].index[:_MOST_VALUES]):
+        shown = sorted(levels[levels >= _FEWEST].index[:_MOST_VALUES])
+        # One small count could be worked out from the others, so none is given by outcome.
+        is_small = any(
+            0 < (values[own] == level).sum() < _FEWEST for level in shown for own in members.values()
+        )
+        for level in shown:
             name = f"{variable}: {level if isinstance(level, str) else format(level, 'g')}"
-            rows.append([name, *(_share(values[own] == level) for own in members.values()), missing])
+            overall, *by_outcome = (_share(values[own] == level) for own in members.values())
+            rows.append([name, overall, *("withheld" if is_small else cell for cell in by_outcome), missing])
     return pd.DataFrame(rows, columns=["", *members, "Never recorded"])
 
 

@@ -32,14 +32,12 @@ def differences(trained: DataProfile, cohort: Cohort, grid: TimeGrid) -> pd.Data
         )
         error = math.sqrt(1 / before.holders + 1 / max(now.holders, 1))
         share_error = math.sqrt(shares[0] * (1 - shares[0]) * (1 / trained.entities + 1 / local.entities))
+        of_shares = f"{percent(shares[1])} have it here, {percent(shares[0])} in training."
         # Each is 1 at the least difference that is named.
         sizes = pd.Series(
             {
                 _of_values(before, now, shift): abs(shift) / max(_SHIFT, _ERRORS * error),
-                f"{percent(shares[1])} have it here, {percent(shares[0])} in training.": abs(
-                    shares[1] - shares[0]
-                )
-                / max(_SHARE, _ERRORS * share_error),
+                of_shares: abs(shares[1] - shares[0]) / max(_SHARE, _ERRORS * share_error),
                 f"It is recorded {rate_ratio:.2g} times as often here.": abs(math.log(rate_ratio))
                 / max(math.log(_RATE), _ERRORS * error),
             }
