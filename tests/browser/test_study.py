@@ -2,7 +2,13 @@
 
 
 def choose(tab, label, option):
-    tab.main.get_by_role("combobox", name=label).click()
+    box = tab.main.get_by_role("combobox", name=label)
+    box.wait_for()
+    # A scroll closes the list, and the page scrolls when a run leaves it shorter.
+    tab.settle()
+    box.scroll_into_view_if_needed()
+    tab.settle()
+    box.click()
     tab.page.get_by_role("option", name=option).click()
     tab.settle()
 
