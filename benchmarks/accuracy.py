@@ -42,13 +42,16 @@ def card_share(model, test, forecast):
         terms = np.column_stack(terms)
         return np.var(log_odds - terms @ np.linalg.lstsq(terms, log_odds)[0])
 
-    return 1 - left_over([*of_clock, card]) / left_over(of_clock)
+    return 1 - left_over([*of_clock, card]) / left_over(of_clock) if model.scorecard_.lines else np.nan
 
 
 def judged(train, test, horizon, rival=None, patterns=None, cap=None):
     model = EventPredictor(patterns, horizon=horizon).fit(train)
     forecast = model.predict(test)
     result = evaluate(forecast, test, cap=cap)
+
+    start, _, event = result.steps.bounds
+    early = result.entities[event - start < 48]
 
     def auroc(table):
         return evaluate(table, test, resamples=0).measures["auroc"].value
@@ -60,6 +63,7 @@ def judged(train, test, horizon, rival=None, patterns=None, cap=None):
         "card": auroc(forecast.assign(probability=forecast["card_probability"])),
         "no relations": auroc(forecast.assign(probability=forecast["intervals_probability"])),
         "clock": result.clock["auroc"].value,
+        "caught before 48": early["outcome"].eq("caught").mean(),
         "lines": len(model.scorecard_.lines),
         "card's share": card_share(model, test, forecast),
         **{name: result.measures[name].value for name in SHOWN if name in result.measures},
