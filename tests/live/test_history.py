@@ -10,7 +10,7 @@ from tirp_core.cohort import scored_steps
 from tirp_core.evidence.base import Packed
 from tirp_core.live.history import History, steps_of
 from tirp_core.live.inputs import Inputs
-from tirp_core.live.record import Record
+from tirp_core.live.record import RunningRecord
 from tirp_core.patterns.pattern import layout
 from tirp_core.scorecard import Line, Sign
 from tirp_core.scorecard.detection import LineDetector
@@ -42,7 +42,7 @@ def replay(learned):
     cohort, lines, evidence = stays(1, 4, 150), every_kind_of_line(), learned.engine_.learned.detail.evidence
     inputs = Inputs(learned.grid_, learned.vocabulary_, learned.abstraction_, learned.engine_.variables)
     history = History(inputs, list(evidence.kinds.values()), lines, 0.0)
-    records, feeds = [Record(inputs) for _ in cohort.ids], [calls(cohort, own) for own in cohort.ids]
+    records, feeds = [RunningRecord(inputs) for _ in cohort.ids], [calls(cohort, own) for own in cohort.ids]
     holds, tables, sizes, times = [], [], [], range(3, 150, 3)
     for tc in times:
         for record, feed in zip(records, feeds, strict=True):

@@ -1,28 +1,30 @@
 """Which workspace belongs to which browser, and when it is given up."""
 
-from __future__ import annotations
-
 import secrets
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, TypeVar
 
 import streamlit as st
 
 from tirp_app.runtime import internals
 
-if TYPE_CHECKING:
-    from tirp_app.state.workspace import Workspace
-
 COOKIE = "tirp_visitor"
 ABANDONED_SECONDS = 30 * 60
 
 
+class _Clearable(Protocol):
+    def clear(self) -> None: ...
+
+
+Kept = TypeVar("Kept", bound=_Clearable)
+
+
 @dataclass
 class _Visit:
-    workspace: Workspace
+    workspace: Any
     tabs: set[str] = field(default_factory=set)
     last_seen: float = 0.0
 
@@ -35,7 +37,7 @@ def new_token() -> str:
     return secrets.token_urlsafe(32)
 
 
-def workspace(create: Callable[[], Workspace]) -> Workspace:
+def workspace(create: Callable[[], Kept]) -> Kept:
     """The running page's workspace. A browser that refuses cookies has one for each tab."""
     store = internals.session_store()
     if COOKIE not in store:
@@ -49,7 +51,7 @@ def tab() -> str | None:
     return internals.session_id() if internals.is_page_running() else None
 
 
-def visit(token: str, tab: str, create: Callable[[], Workspace]) -> Workspace:
+def visit(token: str, tab: str, create: Callable[[], Kept]) -> Kept:
     """The workspace that this token opens, noting that `tab` shows it."""
     with _lock:
         if token not in _visits:

@@ -14,7 +14,7 @@ def is_shared(key: str) -> bool:
     return key.startswith(SHARED) and not key.endswith(ON_VIEW)
 
 
-class Settings(MutableMapping[str, Any]):
+class TabSettings(MutableMapping[str, Any]):
     """What pages want back after a page switch or a refresh. All but the `SHARED` keys are the tab's own."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from tirp_app.runtime import visitors
 from tirp_app.runtime.jobs import Job, Work
 from tirp_app.state.results import INPUTS, SPLIT_NAMES, Results, Split, Value, renamed
 from tirp_app.state.undo import Snapshot
-from tirp_app.state.views import Settings
+from tirp_app.state.views import TabSettings
 from tirp_core.cohort import Cohort, SymbolName
 from tirp_core.files.project.uploads import Loaded, Uploads
 from tirp_core.patterns import Pattern
@@ -45,7 +45,7 @@ class Workspace:
         """Stands for the model's training: a tuned, edited or renamed copy has the same."""
         self.earlier: Snapshot | None = None
         """What Undo goes back to."""
-        self.settings = Settings()
+        self.settings = TabSettings()
         self.jobs: dict[str, Job] = {}
         self.training_stopped = False
         """Whether a change has ended a training in progress, and no other has taken its place."""

@@ -1,5 +1,6 @@
 """`tirp train`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from tirp_core.cli.groups import assignments
 from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
 from tirp_core.cli.modelling import Modelling
 from tirp_core.cli.outputs import check_outputs
-from tirp_core.cohort import fit_grid, hold_out
+from tirp_core.cohort import Notice, fit_grid, hold_out
 from tirp_core.evaluation.clinical import clinical_card
 from tirp_core.files import describe_study, read_patterns
 from tirp_core.model import EventPredictor
@@ -42,15 +43,17 @@ def train(
     model = EventPredictor(listed, abstraction=abstracting.abstraction(), **modelling.settings())
     cohort = read_cohort(data, reading)
     abstracting.tell_if_unused(cohort)
+    of_card: Sequence[Notice] = ()
     if clinical:
-        card = clinical_card(clinical, cohort, assignments(match, "--match", "temperature=Temp:F"))
-        tell(card.notices)
-        model.card = card.lines
+        model.card, of_card = clinical_card(
+            clinical, cohort, assignments(match, "--match", "temperature=Temp:F")
+        )
     if held_out:
         cohort, _ = hold_out(cohort, held_out, by=split_by)
     say(" ".join(describe_study(cohort, fit_grid(cohort, model.step))))
     with progress_bar() as progress:
         model.fit(cohort, progress)
+    model.notices_ += of_card
     tell(model.notices_)
     model.save(out)
     say(f"Wrote {out}, from {len(cohort):,} entities, {cohort.is_case.sum():,} with the event.")

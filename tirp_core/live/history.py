@@ -16,7 +16,7 @@ from tirp_core.cohort.grid import Bounds
 from tirp_core.evidence.base import Kind, Packed, Past
 from tirp_core.evidence.history import NO_SERIES
 from tirp_core.live.inputs import Inputs
-from tirp_core.live.record import AT_THE_START, Record
+from tirp_core.live.record import AT_THE_START, RunningRecord
 from tirp_core.scorecard import Line
 from tirp_core.scorecard.detection import LineDetector
 
@@ -38,7 +38,7 @@ class History:
         self._layout: dict[Hashable, tuple[slice, tuple[int, ...]]] = {}
         self._no_past = np.empty(0)
 
-    def pack(self, records: Sequence[Record], ids: Sequence[str]) -> tuple[Packed, dict[str, Series]]:
+    def pack(self, records: Sequence[RunningRecord], ids: Sequence[str]) -> tuple[Packed, dict[str, Series]]:
         """The records, and the rows of every variable that they hold."""
         for record in records:
             record.absorb()
@@ -57,7 +57,7 @@ class History:
         measured = {name: series[name].numbers() for name in self._inputs.valued if name in series}
         return Packed(ids, self._inputs.vocabulary, merged, measured, past), series
 
-    def cut(self, records: Sequence[Record], ids: Sequence[str], cut: np.ndarray) -> None:
+    def cut(self, records: Sequence[RunningRecord], ids: Sequence[str], cut: np.ndarray) -> None:
         """Keep of each record only what forecasts from its `cut` on can need."""
         packed, series = self.pack(records, ids)
         steps = steps_of([[time] for time in cut], [record.zero for record in records])
@@ -83,13 +83,13 @@ class History:
             record.measured, record.past, record.cut = own_rows, carried.copy(), float(time)
             record.rows_after_cutting = record.rows
 
-    def _measured(self, records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray]:
+    def _measured(self, records: Sequence[RunningRecord]) -> tuple[np.ndarray, np.ndarray]:
         entity, rows = _gathered([record.measured for record in records])
         untimed = np.flatnonzero(rows[:, 1] == AT_THE_START)
         rows[untimed, 1] = np.array([min(own.earliest, own.zero) for own in records])[entity[untimed]]
         return entity, rows
 
-    def _series(self, records: Sequence[Record]) -> dict[str, Series]:
+    def _series(self, records: Sequence[RunningRecord]) -> dict[str, Series]:
         entity, rows = self._measured(records)
         # Numbers this small are sorted in one pass.
         variable = rows[:, 0].astype(np.min_scalar_type(len(self._inputs.variables)))
@@ -103,7 +103,7 @@ class History:
         }
 
     def _states(
-        self, records: Sequence[Record], series: dict[str, Series], past: Past
+        self, records: Sequence[RunningRecord], series: dict[str, Series], past: Past
     ) -> tuple[np.ndarray, np.ndarray]:
         """The states from each cut on. Only those of variables with new rows are found again."""
         outdated = np.zeros(len(self._inputs.variables), bool)
@@ -132,7 +132,7 @@ class History:
         carried[numbers.entity[rows]] = memory[rows]
         return carried
 
-    def _cut_intervals(self, records: Sequence[Record], merged: Records, cut: np.ndarray) -> Records:
+    def _cut_intervals(self, records: Sequence[RunningRecord], merged: Records, cut: np.ndarray) -> Records:
         """Drop the old intervals. Returns them, with the first of each symbol that stays."""
         entity = np.repeat(np.arange(len(records), dtype=np.int32), np.diff(merged.offsets))
         has_begun, is_first = merged.start < cut[entity], changes(entity, merged.symbol)
@@ -159,7 +159,7 @@ class History:
         self._no_past = np.full(edges[-1], np.nan)
         return np.hstack([table.reshape(len(table), -1) for table in past.values()])
 
-    def _past(self, records: Sequence[Record]) -> Past:
+    def _past(self, records: Sequence[RunningRecord]) -> Past:
         if all(record.past is None for record in records):
             return {}
         flat = np.array([self._no_past if record.past is None else record.past for record in records])

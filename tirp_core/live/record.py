@@ -21,7 +21,7 @@ class _Start(NamedTuple):
     """Later than `fed` if it came too late."""
 
 
-class Record:
+class RunningRecord:
     """Takes rows in any order from its `cut` on. `History` summarises what came before, and moves the cut.
 
     A row that is refused leaves the record as it was.

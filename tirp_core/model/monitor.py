@@ -12,7 +12,7 @@ from tirp_core.cohort import Duration, Moment, Notice, Steps
 from tirp_core.errors import TirpError
 from tirp_core.live.history import History, steps_of
 from tirp_core.live.inputs import Inputs, read_name, read_value
-from tirp_core.live.record import Record
+from tirp_core.live.record import RunningRecord
 from tirp_core.model.aggregation import LEARNED
 from tirp_core.model.learned import Learned
 from tirp_core.model.predictor import EventPredictor
@@ -88,7 +88,7 @@ class Ward:
 
     def forecast(
         self,
-        records: Mapping[str, Record],
+        records: Mapping[str, RunningRecord],
         times: Sequence[Sequence[float]],
         risks: Mapping[str, float],
     ) -> list[Reading]:
@@ -112,7 +112,7 @@ class Ward:
             for row, *rest in zip(figures, points, lines, self._notices(own, series, steps), strict=True)
         ]
 
-    def shorten(self, records: Mapping[str, Record], now: Sequence[float]) -> None:
+    def shorten(self, records: Mapping[str, RunningRecord], now: Sequence[float]) -> None:
         """Cut those that have grown, as far before each one's time `now` as lateness allows."""
         cuts = {}
         for (name, record), time in zip(records.items(), now, strict=True):
@@ -123,7 +123,7 @@ class Ward:
         if cuts:
             self._history.cut([records[name] for name in cuts], list(cuts), np.array(list(cuts.values())))
 
-    def _check_tc(self, record: Record, tc: float) -> None:
+    def _check_tc(self, record: RunningRecord, tc: float) -> None:
         if tc < (first := record.cut + self._smoothed_over):
             label = self.model.grid_.axis.label
             raise TirpError(
@@ -133,7 +133,7 @@ class Ward:
             )
 
     def _notices(
-        self, records: Sequence[Record], series: Mapping[str, Series], steps: Steps
+        self, records: Sequence[RunningRecord], series: Mapping[str, Series], steps: Steps
     ) -> list[tuple[Notice, ...]]:
         notices: list[tuple[Notice, ...]] = [()] * len(steps)
         for record, step in zip(records, steps.last, strict=True):
@@ -186,7 +186,7 @@ class Monitor:
     ) -> None:
         self._ward = Ward(model, lateness, ignore_unknown)
         self._moment = model.grid_.axis.moment
-        self._record = Record(self._ward.inputs, None if start is None else self._moment(start))
+        self._record = RunningRecord(self._ward.inputs, None if start is None else self._moment(start))
         self._kept_whole = _SHORT_RECORD if lateness is None else 0
 
     def start(self, symbol: object, time: Moment) -> None:

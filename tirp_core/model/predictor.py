@@ -254,16 +254,9 @@ class EventPredictor(Trained, Forecaster):
     def _to_tune(self) -> Self:
         """A copy of the model that the folds belong to."""
         twin = copy.copy(self._trained_anew or self)
-        twin.aggregation, twin.aggregation_, twin.names_ = (
-            self.aggregation,
-            self.aggregation_,
-            twin.names_ | self.names_,
-        )
-        if self.recalibrated_on_:
-            twin.notices_, twin.clock_ = (
-                [*twin.notices_, RECALIBRATION_UNDONE],
-                self._validated().training.clock,
-            )
+        twin.aggregation, twin.aggregation_ = self.aggregation, self.aggregation_
+        twin.names_, twin.clock_ = twin.names_ | self.names_, self._validated().training.clock
+        twin.notices_ = [*self.notices_, RECALIBRATION_UNDONE] if self.recalibrated_on_ else self.notices_
         return twin  # type: ignore[return-value]
 
     def _recognised(self, cohort: Cohort, packed: Packed) -> np.ndarray:

@@ -203,11 +203,8 @@ class CardFitter:
 
     def _share_earned(self, of_card: np.ndarray, beyond: np.ndarray) -> float:
         """How far the forecast goes from the card towards the teacher."""
-        labels, weights, terms = (
-            self.examples.labels,
-            self.examples.weights,
-            np.array([beyond, np.ones(len(beyond))]),
-        )
+        labels, weights = self.examples.labels, self.examples.weights
+        terms = np.array([beyond, np.ones(len(beyond))])
         best = float(np.clip(ridge_logistic(terms, labels, weights, [1, 0.01], [1, 0], of_card)[0], 0, 1))
         before, after = (weights @ log_loss(of_card + share * beyond, labels) for share in (0, best))
         # Near the best share, the loss grows with the square of the distance.

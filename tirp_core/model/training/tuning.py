@@ -67,15 +67,16 @@ class Tuning:
         check_rule(how, self._validation.engines[0])
         training, figures = self._training, self._validation.figures
         has_signal = not how.is_learned or (figures is not None and figures.beats_clock)
-        sample, stands_for = self._rich_in_cases if how.is_learned else (self._shown, None)
+        sample, stands_for = (
+            self._rich_in_cases if how.is_learned else (self._shown, np.ones(len(self._kept)))
+        )
         rows = before_gap(sample.steps, training.gap)
         steps, calibration = sample.steps.take(rows), (1.0, 0.0)
         labels = steps.labels(training.horizon)
         if how.is_learned and how.smoothing > 1 and has_signal and labels.any():
-            weights = steps.weights(training.horizon) * (
-                1 if stands_for is None else stands_for[steps.entity]
+            weights = in_cases(
+                steps.weights(training.horizon) * stands_for[steps.entity], labels, steps.entity
             )
-            weights = in_cases(weights, labels, steps.entity)
             calibration = calibration_of(sample.scores(how)["probability"][rows], labels, weights)
         if how.threshold is not None:
             return calibration, how.threshold
@@ -93,10 +94,10 @@ class Tuning:
         return OutOfFold(self._validation, self._kept)
 
     @cached_property
-    def _rich_in_cases(self) -> tuple[OutOfFold, np.ndarray | None]:
+    def _rich_in_cases(self) -> tuple[OutOfFold, np.ndarray]:
         """A sample as large with more of the events, and how many entities each of its own stands for."""
         if len(self._kept) == len(self._training.cohort):
-            return self._shown, None
+            return self._shown, np.ones(len(self._kept))
         is_case = self._training.cohort.is_case
         kept = np.sort(np.concatenate([self._sample(side, self._room // 2) for side in (is_case, ~is_case)]))
         counts = np.bincount(is_case, minlength=2) / np.maximum(np.bincount(is_case[kept], minlength=2), 1)
