@@ -10,6 +10,8 @@ _SLOW = (
     "tests/test_docs.py",
     "tests/test_notebooks.py",
     "tests/test_limits.py",
+    "tests/baselines/test_sequences.py",
+    "tests/model/test_known_truth.py",
 )
 
 
