@@ -86,6 +86,11 @@ class Steps:
         weights[is_outlasted[at]] = 0
         return weights
 
+    def entity_weights(self) -> np.ndarray:
+        """Each entity's weight for censoring, seen from its start; 0 if its outcome is unknown."""
+        starts = Steps(np.arange(len(self.censored)), self.bounds.start, self.bounds, self.censored)
+        return starts.weights(None)
+
     @cached_property
     def _censoring(self) -> "_Censoring":
         return _Censoring(self)

@@ -14,12 +14,6 @@ OUT_OF_REACH = "out of reach"
 _THRESHOLDS_TRIED = 100
 
 
-def entity_weights(steps: Steps) -> np.ndarray:
-    """Each entity's weight for censoring, seen from its start; 0 if its outcome is unknown."""
-    starts = Steps(np.arange(len(steps.censored)), steps.bounds.start, steps.bounds, steps.censored)
-    return starts.weights(None)
-
-
 def catchable(steps: Steps, horizon: float | None, at_moments: bool = False) -> np.ndarray:
     """For each entity, whether it has an event that an alarm is expected to catch.
 
@@ -50,7 +44,7 @@ class Alarms:
         self.labels, self.weights = steps.labels(horizon), steps.weights(horizon)
         self.is_case = ~np.isnan(steps.bounds.event)
         self.events = catchable(steps, horizon) if events is None else events
-        self.event_weights = entity_weights(steps) * self.events
+        self.event_weights = steps.entity_weights() * self.events
         self._onset = add_time(steps.bounds.event, -steps.bounds.start)
 
     @cached_property

@@ -19,9 +19,9 @@ from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.moments import At
 from tirp_core.forecast.table import ForecastInfo, forecast_arrays, forecast_info, risks_by_horizon
 from tirp_core.metrics import best_threshold
+from tirp_core.metrics.alarms import default_silence
 
 WHOLE_RECORD = "none"
-_SILENT_STEPS = 10
 
 
 def evaluate(
@@ -91,7 +91,7 @@ def evaluate(
     judged = {name: values[is_judged] for name, values in columns.items()}
     notices += _settle_threshold(judged, steps, info.horizon, threshold)
 
-    quiet = info.horizon or _SILENT_STEPS * info.grid.step
+    quiet = default_silence(info.horizon, info.grid.step)
     return Evaluation(
         cohort=cohort,
         steps=steps,

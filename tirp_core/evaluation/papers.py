@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Steps, add_time
-from tirp_core.evaluation.alarms import entity_weights
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
 from tirp_core.metrics import ratio
 
@@ -37,7 +36,7 @@ class FirstAlarms:
         self.entity, self.level = steps.entity[rows], levels[rows]
         self.miss = np.abs(add_time(time[rows], -steps.remaining[rows]))
         self.is_highest = np.diff(self.entity, append=-1) != 0
-        self.is_case, self.weights = ~np.isnan(steps.bounds.event), entity_weights(steps)
+        self.is_case, self.weights = ~np.isnan(steps.bounds.event), steps.entity_weights()
         self.every_threshold = np.append(-np.inf, np.unique(self.level))
 
     def areas(self, w: float, thresholds: np.ndarray, bootstrap: Bootstrap, trapezoids: bool) -> np.ndarray:

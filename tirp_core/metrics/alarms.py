@@ -9,6 +9,7 @@ from tirp_core.parallel import kernel
 
 # Times are subtracted, so a silence that is over to within this share of its length is over.
 _ROUNDING = 1e-6
+_SILENT_STEPS = 10
 
 
 class AlarmCounts(NamedTuple):
@@ -17,6 +18,11 @@ class AlarmCounts(NamedTuple):
     alarms: np.ndarray
     false_alarms: np.ndarray
     events_caught: np.ndarray
+
+
+def default_silence(horizon: float | None, step: float) -> float:
+    """How long an alarm stays quiet once it has sounded."""
+    return horizon or _SILENT_STEPS * step
 
 
 def sounding_rows(entity: np.ndarray, tc: np.ndarray, is_on: np.ndarray, silence: float) -> np.ndarray:

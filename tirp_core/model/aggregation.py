@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from tirp_core.completion.scored import Block
 from tirp_core.errors import TirpError
-from tirp_core.model.described import check_choice as check_choice
 from tirp_core.model.described import check_settings, setting
 from tirp_core.parallel import kernel
 

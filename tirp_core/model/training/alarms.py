@@ -5,11 +5,11 @@ import numpy as np
 from tirp_core.cohort import Steps, TimeGrid
 from tirp_core.cohort.time import SECONDS
 from tirp_core.metrics import AlarmCounts, alarm_counts, event_peaks
+from tirp_core.metrics.alarms import default_silence
 from tirp_core.model.aggregation import Aggregation
 
 NEVER = 1.0
 _THRESHOLDS = 100
-_SILENT_STEPS = 10
 # Staff stop answering an alarm that is wrong much more often than this.
 _FALSE_ALARMS_AN_EVENT = 6
 # A risk above this is an alarm, whatever the counts say.
@@ -36,12 +36,13 @@ def choose_threshold(
     In a sample, each entity `stands_for` so many.
     """
     labels, weights = steps.labels(horizon), steps.weights(horizon)
-    from_start = Steps(np.arange(len(steps.censored)), steps.bounds.start, steps.bounds, steps.censored)
-    events = from_start.weights(None) * ~np.isnan(steps.bounds.event)
+    events = steps.entity_weights() * ~np.isnan(steps.bounds.event)
     if stands_for is not None:
         weights, events = weights * stands_for[steps.entity], events * stands_for
     if not labels.any():
         return NEVER
+
+    silence = default_silence(horizon, grid.step)
 
     def trade_off(own: np.ndarray) -> tuple[np.ndarray, AlarmCounts]:
         """From the lowest threshold that is worth trying to the highest."""
@@ -51,7 +52,6 @@ def choose_threshold(
         distinct = np.unique(np.append(own, 0))
         tried = np.unique((tried + distinct[np.maximum(np.searchsorted(distinct, tried) - 1, 0)]) / 2)
         tried = np.append(tried, NEVER)
-        silence = horizon or _SILENT_STEPS * grid.step
         return tried, alarm_counts(steps.entity, steps.tc, own, labels, tried, silence, weights, events)
 
     thresholds, (alarms, false_alarms, caught) = trade_off(scores)
