@@ -84,6 +84,13 @@ def test_an_alarm_can_be_asked_for_by_its_rate_or_by_the_share_to_catch(learned)
         Aggregation(catch=0.5, threshold=0.2)
 
 
+def test_the_share_to_catch_is_of_the_events_that_evaluation_counts():
+    cohort = studies.warned(0, 240)
+    cohort.entities.loc[::4, "event_time"] += 50
+    model = EventPredictor(horizon=5, max_size=2).fit(cohort)
+    assert 0.4 <= out_of_fold(model, catch=0.4)["events_caught"] < 0.6
+
+
 def test_tuning_and_training_choose_one_threshold_on_a_large_cohort():
     cohort, how = studies.warned(0, 1_200), Aggregation("top_share")
     settings = {"horizon": 5, "top": 5, "max_size": 3}

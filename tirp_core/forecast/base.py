@@ -15,6 +15,7 @@ from tirp_core.cohort import (
     Notice,
     Steps,
     TimeGrid,
+    add_time,
     fit_grid,
     round_duration,
     scored_steps,
@@ -27,6 +28,17 @@ from tirp_core.progress import Progress, silent
 def before_gap(steps: Steps, gap: float | None) -> np.ndarray:
     """Which steps are not in the unseen stretch before their event."""
     return ~(steps.remaining < (gap or 0))
+
+
+def catchable(steps: Steps, horizon: float | None, at_moments: bool = False) -> np.ndarray:
+    """For each entity, whether it has an event that an alarm is expected to catch.
+
+    It is not, if the record stops over a horizon before the event, or if no chosen moment is that near.
+    """
+    if at_moments:
+        return np.isin(np.arange(len(steps.censored)), steps.entity[steps.labels(horizon)])
+    _, end, event = steps.bounds
+    return ~np.isnan(event) & ~(add_time(event, -end) > (horizon or np.inf))
 
 
 def proposed_horizon(steps: Steps, grid: TimeGrid) -> float | None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from tirp_core.cohort import Steps, TimeGrid
 from tirp_core.cohort.time import SECONDS
+from tirp_core.forecast.base import catchable
 from tirp_core.metrics import AlarmCounts, alarm_counts, event_peaks
 from tirp_core.metrics.alarms import default_silence
 from tirp_core.model.aggregation import Aggregation
@@ -36,7 +37,7 @@ def choose_threshold(
     In a sample, each entity `stands_for` so many.
     """
     labels, weights = steps.labels(horizon), steps.weights(horizon)
-    events = steps.entity_weights() * ~np.isnan(steps.bounds.event)
+    events = steps.entity_weights() * catchable(steps, horizon)
     if stands_for is not None:
         weights, events = weights * stands_for[steps.entity], events * stands_for
     if not labels.any():
