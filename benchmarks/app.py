@@ -10,7 +10,7 @@ import time
 
 from benchmarks.harness import report, sample_folder, timed
 from tests.browser.driver import Tab, chromium, serve
-from tests.browser.player import Screen, choose
+from tests.browser.player import Screen
 
 # What each page has drawn once it is of use.
 PAGES = {
@@ -23,8 +23,7 @@ PAGES = {
     "Compare": "button[data-testid=stBaseButton-primary]",
     "Learn": "h1",
     "Home": "img",
-    "Data": "h3",
-    "Prepare": ".js-plotly-plot .main-svg",
+    "Data": ".js-plotly-plot .main-svg",
     "Train": "h3",
 }
 SLOW_MODELS = ("xgboost", "activity_mlp", "shape_svm", "tcn")
@@ -78,7 +77,7 @@ def timeline(tab):
     tab.page.get_by_role("option").first.wait_for()
     others = tab.page.get_by_role("option", selected=False).all_inner_texts()[:REPEATS]
     picker.press("Escape")
-    seconds = [redrawing(tab, choose, tab, "Entity", entity) for entity in others]
+    seconds = [redrawing(tab, tab.choose, "Entity", entity) for entity in others]
     report("Open an entity", statistics.median(seconds), 0.5)
 
     tab.main.get_by_text("What if").click()

@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from tirp_app.screens.data.loading import uploader
 from tirp_app.screens.rivals import choose_rivals
 from tirp_app.state.analyses import COMPARISON
 from tirp_app.state.workspace import current
@@ -11,6 +10,7 @@ from tirp_app.ui.job_display import run_job
 from tirp_app.ui.messages import bullets, escape, message, say
 from tirp_app.ui.navigation import open_timeline
 from tirp_app.ui.requirements import UNSUITED, require_data, require_model, require_suitable
+from tirp_app.ui.uploader import uploader
 from tirp_app.ui.widgets import chart_row, download, entity_dropdown, remember, reveal_outcome
 from tirp_core.baselines import BASELINES, NEEDS_TORCH, has_torch
 from tirp_core.evaluation import MEASURES

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tirp_app.state.demo import demo_button
+from tirp_app.ui.demo_button import demo_button
 from tirp_app.ui.navigation import ASSETS, link, open_timeline
 
 ROLES = {

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from tirp_app.screens.bench import apply_pressed, require_tuner
 from tirp_app.screens.copying import copy_button
-from tirp_app.screens.scorecard.editing import EditPanel, Edits, draft
+from tirp_app.screens.out_of_fold import apply_pressed, require_tuner
+from tirp_app.screens.scorecard.editing import EditPanel
+from tirp_app.state.card_edits import Edits, pending_edits
 from tirp_app.state.workspace import current
 from tirp_app.ui.job_display import show_job, start_job
 from tirp_app.ui.messages import escape, say
@@ -25,7 +26,7 @@ if model.scorecard_ is None:
     link("train", "Train a model with a scorecard")
     st.stop()
 
-edits, preview = draft(workspace, model), None
+edits, preview = pending_edits(workspace, model), None
 with bar:
     editing = not model.card and remember(st.toggle, "Edit the card", key="scorecard.editing", default=False)
 if editing:

@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from tirp_app.screens.data.loading import uploader
 from tirp_app.screens.training_form import model_settings
 from tirp_app.state.training import start_training
 from tirp_app.state.workspace import TRAINING, current
-from tirp_app.ui.job_display import QUICK_SECONDS, show_job
+from tirp_app.ui.job_display import show_job
 from tirp_app.ui.messages import bullets, message, say, user_errors
-from tirp_app.ui.navigation import go, link
+from tirp_app.ui.navigation import link
 from tirp_app.ui.requirements import next_step
+from tirp_app.ui.uploader import uploader
 from tirp_app.ui.widgets import download, pressed
 from tirp_core.cohort import Cohort, fit_grid, scored_steps
 from tirp_core.errors import NeedsHorizonError
@@ -60,13 +60,13 @@ def training_form(cohort: Cohort) -> None:
         show_plan(cohort, settings)
 
     job = workspace.jobs.get(TRAINING)
-    with st.container(horizontal=True):
+    if workspace.has_unused_change:
+        st.warning("A change on the Data page is not in use yet, so training would go without it.")
+    with st.container(horizontal=True, vertical_alignment="center"):
         if pressed("Train the model", type="primary", disabled=workspace.is_training):
             start_training(workspace, EventPredictor(**settings))
             st.rerun()
-        if pressed("Check the study first"):
-            workspace.settings["prepare.view"] = "Study"
-            go("prepare")
+        link("data", "Check the study first")
     if job and isinstance(job.error, NeedsHorizonError):
         st.warning(message(job.error))
         if pressed(f"Train with a horizon of {job.error.proposal}"):
@@ -118,7 +118,7 @@ def open_model(files: tuple[Upload, ...]) -> None:
         OPENING,
         lambda _: load_model(files[0].open()),
         lambda model: workspace.set_model(model, uploaded=True),
-    ).wait(QUICK_SECONDS)
+    )
 
 
 st.title("Train")

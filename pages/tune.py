@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from tirp_app.screens import tuning_form
-from tirp_app.screens.bench import apply_pressed, require_tuner
 from tirp_app.screens.copying import copy_button
-from tirp_app.screens.tuning_tabs import TuningTabs
+from tirp_app.screens.out_of_fold import apply_pressed, require_tuner
+from tirp_app.screens.tune import form
+from tirp_app.screens.tune.tabs import TuningTabs
 from tirp_app.state.workspace import current
 from tirp_app.ui.messages import message, say
 from tirp_app.ui.requirements import require_model
@@ -25,7 +25,7 @@ st.caption(f"{judged} The test data is kept for Evaluate. {sampled}")
 
 controls, results = st.columns([1, 3.1], gap="medium")
 with controls:
-    trial = tuning_form.TuningForm(workspace, tuner).trial()
+    trial = form.TuningForm(workspace, tuner).trial()
 tabs = TuningTabs(workspace, tuner, trial)
 
 with bar:
@@ -34,7 +34,7 @@ with bar:
     if pressed("Pin", icon=":material/keep:", disabled=not can_pin, help=hint) and can_pin:
         workspace.pins.append(trial)
         st.rerun()
-    st.button("Reset", icon=":material/undo:", on_click=tuning_form.reset, args=[workspace])
+    st.button("Reset", icon=":material/undo:", on_click=form.reset, args=[workspace])
     copy_button(workspace, model, trial.aggregation, "tune.code")
     if apply_pressed(workspace, "Apply to the model", is_same=trial == tabs.own, type="primary"):
         tabs.apply(trial.aggregation)

@@ -132,6 +132,7 @@ def test_new_test_data_keeps_the_model_and_new_training_data_drops_it(trained):
     assert trained.workspace.model is model and sizes(trained) == [28, 10]
     assert not trained.workspace.results.has_forecast("test")
     trained.upload("Training data", train=intervals(30, seed=2))
+    trained.click("Make the change")
     assert trained.workspace.model is None and sizes(trained) == [30, 10]
 
 
@@ -154,4 +155,5 @@ def test_a_change_reported_without_a_new_value_costs_nothing(trained):
     trained.choose("text_input", "Symbol or activity that is the event", "999 ")
     assert trained.workspace.model is model
     trained.choose("text_input", "Symbol or activity that is the event", "2")
+    trained.click("Make the change")
     assert trained.workspace.train.event_symbol == "2" and trained.workspace.patterns is patterns

@@ -21,7 +21,7 @@ def give(visitor, label, *paths):
 @pytest.fixture
 def visitor():
     visitor = Visitor()
-    visitor.open("prepare")
+    visitor.open("data")
     return visitor
 
 
@@ -30,7 +30,7 @@ def test_each_case(case, visitor, tmp_path):
     path = FOLDER / case.path
     if path.is_dir():
         path = tmp_path / shutil.make_archive(tmp_path / path.name, "zip", path)
-    give(visitor, "Add tables", path)
+    give(visitor, "Training data", path)
     if case.answers:
         assert visitor.workspace.loaded.whole is None
         suggest_mapping(path).updated(**case.answers).save(tmp_path / "mapping.json")
@@ -42,7 +42,7 @@ def test_linked_tables_by_their_suggested_roles(visitor):
     tables = {
         name.removesuffix(".csv"): rows.to_csv(index=False) for name, rows in hospital_tables(20).items()
     }
-    visitor.upload("Add tables", **tables)
+    visitor.upload("Training data", **tables)
     visitor.click("Read the tables")
     cohort = visitor.workspace.loaded.whole
     assert (len(cohort), len(set(cohort.groups)), cohort.fixed) == (20, 10, {"age"})
@@ -50,12 +50,11 @@ def test_linked_tables_by_their_suggested_roles(visitor):
 
 
 def test_the_mimic_demo_with_chosen_items(visitor, real_data):
-    give(visitor, "Add tables", *(real_data / "mimic-demo").glob("*.csv.gz"))
+    give(visitor, "Training data", *(real_data / "mimic-demo").glob("*.csv.gz"))
     visitor.choose("selectbox", "Outcome", "Death")
     visitor.choose("multiselect", "Or any of these, whichever is first", ["Intensive care"])
     visitor.click("Use this outcome")
-    visitor.workspace.settings["prepare.view"] = "Tables"
-    visitor.open("prepare")
+    visitor.open_tab("data", "Columns")
     visitor.choose("number_input", "The commonest", 10)
     visitor.choose("multiselect", "And these, by name", ["Lactate (Blood Gas)"])
     visitor.click("Read the tables")
@@ -64,7 +63,6 @@ def test_the_mimic_demo_with_chosen_items(visitor, real_data):
     assert (len(cohort), cohort.is_case.sum()) == (275, 128)
     assert set(cohort.measurements["variable"]) == set(expected.measurements["variable"])
 
-    visitor.workspace.settings["prepare.view"] = "Tables"
-    visitor.open("prepare")
+    visitor.open_tab("data", "Columns")
     visitor.choose("number_input", "The commonest", 5)
     assert "Kept: 6," in visitor.text()

@@ -8,7 +8,7 @@ import pytest
 
 from tests.app.driver import FILES, Visitor, trained_visitor
 from tests.small_study import intervals
-from tirp_app.screens.scorecard.editing import Edits, draft
+from tirp_app.state.card_edits import Edits, pending_edits
 from tirp_app.state.project import CARD_DRAFT, project_bytes
 from tirp_core import Aggregation, limits, load_model
 from tirp_core.errors import LimitError, TirpError
@@ -88,7 +88,7 @@ def test_card_edits_are_saved_whether_applied_or_not():
     workspace.settings[CARD_DRAFT] = workspace.origin, edits
     again = opened(saved(visitor)).workspace
     assert again.model.scorecard_.lines == workspace.model.scorecard_.lines
-    assert draft(again, again.model) == edits
+    assert pending_edits(again, again.model) == edits
 
 
 def test_a_project_opens_from_any_slot_and_can_be_undone(project):

@@ -1,4 +1,4 @@
-"""Nothing goes unless it depends on what changed; then the app says so, and Undo brings it back."""
+"""Nothing goes unless it depends on what changed; then the app asks first, and Undo brings it back."""
 
 import copy
 import threading
@@ -72,10 +72,15 @@ def test_test_data_keeps_the_pins_and_what_follows_from_training_alone(visitor):
         lambda visitor: visitor.choose("slider", "Share of the training file held out", 10),
     ],
 )
-def test_a_change_that_costs_the_model_says_so_and_can_be_undone(visitor, change):
+def test_a_change_that_costs_the_model_says_so_first_and_can_be_undone(visitor, change):
     workspace = visitor.workspace
     before = workspace.snapshot()
     change(visitor)
+    assert "It will set aside **the model and its pin**" in visitor.text()
+    visitor.click("Keep things as they are")
+    assert workspace.snapshot() == before and workspace.draft is None
+    change(visitor)
+    visitor.click("Make the change")
     assert workspace.model is None and "the model and its pin" in visitor.text()
     visitor.open("cohort")
     visitor.click("Undo")
@@ -87,6 +92,7 @@ def test_a_change_that_costs_the_model_says_so_and_can_be_undone(visitor, change
 def test_a_second_mistake_does_not_push_the_model_out_of_undo(visitor):
     model = visitor.workspace.model
     remove(visitor, "Patterns")
+    visitor.click("Make the change")
     remove(visitor, "Training data")
     visitor.click("Undo")
     assert visitor.workspace.model is model
@@ -131,6 +137,8 @@ def test_a_file_that_fits_nothing_is_questioned_first(visitor, slot, content, to
     visitor.upload(slot, other=content)
     assert told in visitor.text() and visitor.workspace.snapshot() == before
     visitor.click("Use it anyway")
+    if slot == "Patterns":
+        visitor.click("Make the change")
     assert "From other.csv" in visitor.text()
 
 
@@ -165,6 +173,15 @@ def test_files_that_wait_on_a_question_stay_when_another_slot_is_filled():
     visitor.click("Day first")
     workspace = visitor.workspace
     assert (workspace.train.ids[0], workspace.test.ids[0], workspace.draft) == ("1", "2", None)
+
+
+def test_declining_a_cost_keeps_the_files_that_wait_on_a_question(visitor):
+    visitor.upload("Test data", test=AMBIGUOUS)
+    remove(visitor, "Patterns")
+    visitor.click("Keep things as they are")
+    assert visitor.workspace.patterns and "the day or the month first" in visitor.text()
+    visitor.open("train")
+    assert "not in use yet" in visitor.text()
 
 
 def test_test_data_that_is_the_training_data_is_pointed_out():
@@ -267,7 +284,11 @@ def test_a_change_that_stops_a_training_says_so_until_the_next_one(visitor, slot
     workspace, release = visitor.workspace, threading.Event()
     job = workspace.start(TRAINING, lambda _: release.wait(60), on=["train"])
     assert "Training was stopped" not in visitor.text()
-    remove(visitor, slot)
+    visitor.app.button(key=f"remove {slot}").click()
+    while "and the training in progress" not in visitor.text():
+        visitor.run()
+    assert job.running
+    visitor.click("Make the change")
     release.set()
     assert job.cancelled and "Training was stopped" in visitor.text()
     workspace.start(TRAINING, lambda _: None)
@@ -282,6 +303,7 @@ def test_the_events_typed_name_reaches_the_model_and_goes_with_that_event(visito
     assert visitor.open("patterns").dataframe[0].value["pattern"].str.endswith("then relapse").all()
     visitor.open("data")
     visitor.choose("text_input", EVENT, "2")
+    visitor.click("Make the change")
     assert "relapse" not in visitor.text()
 
 
@@ -316,6 +338,7 @@ def test_undo_brings_finished_work_back_with_its_model(visitor):
     workspace = visitor.workspace
     assert workspace.start("Long work", lambda _: "its result").wait(60)
     remove(visitor, "Training data")
+    visitor.click("Make the change")
     assert "Long work" not in workspace.jobs
     visitor.click("Undo")
     assert workspace.jobs["Long work"].succeeded

@@ -159,6 +159,18 @@ class Tab:
         self.settle()
         self.main.get_by_role("tab", name=name, exact=True).click()
 
+    def choose(self, label, option):
+        """Pick an option from the list with this label."""
+        box = self.page.get_by_role("combobox", name=label).last
+        box.wait_for()
+        # A scroll closes the list, and the page scrolls when a run leaves it shorter.
+        self.settle()
+        box.scroll_into_view_if_needed()
+        self.settle()
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option, exact=True).click()
+
     def click_row(self, row, row_height=35, table=0):
         grid = self.main.get_by_test_id("stDataFrame").nth(table)
         grid.locator("canvas").first.wait_for()

@@ -44,12 +44,3 @@ def open_file(tab, path):
     tab.page.context.set_offline(True)
     tab.page.goto(path.as_uri())
     return Screen(tab.page)
-
-
-def choose(tab, label, option):
-    box = tab.page.get_by_role("combobox", name=label).last
-    box.wait_for()
-    tab.settle()
-    box.click()
-    box.fill(option)
-    tab.page.get_by_role("option", name=option, exact=True).click()

@@ -3,7 +3,7 @@ import re
 import pandas as pd
 import pytest
 
-from tests.browser.player import Screen, choose
+from tests.browser.player import Screen
 from tirp_core.views.sentences import percent
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -75,7 +75,7 @@ def test_a_line_is_struck_out_and_the_card_prints_on_one_page(tab, new_visitor):
     lines = tab.main.locator(".scorecard .lines td.text")
     first = lines.first.inner_text()
     tab.main.get_by_text("Edit the card").click()
-    choose(tab, "A line", first)
+    tab.choose("A line", first)
     expect(lines.get_by_text(first, exact=True)).to_have_count(0)
     tab.click("Apply to the model")
     expect(tab.button("Apply to the model")).to_be_disabled()

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.browser.player import Screen, choose, open_file
+from tests.browser.player import Screen, open_file
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -64,7 +64,7 @@ def test_bookmarks_what_if_and_an_export_that_plays_offline(tab, new_visitor):
     tab.main.get_by_text("What if").click()
     tab.see("not the effect of a treatment")
     unedited = screen.risk.inner_text()
-    choose(tab, "State", "Antibiotics")
+    tab.choose("State", "Antibiotics")
     tab.main.get_by_role("textbox", name="Start").fill("0")
     tab.main.get_by_role("textbox", name="End").fill("")
     tab.click("Add")

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from tests import small_study
-from tests.browser.player import Screen, choose, open_file
+from tests.browser.player import Screen, open_file
 from tirp_core.files import read_intervals, read_patterns
 from tirp_core.model import EventPredictor
 from tirp_core.views import sentences
@@ -29,7 +29,7 @@ def test_the_screen_equals_the_library_on_the_authors_sample(tab, real_data):
     tab.open("Timeline")
     screen = Screen(tab.page)
     screen.press("ArrowRight")
-    choose(tab, "Entity", f"Entity {entity}")
+    tab.choose("Entity", f"Entity {entity}")
     forecast = model.predict(test.select([entity])).set_index("tc")
     expect(screen.clock).to_have_text(str(forecast.index[0]))
 
@@ -78,7 +78,7 @@ def test_names_stay_plain_text_in_pages_exports_and_downloads(tab, new_visitor, 
     tab.open("Timeline")
     screen = Screen(tab.page)
     screen.press("ArrowRight")
-    choose(tab, "Entity", "Entity =<i>2</i>")
+    tab.choose("Entity", "Entity =<i>2</i>")
     expect(screen.root.get_by_role("slider")).to_have_attribute("aria-valuenow", "0")
     assert_plain(screen)
     assert_plain(open_file(new_visitor(), tab.download("Export")))

@@ -27,20 +27,19 @@ def test_a_malformed_upload_names_its_row_as_plain_text_and_replaces_nothing(tab
 def test_three_foreign_tables_go_from_upload_to_a_playing_timeline(tab, tmp_path):
     paths = write_tables(tmp_path)
     pd.read_csv(paths[0]).rename(columns={"billing_code": MARKUP}).to_csv(paths[0], index=False)
-    tab.visit("prepare")
-    tab.upload("Add tables", *paths)
+    tab.visit("data")
+    tab.upload("Training data", *paths)
     tab.see("stored is later than taken in 100% of rows")
     # The planted column is constant within a stay, so it is an input only if that is asked for.
-    tab.main.get_by_role("combobox", name="Known at the start").click()
-    tab.page.get_by_role("option", name="img src").click()
+    tab.choose("Known at the start", MARKUP)
     tab.page.keyboard.press("Escape")
     tab.click("Read the tables")
     tab.see("The data follows 90 entities")
 
-    tab.main.get_by_text("States", exact=True).click()
+    tab.switch("States")
     tab.see("is left out: its first value already tells")
     assert not tab.main.locator("img").count()
-    tab.main.get_by_text("Downloads", exact=True).click()
+    tab.switch("Downloads")
     written = read_intervals(
         tab.download("Training intervals"), names=read_names(tab.download("Symbol names"))
     )

@@ -17,6 +17,16 @@ def test_a_saved_project_opens_in_another_browser_with_its_model(project, new_vi
     expect(other.main.get_by_role("textbox", name="Horizon")).to_have_value("5")
 
 
+def test_closing_the_question_about_a_changes_cost_keeps_the_model(trained_tab):
+    tab = trained_tab
+    tab.click("Remove")
+    expect(tab.page.get_by_role("dialog")).to_contain_text("It will set aside the model")
+    tab.close_dialog()
+    tab.open("Train")
+    tab.see("The model is ready")
+    expect(tab.main).not_to_contain_text("not in use yet")
+
+
 def test_two_tabs_keep_their_own_entities_also_through_a_refresh(tab):
     def entity(one):
         return one.main.locator("[data-testid=stSelectbox] input").nth(1)

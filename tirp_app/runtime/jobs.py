@@ -2,9 +2,8 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Collection
-from typing import Any, NoReturn, Self
+from typing import Any
 
 from tirp_core.errors import TirpError
 from tirp_core.progress import Progress
@@ -33,21 +32,11 @@ class Job:
         self.apply, self.on, self.inputs = apply, on, inputs
         self.stage = "Starting"
         self.share_done = 0.0
-        self.seconds = 0.0
         self.result: Any = None
         self.error: TirpError | None = None
         self.cancelled = False
         self._ended = threading.Event()
         threading.Thread(target=self._run, args=(work,), daemon=True).start()
-
-    @classmethod
-    def failed(cls, error: TirpError) -> Self:
-        def fail(progress: Progress) -> NoReturn:
-            raise error
-
-        job = cls(fail)
-        job.wait()
-        return job
 
     @property
     def running(self) -> bool:
@@ -76,7 +65,6 @@ class Job:
         self.share_done = min(max(done, self.share_done), 1.0)
 
     def _run(self, work: Work) -> None:
-        began = time.perf_counter()
         try:
             self.result = work(self._report)
         except _Cancelled:
@@ -93,5 +81,4 @@ class Job:
                 "The details are in the terminal that started the app."
             )
         finally:
-            self.seconds = time.perf_counter() - began
             self._ended.set()

@@ -4,7 +4,7 @@ import json
 
 import streamlit as st
 
-from tirp_app.screens.bench import training_data
+from tirp_app.screens.out_of_fold import training_data
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.widgets import download
 from tirp_core.files import StudyMapping, csv_bytes, patterns_table

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from tirp_app.screens.data.loading import uploader
 from tirp_app.state.training import start_training
 from tirp_app.state.workspace import current
 from tirp_app.ui.messages import escape, message, user_errors
 from tirp_app.ui.navigation import go
+from tirp_app.ui.uploader import uploader
 from tirp_app.ui.widgets import pressed, remember
 from tirp_core.cohort import Cohort
 from tirp_core.evaluation.clinical import SCORES, ClinicalForecaster, ClinicalScore, clinical_card, read_score

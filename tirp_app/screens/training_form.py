@@ -1,4 +1,4 @@
-"""The model's settings, some of which Prepare shares with Train."""
+"""The model's settings, which Train shares with Data and Patterns."""
 
 import math
 from collections.abc import Collection
@@ -36,7 +36,7 @@ def grid_and_horizon(cohort: Cohort, step: str | None, horizon: str | None) -> t
 
 
 def chosen_abstraction(workspace: Workspace) -> Abstraction:
-    """An unfitted abstraction with the Prepare page's settings."""
+    """An unfitted abstraction with the States tab's settings."""
     chosen: dict[str, Any] = {
         name: workspace.settings.get(f"prepare.{name}") for name in ABSTRACTION_SETTINGS
     }

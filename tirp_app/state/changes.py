@@ -3,10 +3,12 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
+from tirp_app.state.draft import Draft
 from tirp_app.state.fit import UnseenEntitiesError, check_fit, same_records
 from tirp_app.state.results import renamed
+from tirp_app.state.views import UNREAD
 from tirp_app.state.workspace import EVENT_WORD, TRAINING, Workspace
 from tirp_core.cohort import Cohort, SymbolName
 from tirp_core.errors import TirpError
@@ -16,16 +18,9 @@ from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress
 
 
-class Read(NamedTuple):
-    loaded: Loaded
-    """With each slot of the draft that could be read."""
-    errors: dict[str, TirpError]
-    """Of the others."""
-
-
-def read(before: Loaded, draft: Uploads, saved: EventPredictor | None, progress: Progress) -> Read:
+def read(before: Loaded, change: Draft, saved: EventPredictor | None, progress: Progress) -> Draft:
     """The draft's changes, slot by slot. `saved` is the model if it came from a file."""
-    loaded, errors = before, {}
+    draft, loaded, errors = change.study, before, {}
     stale = draft.differences(before.study)
     for done, slot in enumerate(stale):
         # Test data is read as the training data is, so it waits for the same answers.
@@ -51,7 +46,7 @@ def read(before: Loaded, draft: Uploads, saved: EventPredictor | None, progress:
             loaded = loaded.holding_out(*split)
         except TirpError as error:
             errors["train"] = error.with_traceback(None)
-    return Read(loaded, errors)
+    return replace(change, loaded=loaded, errors=errors)
 
 
 def _with_training(loaded: Loaded, draft: Uploads, saved: EventPredictor | None) -> Loaded:
@@ -126,7 +121,7 @@ def _keep_valid_settings(workspace: Workspace, before: Loaded, loaded: Loaded) -
     if workspace.is_demo:
         settings.clear()
     elif before.whole is not None:
-        kinds = ["words.", "mapping ", "study."]
+        kinds = ["words.", UNREAD, "items "]
         if whole is None or whole.name(whole.event_symbol) != before.whole.name(before.whole.event_symbol):
             settings.pop(EVENT_WORD, None)
         # Typed durations mean something else in another unit, and states are chosen for certain tables.

@@ -9,25 +9,20 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import streamlit as st
 from platformdirs import user_cache_path
 
 import tirp_core
 from tirp_app.runtime.jobs import Job
 from tirp_app.state.results import Results
 from tirp_app.state.undo import Snapshot
-from tirp_app.state.workspace import ENTITY_WORD, Workspace, current
-from tirp_app.ui.job_display import show_job, start_job
-from tirp_app.ui.widgets import pressed
+from tirp_app.state.workspace import ENTITY_WORD, Workspace
 from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import hold_out
 from tirp_core.errors import TirpError
-from tirp_core.files.project.uploads import Uploads
 from tirp_core.model import EventPredictor, load_model
 from tirp_core.progress import Progress, part
 from tirp_core.synthetic.demo import DEMO_HORIZON, demo_cohort, demo_folder
 
-LOADING = "Loading the demo"
 # Few states and short gaps give patterns that a newcomer can read.
 TRAINING: dict[str, Any] = {"horizon": str(DEMO_HORIZON)}
 ABSTRACTION: dict[str, Any] = {"states": 3, "trend": False}
@@ -60,24 +55,6 @@ def use_demo(workspace: Workspace, results: Results) -> None:
     settings |= {f"prepare.{name}": value for name, value in ABSTRACTION.items()}
     settings[ENTITY_WORD] = "patient"
     workspace.replace_all(Snapshot(results, shared_settings=settings, is_demo=True))
-
-
-def demo_button(label: str, **options: Any) -> bool:
-    """A button that loads the demo, asking first if that would cost anything. True once it is loaded."""
-    workspace = current()
-    options = {"icon": ":material/science:", **options}
-    if workspace.model_uploaded or workspace.loaded.study != Uploads():
-        with st.popover(label, **options):
-            st.markdown("The demo takes the place of your data and your model, until you undo that.")
-            is_asked = pressed("Replace them with the demo")
-    elif workspace.is_demo and workspace.model is not None and LOADING not in workspace.just_applied:
-        return pressed(label, **options)
-    else:
-        is_asked = pressed(label, **options)
-    if is_asked:
-        start_job(LOADING, demo_results, lambda results: use_demo(workspace, results))
-    show_job(LOADING)
-    return LOADING in workspace.just_applied
 
 
 def _build(progress: Progress) -> Results:

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
+from tirp_app.state.card_edits import CARD_DRAFT
 from tirp_app.state.results import Results, Split
 from tirp_app.state.undo import Snapshot
 from tirp_app.state.views import is_shared
@@ -22,7 +23,6 @@ from tirp_core.scorecard import Line
 from tirp_core.synthetic.demo import demo_cohort
 
 FILE_NAME = "study.tirproj"
-CARD_DRAFT = "scorecard.draft"
 _OBJECTS = ("timeline", "open_timeline", CARD_DRAFT)
 _TEXTS = (
     ENTITY_WORD,

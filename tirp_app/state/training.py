@@ -6,7 +6,6 @@ from contextlib import suppress
 from tirp_app.state.analyses import work_ahead
 from tirp_app.state.results import Results
 from tirp_app.state.workspace import TRAINING, Workspace
-from tirp_app.ui.job_display import QUICK_SECONDS
 from tirp_core.cohort import Notice
 from tirp_core.errors import TirpError
 from tirp_core.model import EventPredictor
@@ -33,4 +32,4 @@ def start_training(workspace: Workspace, model: EventPredictor, notices: Sequenc
         work_ahead(results, part(progress, 0.95, 1))
         return results
 
-    workspace.start(TRAINING, work, workspace.adopt, on=["train"]).wait(QUICK_SECONDS)
+    workspace.start(TRAINING, work, workspace.adopt, on=["train"])

@@ -5,13 +5,14 @@ from typing import Any, Self
 
 from tirp_app.runtime import internals, visitors
 
-SHARED = ("train.", "prepare.", "mapping ", "study.", "compare.", "words.")
+UNREAD = "mapping "
+"""Begins the key of each change under Columns, until the tables are read with it."""
+SHARED = ("train.", "prepare.", UNREAD, "items ", "compare.", "words.")
 """The keys that state the study, the next model and its rivals."""
-ON_VIEW = (".view", ".tab", ".entity")
 
 
 def is_shared(key: str) -> bool:
-    return key.startswith(SHARED) and not key.endswith(ON_VIEW)
+    return key.startswith(SHARED) and not key.endswith(".entity")
 
 
 class TabSettings(MutableMapping[str, Any]):
@@ -35,6 +36,10 @@ class TabSettings(MutableMapping[str, Any]):
         """Make the running tab the one last used."""
         tab, view = visitors.tab(), self.view
         self._views = {other: own for other, own in self._views.items() if other != tab} | {tab: view}
+
+    def forget(self, prefix: str) -> None:
+        for key in [key for key in self if key.startswith(prefix)]:
+            del self[key]
 
     def clear(self) -> None:
         self.shared = {}

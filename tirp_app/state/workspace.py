@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from tirp_app.runtime import visitors
 from tirp_app.runtime.jobs import Job, Work
+from tirp_app.state.draft import Draft
 from tirp_app.state.results import INPUTS, SPLIT_NAMES, Results, Split, Value, renamed
 from tirp_app.state.undo import Snapshot
-from tirp_app.state.views import TabSettings
+from tirp_app.state.views import UNREAD, TabSettings
 from tirp_core.cohort import Cohort, SymbolName
-from tirp_core.files.project.uploads import Loaded, Uploads
+from tirp_core.files.project.uploads import Loaded
 from tirp_core.patterns import Pattern
 from tirp_core.views.words import Words, event_words
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 READING, TRAINING = "Reading", "Training"
 ENTITY_WORD, EVENT_WORD = "words.noun", "words.event"
+QUICK_SECONDS = 0.4
+"""Work that ends this soon is shown without a progress bar."""
 
 
 class Workspace:
@@ -31,10 +35,7 @@ class Workspace:
     def __init__(self) -> None:
         self.results = Results()
         self.loaded = Loaded()
-        self.draft: Uploads | None = None
-        """Files that are being read, or that wait on a question."""
-        self.asking: str | None = None
-        """The draft's slot that the question is about."""
+        self.draft: Draft | None = None
         self.patterns: list[Pattern] | None = None
         """Uploaded patterns. Without them, training mines its own."""
         self.pins: list[Trial] = []
@@ -89,6 +90,11 @@ class Workspace:
     def is_training(self) -> bool:
         job = self.jobs.get(TRAINING)
         return job is not None and job.running
+
+    @property
+    def has_unused_change(self) -> bool:
+        """Whether the Data page shows files or columns other than those of the data in use."""
+        return self.draft is not None or any(key.startswith(UNREAD) for key in self.settings.shared)
 
     def named(self, cohort: Cohort) -> Cohort:
         """With the event called what the visitor typed."""
@@ -164,6 +170,15 @@ class Workspace:
         elif before.origin is not self.origin:
             self.earlier = None
 
+    def cost_of(self, change: Callable[[Workspace], None]) -> list[str]:
+        """The visitor's own work that `change` would set aside, in words. It is tried on a copy."""
+        before, trial = self.snapshot(), Workspace()
+        trial.restore(before)
+        trial.jobs = {name: copy.copy(job) for name, job in self.jobs.items()}
+        change(trial)
+        lost = [] if self.is_demo else before.work_lost_in(trial.snapshot())
+        return [*lost, "the training in progress"] if trial.training_stopped else lost
+
     @property
     def losses(self) -> list[str]:
         """What `undo` would bring back, in words."""
@@ -217,6 +232,7 @@ class Workspace:
         if name == TRAINING:
             self.training_stopped = False
         job = self.jobs[name] = Job(work, apply, on, inputs)
+        job.wait(QUICK_SECONDS)
         return job
 
     def drop_job(self, name: str) -> None:
@@ -241,8 +257,7 @@ class Workspace:
             if job.succeeded and job.apply and self.jobs.get(name) is job:
                 del self.jobs[name]
                 job.apply(job.result)
-                if name not in self.jobs:
-                    self.just_applied.append(name)
+                self.just_applied.append(name)
         self._name_event()
 
     def _change(self, results: Results) -> None:

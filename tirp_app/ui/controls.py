@@ -4,24 +4,19 @@ from collections.abc import Iterable
 
 from tirp_core.model import SETTINGS
 
-_OF_THE_TABLES = (
+OF_COLUMNS = {
     *("mapping", "roles", "items", "missing", "encoding", "time_format", "time_unit"),
     *("competing", "follow_up", "all_fail", "repeats"),
-)
+}
 CONTROLS = {
     **{name: (one.label, "Train") for name, one in SETTINGS.items() if one.place != "elsewhere"},
-    **dict.fromkeys(_OF_THE_TABLES, ("Tables", "Prepare")),
+    **dict.fromkeys(OF_COLUMNS, ("Columns", "Data")),
     "aggregation": ("Method", "Train"),
     "event": ("Symbol or activity that is the event", "Data"),
     "events": ("Names, outcomes and the event's symbol", "Data"),
     "names": ("Names", "Data"),
     "patterns": ("Patterns", "Data"),
-    "allow": ("States", "Prepare"),
-    "method": ("Method", "Prepare"),
-    "states": ("States a variable", "Prepare"),
-    "budget": ("Intervals an entity", "Prepare"),
-    "cut_points": ("Cut points", "Prepare"),
-    "stale_after": ("A value holds for", "Prepare"),
+    **dict.fromkeys(("allow", "method", "states", "budget", "cut_points", "stale_after"), ("States", "Data")),
     "held_out": ("Share of the training file held out", "Data"),
     "split_by": ("Hold out", "Data"),
     "at": ("Judge only at", "Evaluate"),

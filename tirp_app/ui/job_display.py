@@ -12,9 +12,6 @@ from tirp_app.state.workspace import current
 from tirp_app.ui.messages import escape, message
 from tirp_app.ui.widgets import pressed
 
-QUICK_SECONDS = 0.4
-"""Work that ends this soon is shown without a progress bar."""
-
 
 def run_job(
     name: str, work: Work, *, button: str | None = None, inputs: object = None, on: Collection[str] = INPUTS
@@ -35,13 +32,13 @@ def run_job(
     else:
         begin = job is None
     if begin:
-        workspace.start(name, work, on=on, inputs=inputs).wait(QUICK_SECONDS)
+        workspace.start(name, work, on=on, inputs=inputs)
     return show_job(name)
 
 
 def start_job(name: str, work: Work, apply: Callable[[Any], None]) -> NoReturn:
     """Start work whose result changes the workspace through `apply`, and redraw. See `show_job`."""
-    current().start(name, work, apply).wait(QUICK_SECONDS)
+    current().start(name, work, apply)
     st.rerun()
 
 

@@ -1,7 +1,7 @@
 """Showing users' text and the library's messages safely."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import streamlit as st
@@ -31,6 +31,12 @@ def message(text: object) -> str:
 def say(sentence: str) -> str:
     """One of the app's own plain sentences, in the visitor's words for entity and event, escaped."""
     return escape(current().words.say(sentence))
+
+
+def listed(names: Sequence[str]) -> str:
+    """The names as a phrase, escaped."""
+    *others, last = names
+    return escape(f"{', '.join(others)} and {last}" if others else last)
 
 
 def bullets(messages: Iterable[object]) -> str:

@@ -16,7 +16,7 @@ PAGES = (_PACKAGE / "site" if (_PACKAGE / "site").is_dir() else _PACKAGE.parent)
 
 SECTIONS = {
     "": {"home": "home", "learn": "school"},
-    "Set up": {"data": "database", "prepare": "rule_settings", "train": "model_training"},
+    "Set up": {"data": "database", "train": "model_training"},
     "Explore": {
         "scorecard": "scoreboard",
         "cohort": "groups",

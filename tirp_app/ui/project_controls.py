@@ -3,11 +3,10 @@
 from functools import partial
 from typing import Any
 
-from tirp_app.screens.scorecard.editing import Edits
-from tirp_app.state.project import CARD_DRAFT, FILE_NAME, Notes, open_project, project_bytes
+from tirp_app.state.card_edits import CARD_DRAFT, Edits
+from tirp_app.state.project import FILE_NAME, Notes, open_project, project_bytes
 from tirp_app.state.undo import Snapshot
 from tirp_app.state.workspace import current
-from tirp_app.ui.job_display import QUICK_SECONDS
 from tirp_app.ui.messages import say
 from tirp_app.ui.navigation import TimelineRequest
 from tirp_app.ui.widgets import download
@@ -46,4 +45,4 @@ def start_opening(files: tuple[Upload, ...]) -> None:
             if cohort is not None and entity in cohort.ids:
                 workspace.settings["open_timeline"] = TimelineRequest(entity, None, split)
 
-    workspace.start(OPENING, partial(open_project, files[0]), apply, on=()).wait(QUICK_SECONDS)
+    workspace.start(OPENING, partial(open_project, files[0]), apply, on=())

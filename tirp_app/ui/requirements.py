@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from tirp_app.state.demo import demo_button
 from tirp_app.state.results import SPLIT_NAMES, Split
 from tirp_app.state.workspace import TRAINING, Workspace, current
+from tirp_app.ui.demo_button import demo_button
 from tirp_app.ui.job_display import run_job, show_job
 from tirp_app.ui.messages import message
 from tirp_app.ui.navigation import link

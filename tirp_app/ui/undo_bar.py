@@ -3,10 +3,10 @@
 import streamlit as st
 
 from tirp_app.state.workspace import Workspace, current
-from tirp_app.ui.messages import escape
+from tirp_app.ui.messages import listed
 from tirp_app.ui.navigation import link
 
-CHANGING_PAGES = ("Home", "Data", "Prepare", "Train")
+CHANGING_PAGES = ("Home", "Data", "Train")
 
 
 def show(page: str) -> None:
@@ -34,12 +34,7 @@ def _show_stopped_training(workspace: Workspace, page: str) -> None:
 
 
 def _show_losses(workspace: Workspace) -> None:
-    *others, last = workspace.losses
-    lost = f"{', '.join(others)} and {last}" if others else last
-    why = " A model goes when the data or the patterns that it learnt from change."
-    if "the model" not in workspace.losses:
-        why = ""
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(f":material/history: Set aside: **{escape(lost)}**.{why}", width="stretch")
+        st.markdown(f":material/history: Set aside: **{listed(workspace.losses)}**.", width="stretch")
         st.button("Undo", key="undo the change", icon=":material/undo:", on_click=workspace.undo)
         st.button("Dismiss", type="tertiary", on_click=setattr, args=(workspace, "earlier", None))

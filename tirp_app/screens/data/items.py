@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import streamlit as st
 
+from tirp_app.state.views import UNREAD
 from tirp_app.state.workspace import current
 from tirp_app.ui.widgets import remember, table
 from tirp_core.files.linked import item_counts
@@ -22,7 +23,7 @@ def choose_items(
         return ()
     rows = dict(zip(counts["item"], counts["rows"], strict=True))
     # Other tables start a new choice.
-    key = f"mapping items {[table.name for table, _ in tables]}"
+    key = f"items {[table.name for table, _ in tables]}"
     settings = current().settings
     if settings.get(f"{key} given") != list(chosen):
         # A mapping from elsewhere replaces the choice on screen; one that was made from it does not.
@@ -53,6 +54,10 @@ def choose_items(
             )
         kept = tuple(dict.fromkeys([*counts["item"].head(commonest), *named]))
         settings[f"{key} kept"] = list(kept)
+        if set(kept) == set(chosen):
+            settings.pop(f"{UNREAD}items", None)
+        else:
+            settings[f"{UNREAD}items"] = True
         is_kept = counts["item"].isin(kept or counts["item"])
         share = counts["rows"][is_kept].sum() / max(counts["rows"].sum(), 1)
         st.caption(

@@ -1,84 +1,79 @@
 """Bringing files in. A change is a draft until it has been read, so a bad file replaces nothing."""
 
 import json
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import streamlit as st
-
-from tirp_app.runtime import internals
-from tirp_app.runtime.jobs import Job
 from tirp_app.state import changes
+from tirp_app.state.draft import Draft
+from tirp_app.state.views import UNREAD
 from tirp_app.state.workspace import READING, TRAINING, Workspace, current
-from tirp_app.ui.job_display import QUICK_SECONDS
 from tirp_app.ui.project_controls import start_opening
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.files.project.project_file import is_project
 from tirp_core.files.project.uploads import HELD_OUT_PERCENT, Slot, Upload, Uploads
 
-
-def uploader(
-    label: str, then: Callable[[tuple[Upload, ...]], None], *, several: bool = False, **options: Any
-) -> None:
-    """A drop zone that hands its files to `then` and empties, so it never shows a file that is not in use."""
-    turn, store = f"uploads to {options.pop('key', label)}", internals.session_store()
-    key = f"{turn} {store.setdefault(turn, 0)}"
-    given = st.file_uploader(label, accept_multiple_files=several, key=key, **options)
-    if not given:
-        return
-    # Not in a callback, and emptied last: a run that is stopped here leaves the files for the next one.
-    files = given if isinstance(given, list) else [given]
-    then(tuple(Upload(file.name, file.getvalue()) for file in files))
-    store[turn] += 1
-    internals.forget_uploads(file.file_id for file in files)
-    st.rerun()
+TABLE_SLOTS = ("train", "test", "new")
 
 
 def latest() -> Uploads:
-    """The draft if there is one, and otherwise the study in use."""
+    """The draft's study if there is one, and otherwise the study in use."""
     workspace = current()
-    return workspace.draft or workspace.loaded.study
+    return workspace.draft.study if workspace.draft else workspace.loaded.study
 
 
 def propose(study: Uploads) -> None:
-    """Read this study. Each slot that can be read is used, and the others stay in the draft."""
+    """Read this study. Each slot that can be read is used, once any cost is accepted; the others wait."""
     workspace = current()
     saved = workspace.model if workspace.model_uploaded else None
 
-    def apply(read: changes.Read) -> None:
-        changes.use(workspace, read.loaded)
-        workspace.asking = next(iter(read.errors), None)
-        workspace.draft = study if read.errors else None
-        if workspace.asking:
-            workspace.jobs[READING] = Job.failed(read.errors[workspace.asking])
+    def apply(read: Draft) -> None:
+        workspace.draft = read
+        if not cost():
+            accept()
 
-    workspace.draft = study
-    work = partial(changes.read, workspace.loaded, study, saved)
-    workspace.start(READING, work, apply, on=()).wait(QUICK_SECONDS)
+    workspace.draft = Draft(study, latest())
+    workspace.start(READING, partial(changes.read, workspace.loaded, workspace.draft, saved), apply, on=())
+
+
+def cost() -> list[str]:
+    """The work that `accept` would set aside, in words."""
+    workspace = current()
+    loaded = workspace.draft and workspace.draft.loaded
+    return workspace.cost_of(partial(changes.use, loaded=loaded)) if loaded else []
+
+
+def accept() -> None:
+    """Use what was read of the draft."""
+    workspace = current()
+    if (draft := workspace.draft) and draft.loaded:
+        changes.use(workspace, draft.loaded)
+        workspace.draft = replace(draft, loaded=None) if draft.errors else None
+
+
+def decline() -> None:
+    """Take back the change that made the draft."""
+    if draft := current().draft:
+        _go_back_to(draft.previous)
 
 
 def discard() -> None:
     """Give up the files that are asked about, or the whole draft if none is."""
-    workspace = current()
-    rest = _without_asked(workspace) if _error(workspace) else workspace.loaded.study
-    workspace.draft = None
-    workspace.drop_job(READING)
-    if rest.differences(workspace.loaded.study):
-        propose(rest)
+    _go_back_to(_without_asked() or current().loaded.study)
 
 
 def answer(**answers: Any) -> None:
     """Read the draft again, with these answers for the files that were asked about."""
     workspace, study = current(), latest()
-    if workspace.asking is None:
+    slot = workspace.draft.slot if workspace.draft else None
+    if slot is None:
         return
     # What is said of the training files' layout holds for the test files that wait with them.
-    if workspace.asking == "train" and "test" in study.differences(workspace.loaded.study):
+    if slot == "train" and "test" in study.differences(workspace.loaded.study):
         layout = {name: one for name, one in answers.items() if name not in ("drop_bad_rows", "confirmed")}
         study = study.changed("test", **layout)
-    propose(study.changed(workspace.asking, **answers))
+    propose(study.changed(slot, **answers))
 
 
 def give(slot: str, files: tuple[Upload, ...]) -> None:
@@ -87,8 +82,10 @@ def give(slot: str, files: tuple[Upload, ...]) -> None:
         start_opening(files)
         return
     workspace = current()
-    study = _base(workspace, slot)
+    study = _base(slot)
     old: Slot = getattr(study, slot)
+    if slot in TABLE_SLOTS and old.files and set(old.files).isdisjoint(files):
+        workspace.settings.forget(UNREAD)
     # Outcomes belong to the tables that they came with, unless they came first.
     new = Slot(files, None if old.tables else old.events)
     if slot in ("test", "new") and files:
@@ -104,7 +101,7 @@ def give(slot: str, files: tuple[Upload, ...]) -> None:
 
 def give_events(slot: str, files: tuple[Upload, ...]) -> None:
     events = files[0] if files else None
-    study = _base(current(), slot)
+    study = _base(slot)
     propose(study.changed(slot, events=events, mapping=None, drop_bad_rows=False, confirmed=False))
 
 
@@ -123,26 +120,30 @@ def change_both(study: Uploads, **answers: Any) -> None:
     propose(study)
 
 
-def _error(workspace: Workspace) -> TirpError | None:
-    job = workspace.jobs.get(READING)
-    return job.error if job and workspace.asking else None
+def _go_back_to(study: Uploads) -> None:
+    workspace = current()
+    workspace.draft = None
+    workspace.drop_job(READING)
+    if study.differences(workspace.loaded.study):
+        propose(study)
 
 
-def _without_asked(workspace: Workspace) -> Uploads:
-    in_use, slot = workspace.loaded.study, workspace.asking
-    assert slot is not None
-    study = replace(latest(), **{slot: getattr(in_use, slot)})
-    return (
-        replace(study, held_out=in_use.held_out, split_by=in_use.split_by)
-        if slot in ("train", "test")
-        else study
-    )
+def _without_asked() -> Uploads | None:
+    """The draft's study, with the files in use in place of those that are asked about, if any are."""
+    draft, in_use = current().draft, current().loaded.study
+    if draft is None or draft.slot is None:
+        return None
+    study = replace(draft.study, **{draft.slot: getattr(in_use, draft.slot)})
+    if draft.slot in ("train", "test"):
+        return replace(study, held_out=in_use.held_out, split_by=in_use.split_by)
+    return study
 
 
-def _base(workspace: Workspace, slot: str) -> Uploads:
-    """What a new file adds to. Files that wait on a question stay; those that were refused go."""
-    is_refused = type(_error(workspace)) in (TirpError, LimitError)
-    return _without_asked(workspace) if is_refused and workspace.asking != slot else latest()
+def _base(slot: str) -> Uploads:
+    """What a new file in this slot adds to. Files that wait on a question stay; refused ones go."""
+    draft = current().draft
+    is_refused = draft and draft.slot != slot and type(draft.error) in (TirpError, LimitError)
+    return (_without_asked() if is_refused else None) or latest()
 
 
 def _read_like_training(slot: str, files: Slot, workspace: Workspace, study: Uploads) -> Slot:

@@ -1,4 +1,4 @@
-"""What stands between a draft and its use: the reading's progress, a fault, or a question to answer."""
+"""What stands between a draft and its use: the reading's progress, a fault, a question or its cost."""
 
 from typing import Any
 from zoneinfo import available_timezones
@@ -6,11 +6,12 @@ from zoneinfo import available_timezones
 import streamlit as st
 
 from tirp_app.screens.data import loading
-from tirp_app.screens.data.misfit import ask_about_misfit
+from tirp_app.state.draft import Draft
+from tirp_app.state.fit import MisfitError, UnseenEntitiesError
 from tirp_app.state.workspace import READING, current
+from tirp_app.ui.controls import OF_COLUMNS
 from tirp_app.ui.job_display import show_job
-from tirp_app.ui.messages import escape, message
-from tirp_app.ui.navigation import go
+from tirp_app.ui.messages import escape, listed, message
 from tirp_app.ui.widgets import pressed, table
 from tirp_core.errors import TirpError
 from tirp_core.files import (
@@ -28,29 +29,57 @@ MEANINGS = {
     "censored": "Follow-up ended; the rest is unknown",
     "no_event": "The event never came",
 }
-_SET_ON_PREPARE = {"encoding", "time_format", "time_unit", "items"}
 
 
-def show_reading(*, beside_mapping: bool = False) -> None:
-    """Show the state of the draft, if there is one."""
-    if ask_about_misfit():
-        return
+def is_about_columns(draft: Draft) -> bool:
+    """Whether the Columns tab can mend what the draft waits on."""
+    error = draft.error
+    return isinstance(error, StudyQuestion) or bool(error and OF_COLUMNS.intersection(error.settings))
+
+
+def show_draft() -> None:
     workspace = current()
-    job = workspace.jobs.get(READING)
-    if job is None or job.cancelled:
-        loading.discard()
-    elif job.error is None:
+    draft, job = workspace.draft, workspace.jobs.get(READING)
+    if draft is None:
+        return
+    if job and not job.cancelled and not job.error:
         show_job(READING)
-    elif not (beside_mapping and isinstance(job.error, NeedsMappingError)):
-        with st.container(border=True):
-            _explain(job.error)
-            if isinstance(job.error, StudyQuestion) and not isinstance(job.error, NeedsMappingError):
-                _ask_about_study(job.error)
-            with st.container(horizontal=True, vertical_alignment="bottom"):
-                _ask_about_file(job.error, beside_mapping)
-                st.button("Discard the change", on_click=loading.discard)
-            if workspace.splits or workspace.model is not None:
-                st.caption("The data and the model in use are as they were.")
+    elif lost := loading.cost():
+        _ask_about_cost(lost)
+    elif draft.loaded:  # what it would have cost has gone since
+        loading.accept()
+        st.rerun()
+    elif error := draft.error or (job and job.error):
+        if not isinstance(error, NeedsMappingError):
+            _ask(error)
+    else:  # the reading was cancelled
+        loading.decline()
+        st.rerun()
+
+
+@st.dialog("Before this change", on_dismiss=loading.decline)
+def _ask_about_cost(lost: list[str]) -> None:
+    st.markdown(f"It will set aside **{listed(lost)}**: a model goes with the data that it learns from.")
+    st.caption("Undo will bring back the files and a finished model.")
+    choices = {"Make the change": loading.accept, "Keep things as they are": loading.decline}
+    with st.container(horizontal=True):
+        for label, act in choices.items():
+            if pressed(label):
+                act()
+                st.rerun()
+
+
+def _ask(error: TirpError) -> None:
+    workspace = current()
+    with st.container(border=True):
+        _explain(error)
+        if isinstance(error, StudyQuestion):
+            _ask_about_study(error)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            _ask_about_file(error)
+            st.button("Discard the change", on_click=loading.discard)
+        if workspace.splits or workspace.model is not None:
+            st.caption("The data and the model in use are as they were.")
 
 
 def _explain(error: TirpError) -> None:
@@ -68,8 +97,6 @@ def _explain(error: TirpError) -> None:
         st.warning(
             f"Does **{escape(error.example)}** have the day or the month first? No date in the file tells."
         )
-    elif isinstance(error, NeedsMappingError):
-        st.warning("Only you know what these tables' columns are. A few questions on Prepare settle it.")
     elif isinstance(error, NeedsOutcomeError) and error.counts:
         column = escape(error.column)
         st.warning(
@@ -77,13 +104,13 @@ def _explain(error: TirpError) -> None:
             if column
             else "Which of these is the outcome to forecast?"
         )
-    elif isinstance(error, StudyQuestion | AmbiguousZoneError):
+    elif isinstance(error, StudyQuestion | AmbiguousZoneError | MisfitError):
         st.warning(message(str(error)))
     else:
         st.error(message(error))
 
 
-def _ask_about_file(error: TirpError, beside_mapping: bool) -> None:
+def _ask_about_file(error: TirpError) -> None:
     def offer(label: str, primary: bool = True, **answers: object) -> None:
         if pressed(label, type="primary" if primary else "secondary", disabled=None in answers.values()):
             loading.answer(**answers)
@@ -103,11 +130,11 @@ def _ask_about_file(error: TirpError, beside_mapping: bool) -> None:
             "Zone of the times that name none", sorted(available_timezones()), None, width=320
         )
         offer("Use this zone", timezone=zone)
-    elif not beside_mapping and (isinstance(error, StudyQuestion) or _SET_ON_PREPARE & set(error.settings)):
-        is_next = isinstance(error, NeedsMappingError)
-        if pressed("Check the columns", type="primary" if is_next else "secondary"):
-            current().settings["prepare.view"] = "Tables"
-            go("prepare")
+    elif isinstance(error, UnseenEntitiesError):
+        st.button("Yes, forecast them", type="primary", on_click=loading.forecast_instead)
+        offer("No, train on them", False, confirmed=True)
+    elif isinstance(error, MisfitError):
+        offer("Use it anyway", False, confirmed=True)
 
 
 def _ask_about_study(question: StudyQuestion) -> None:

@@ -11,29 +11,28 @@ from tirp_app.runtime import internals
 from tirp_app.screens.data import loading
 from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD, current
 from tirp_app.ui.messages import escape, say
-from tirp_app.ui.navigation import link
+from tirp_app.ui.uploader import Give, uploader
 from tirp_app.ui.widgets import remember
 from tirp_core.cohort import EVENT_SYMBOL, Cohort
+from tirp_core.cohort.notices import first_few
 from tirp_core.cohort.splits import BY_TIME
 from tirp_core.files.project.uploads import Upload
-
-Give = Callable[[tuple[Upload, ...]], None]
 
 
 def main_slots() -> None:
     workspace = current()
-    training, test, patterns = st.columns(3, border=True)
+    forecasts = workspace.model is not None or workspace.new is not None
+    training, test, patterns, *new = st.columns(4 if forecasts else 3, border=True)
     with training:
         _tables_slot(
             "Training data",
             "train",
-            "Intervals, raw measurements or an event log.",
+            "Intervals, measurements or an event log.",
             several=True,
-            help="Intervals (STIs) have the columns SeriesID, VarID, SymbolID, StartTime and EndTime. "
-            "Give one file or several, as CSV, Excel, Parquet, XES or zip.",
+            help="As CSV, Excel, Parquet, XES or zip. Intervals (STIs) have the columns SeriesID, VarID, "
+            "SymbolID, StartTime and EndTime; for other tables, a few questions follow. Files given here "
+            "take the place of the earlier ones. To add one, see Columns.",
         )
-        if workspace.model is not None and not workspace.model_uploaded and not workspace.is_demo:
-            st.caption("Other records here set the model aside. You can undo that.")
     with test:
         _tables_slot(
             "Test data",
@@ -51,17 +50,15 @@ def main_slots() -> None:
         )
         if workspace.patterns is not None:
             st.caption(_patterns_line())
-
-
-def new_slot() -> None:
-    with st.container(border=True):
-        _tables_slot(
-            say("New entities"),
-            "new",
-            "Records for the model to forecast, finished or still running, with the columns that it was "
-            "trained on. Outcomes are optional, and none is held out.",
-            several=True,
-        )
+    if forecasts:
+        with new[0]:
+            _tables_slot(
+                say("New entities"),
+                "new",
+                "For the model to forecast, finished or still running.",
+                several=True,
+                help="With the columns that it was trained on. Outcomes are optional, and none is held out.",
+            )
 
 
 def further_slots() -> None:
@@ -80,7 +77,7 @@ def further_slots() -> None:
                 help="An events table may also have StartTime, EndTime, Censored and Group.",
             )
     if workspace.loaded.study.train.mapping is not None:
-        link("prepare", "Change what the event is")
+        st.caption("To change what the event is, see Columns.")
     elif uploaded := workspace.loaded.whole or workspace.loaded.given_test:
         study = loading.latest()
         _field(
@@ -100,7 +97,7 @@ def word_fields() -> None:
             ("The event is called", EVENT_WORD, words.event),
         ):
             hint = "Every page and download uses this word. It changes no result."
-            options: dict[str, Any] = {"placeholder": placeholder, "max_chars": 40, "width": 260}
+            options: dict[str, Any] = {"placeholder": placeholder, "max_chars": 40, "width": 220}
             remember(st.text_input, label, key=key, default="", help=hint, **options)
 
 
@@ -111,7 +108,7 @@ def hold_out_fields(whole: Cohort) -> None:
         "Share of the training file held out",
         study.held_out,
         lambda percent: loading.propose(replace(loading.latest(), held_out=percent)),
-        help="Groups stay whole. A change sets a model trained here aside.",
+        help="Groups stay whole.",
     )
     ways: dict[str | None, str] = {None: "At random"}
     if whole.axis.dated:
@@ -150,20 +147,26 @@ def _field(
 
 
 def _tables_slot(label: str, slot: str, hint: str, **options: Any) -> None:
-    files = getattr(current().loaded.study, slot).tables
-    _slot(label, files, partial(loading.give, slot), hint, **options)
+    files, latest = getattr(current().loaded.study, slot).tables, getattr(loading.latest(), slot).tables
+    is_waiting = latest and latest != files
+    _slot(label, files, partial(loading.give, slot), "" if is_waiting else hint, **options)
+    if is_waiting:
+        st.markdown(f":material/pending: Not in use yet: {_names(latest)}")
 
 
 def _slot(label: str, files: tuple[Upload, ...], give: Give, hint: str, **options: Any) -> None:
     """A drop zone, with the files in use or a hint beneath it."""
-    loading.uploader(label, give, **options)
-    if not files:
+    uploader(label, give, **options)
+    if files:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.markdown(f":material/check_circle: From {_names(files)}", width="stretch")
+            st.button("Remove", key=f"remove {label}", type="tertiary", on_click=give, args=((),))
+    elif hint:
         st.caption(hint)
-        return
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        names = escape(", ".join(file.name for file in files))
-        st.markdown(f":material/check_circle: From {names}", width="stretch")
-        st.button("Remove", key=f"remove {label}", type="tertiary", on_click=give, args=((),))
+
+
+def _names(files: tuple[Upload, ...]) -> str:
+    return escape(first_few([file.name for file in files]))
 
 
 def _patterns_line() -> str:

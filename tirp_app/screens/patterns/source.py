@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from tirp_app.screens.prepare.abstraction_form import fitted_abstraction
+from tirp_app.screens.data.states import fitted_abstraction
 from tirp_app.screens.training_form import grid_and_horizon, mining_inputs, typed
 from tirp_app.state.results import Split
 from tirp_app.state.workspace import current

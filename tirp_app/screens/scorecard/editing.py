@@ -1,13 +1,12 @@
-"""The panel that edits the card, and the edits that a visitor has made but not yet applied."""
+"""The panel that edits the card."""
 
-import copy
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import streamlit as st
 
 from tirp_app.screens.scorecard.line_form import written_line
-from tirp_app.state.project import CARD_DRAFT
+from tirp_app.state.card_edits import CARD_DRAFT, Edits, pending_edits
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.messages import escape, user_errors
 from tirp_app.ui.widgets import pressed, row, switch
@@ -17,39 +16,10 @@ from tirp_core.scorecard import Line
 from tirp_core.views.scorecard.accuracy import verdict_in_words
 
 
-class Edits(NamedTuple):
-    strike: tuple[str, ...]
-    add: tuple[Line, ...]
-
-    @classmethod
-    def of(cls, model: EventPredictor) -> "Edits":
-        return cls(tuple(model.strike), tuple(model.add))
-
-    def stated_on(self, model: EventPredictor) -> EventPredictor:
-        """The model with these edits among its settings, for Copy. Its card is not edited."""
-        twin = copy.copy(model)
-        twin.strike, twin.add = self
-        return twin
-
-    def without(self, line: Line) -> "Edits":
-        if line in self.add:
-            return self._replace(add=tuple(own for own in self.add if own != line))
-        return self._replace(strike=(*self.strike, line.text))
-
-    def with_line(self, line: Line) -> "Edits":
-        return self._replace(add=(*self.add, line))
-
-
-def draft(workspace: Workspace, model: EventPredictor) -> Edits:
-    """This tab's edits. They last as long as the model's training does."""
-    origin, edits = workspace.settings.get(CARD_DRAFT, (None, None))
-    return edits if origin is workspace.origin else Edits.of(model)
-
-
 class EditPanel:
     def __init__(self, workspace: Workspace, model: EventPredictor, editor: CardEditor) -> None:
         self.workspace, self.model, self.editor = workspace, model, editor
-        self.edits = draft(workspace, model)
+        self.edits = pending_edits(workspace, model)
         self.preview = self._preview(self.edits)
 
     def show(self) -> None:

@@ -7,10 +7,9 @@ import numpy as np
 import streamlit as st
 
 from tirp_app.screens.timeline.player import Place
-from tirp_app.state.demo import LOADING, demo_results, use_demo
 from tirp_app.state.results import SPLIT_NAMES, Split
 from tirp_app.state.workspace import current
-from tirp_app.ui.job_display import start_job
+from tirp_app.ui.demo_button import load_demo
 from tirp_app.ui.messages import escape
 from tirp_app.ui.navigation import TimelineRequest, link
 from tirp_app.ui.requirements import require_data, require_model
@@ -173,8 +172,7 @@ def demo_menu() -> None:
     entities = {name: entity for name, entity in marks if entity is not None}
     chosen = st.menu_button("Bookmarks", [*entities, RESET], icon=":material/bookmarks:")
     if chosen == RESET:
-        workspace = current()
-        start_job(LOADING, demo_results, lambda results: use_demo(workspace, results))
+        load_demo()
     if chosen:
         current().settings[REVEALED] = False
         _ask(entities[chosen], "test", play=True)

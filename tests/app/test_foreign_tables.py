@@ -10,8 +10,7 @@ def tables(folder, **options):
 
 
 def show(visitor, view):
-    visitor.workspace.settings["prepare.view"] = view
-    visitor.open("prepare")
+    visitor.open_tab("data", view)
 
 
 def train(visitor):
@@ -26,8 +25,8 @@ def train(visitor):
 @pytest.fixture
 def asked(tmp_path):
     visitor = Visitor()
-    visitor.open("prepare")
-    visitor.upload("Add tables", **tables(tmp_path))
+    visitor.open("data")
+    visitor.upload("Training data", **tables(tmp_path))
     return visitor
 
 
@@ -54,19 +53,16 @@ def test_the_study_takes_the_users_words(asked):
     assert "follows 90 patients" in asked.text() and "have the event, collapse," in asked.text()
 
 
-def test_the_data_page_hands_foreign_tables_over(tmp_path):
-    visitor = Visitor()
-    visitor.open("data")
-    visitor.upload("Training data", **tables(tmp_path))
-    visitor.click("Check the columns")
-    assert visitor.widget("selectbox", "pulse").value == "measurement"
+def test_foreign_tables_are_asked_about_where_they_were_given(asked):
+    assert asked.widget("selectbox", "pulse").value == "measurement"
+    assert "Not in use yet: vitals.csv" in asked.text()
 
 
 def test_tables_can_be_added_one_by_one_and_roles_changed(tmp_path):
     visitor = Visitor()
-    visitor.open("prepare")
+    visitor.open("data")
     for name, content in tables(tmp_path).items():
-        visitor.upload("Add tables", **{name: content})
+        visitor.upload("Add tables" if visitor.workspace.draft else "Training data", **{name: content})
         if name == "vitals":
             visitor.choose("selectbox", "billing\\_code", "ignore")
     visitor.click("Read the tables")
@@ -82,19 +78,18 @@ def test_roles_that_make_no_table_are_refused(asked):
 def test_a_mapping_serves_for_test_data_and_for_another_visitor(asked, tmp_path):
     asked.choose("selectbox", "billing\\_code", "ignore")
     asked.click("Read the tables")
-    asked.open("data")
     asked.upload("Test data", **tables(tmp_path, stays=9, seed=1, prefix="T"))
     assert set(asked.workspace.test.measurements["variable"]) == {"pulse", "lactate"}
     assert len(asked.workspace.test) == 9
 
     other = Visitor()
-    other.open("prepare")
-    other.upload("Add tables", **tables(tmp_path))
+    other.open("data")
+    other.upload("Training data", **tables(tmp_path))
     other.upload("Saved mapping", mapping="not a mapping")
     assert "is not a saved mapping" in other.text()
     other.upload("Saved mapping", mapping=asked.workspace.loaded.study.train.mapping.to_json())
     assert set(other.workspace.train.measurements["variable"]) == {"pulse", "lactate"}
-    show(other, "Tables")
+    show(other, "Columns")
     assert other.widget("selectbox", "billing\\_code").value == "ignore"
 
 
@@ -145,11 +140,37 @@ def test_a_table_can_be_said_to_have_no_header(asked):
 def test_reading_the_same_tables_again_keeps_typed_settings(read):
     settings, before = read.workspace.settings, read.workspace.train
     settings |= {"train.horizon": "12h", "prepare.cut_points": {"pulse": [70], "gone": [1]}}
-    show(read, "Tables")
+    show(read, "Columns")
     read.choose("selectbox", "billing\\_code", "ignore")
     read.click("Read the tables")
     assert read.workspace.train is not before
     assert (settings["train.horizon"], settings["prepare.cut_points"]) == ("12h", {"pulse": [70]})
+
+
+def test_a_change_of_columns_that_was_not_read_is_pointed_out_until_it_is_read_or_discarded(read):
+    for button, role in (("Discard", "fixed"), ("Read the tables", "ignore")):
+        show(read, "Columns")
+        assert "count once you press" not in read.text()
+        read.choose("selectbox", "billing\\_code", "ignore")
+        assert "count once you press" in read.text()
+        read.open("train")
+        assert "not in use yet" in read.text()
+        show(read, "Columns")
+        read.click(button)
+        show(read, "Columns")
+        assert read.widget("selectbox", "billing\\_code").value == role
+        read.open("train")
+        assert "not in use yet" not in read.text()
+
+
+def test_the_columns_show_the_roles_in_use_after_a_change_is_taken_back(read):
+    for role in ("ignore", "fixed", "ignore", "fixed"):
+        show(read, "Columns")
+        read.choose("selectbox", "billing\\_code", role)
+        read.click("Read the tables")
+        show(read, "Columns")
+        assert read.widget("selectbox", "billing\\_code").value == role
+        assert ("billing_code" in read.workspace.train.fixed) == (role == "fixed")
 
 
 def test_a_question_and_the_list_of_roles_follow_each_other(asked):
@@ -163,8 +184,8 @@ def test_a_question_and_the_list_of_roles_follow_each_other(asked):
 
 def test_pbc_becomes_a_study_by_answering_questions(real_data):
     visitor = Visitor()
-    visitor.open("prepare")
-    visitor.upload("Add tables", pbcseq=real_data / "pbc/pbcseq.csv")
+    visitor.open("data")
+    visitor.upload("Training data", pbcseq=real_data / "pbc/pbcseq.csv")
     assert visitor.widget("selectbox", "When each row happened").value == "day"
     visitor.click("Read the tables")
     assert visitor.widget("button", "Use these meanings").disabled
@@ -176,7 +197,7 @@ def test_pbc_becomes_a_study_by_answering_questions(real_data):
     assert inputs[0] == "bili" and {"futime", "status"}.isdisjoint(inputs)
 
 
-def test_codes_for_missing_values_are_asked_about_on_the_data_page():
+def test_codes_for_missing_values_are_asked_about():
     rows = "".join(f"{at % 10},{at},{999 if at % 7 == 0 else 36 + at % 9 / 4}\n" for at in range(80))
     visitor = Visitor()
     visitor.open("data")

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from tirp_app.screens import tuning_form
-from tirp_app.screens.bench import apply_pressed
+from tirp_app.screens.out_of_fold import apply_pressed
+from tirp_app.screens.tune import form
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.job_display import run_job
 from tirp_app.ui.messages import escape, message, say
@@ -113,7 +113,7 @@ class TuningTabs:
         clicked = chart(drawn, "trade-off", key=key, on_select="rerun", selection_mode="points")
         for point in clicked.selection.points:
             if "customdata" in point:
-                tuning_form.use_threshold(self.workspace, point["customdata"])
+                form.use_threshold(self.workspace, point["customdata"])
                 st.session_state[_CLICKS] = st.session_state.get(_CLICKS, 0) + 1
                 st.rerun()
 

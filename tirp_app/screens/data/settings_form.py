@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from tirp_app.screens.data.questions import MEANINGS
+from tirp_app.state.views import UNREAD
 from tirp_app.state.workspace import current
 from tirp_app.ui.messages import message
 from tirp_app.ui.widgets import remember
@@ -17,7 +18,7 @@ _UNFINISHED = {"": "Ask", "running": "Still running", "leave_out": "Leave out"}
 
 def ask_settings(mapping: StudyMapping) -> StudyMapping:
     """The mapping with what the visitor has set. The readers' questions fill most of these in."""
-    key = f"mapping {hash(replace(mapping, tables=()).to_json())}"
+    key = f"{UNREAD}{hash(replace(mapping, tables=()).to_json())}"
     chosen: dict[str, Any] = {}
 
     def ask(widget: Any, label: str, name: str, default: Any = None, **options: Any) -> None:
@@ -46,9 +47,7 @@ def ask_settings(mapping: StudyMapping) -> StudyMapping:
     def choice(label: str, name: str, words: dict[str, str]) -> None:
         ask(st.selectbox, label, name, options=list(words), format_func=words.get, width=240)
 
-    with st.container(horizontal=True):
-        choice("Unit of plain-number times", "time_unit", {unit: unit or "not given" for unit in TIME_UNITS})
-        text("What to call the event", "event_name")
+    choice("Unit of plain-number times", "time_unit", {unit: unit or "not given" for unit in TIME_UNITS})
     with st.expander("Outcomes, follow-up and formats"):
         st.caption("Outcomes are values of the outcome column, columns of times, symbols or activities.")
         with st.container(horizontal=True):

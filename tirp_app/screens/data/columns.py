@@ -1,21 +1,23 @@
-"""The Prepare page's first step: the tables of a study, and what the visitor says of them."""
+"""The Columns tab: the tables of a study, and what the visitor says of them."""
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from tirp_app.screens.data import loading
 from tirp_app.screens.data.items import choose_items
-from tirp_app.screens.data.questions import show_reading
-from tirp_app.screens.prepare.roles_form import TableForm, ask_questions, list_roles
-from tirp_app.screens.prepare.settings_form import ask_settings
+from tirp_app.screens.data.roles_form import TableForm, ask_questions, list_roles
+from tirp_app.screens.data.settings_form import ask_settings
+from tirp_app.state.views import UNREAD
 from tirp_app.state.workspace import READING, current
-from tirp_app.ui.messages import escape, message, user_errors
+from tirp_app.ui.messages import escape, message, say, user_errors
+from tirp_app.ui.uploader import uploader
 from tirp_app.ui.widgets import download, pressed, remember
 from tirp_core.errors import TirpError
-from tirp_core.files import NeedsMappingError, StudyMapping, StudyQuestion, TableMapping
-from tirp_core.files.project.uploads import Slot, Upload
+from tirp_core.files import NeedsMappingError, StudyMapping, TableMapping
+from tirp_core.files.project.uploads import SLOTS, Slot, Upload
 from tirp_core.files.study import matching, stating
 from tirp_core.files.study.opening import mapped_kinds
 from tirp_core.files.study.standard import standard_roles
@@ -23,44 +25,45 @@ from tirp_core.files.tables.reading import read_tables
 from tirp_core.files.tables.table import Table
 
 
-def show_tables() -> None:
+def show_columns() -> None:
     workspace, study = current(), loading.latest()
-    # A saved model is used with new data alone, and any slot's files may be those that raised a question.
-    filled = [slot for slot in ("train", "test", "new") if getattr(study, slot).tables]
-    unfilled = "new" if workspace.model_uploaded and not workspace.is_demo else "train"
-    slot = workspace.asking if workspace.asking in filled else next(iter(filled), unfilled)
-    reading: Slot = getattr(study, slot)
+    draft, job = workspace.draft, workspace.jobs.get(READING)
+    filled = [slot for slot in loading.TABLE_SLOTS if getattr(study, slot).tables]
+    if not filled:
+        st.caption("Once you upload tables, this is where you say what their columns are.")
+        return
+    if job and job.running:
+        return
+    slot = draft.slot if draft and draft.slot in filled else filled[0]
+    error = draft and draft.error
+    # Folded away, so that the question above stays in view.
+    is_folded = error and not isinstance(error, NeedsMappingError)
+    with st.expander("What you have said of the columns") if is_folded else st.container(), user_errors():
+        _files(slot, getattr(study, slot))
+        _form(slot, getattr(study, slot))
 
-    tables, saved = st.columns([3, 2])
-    with tables:
-        loading.uploader(
-            "Add tables",
-            lambda files: _add(slot, reading, files),
-            several=True,
-            help="Measurements (long or wide), treatments and outcomes, as CSV, Excel or Parquet; "
-            "an event log as CSV or XES; PhysioNet 2019 or MEDS as a zip.",
-        )
-    with saved:
-        loading.uploader(
-            "Saved mapping",
-            lambda files: _reuse(slot, files[0]),
-            disabled=not reading.tables,
-            help="A study downloaded from this page, or saved by `tirp map`. Add the tables first.",
-        )
-        if fault := st.session_state.pop("mapping fault", None):
-            st.error(fault)
-    show_reading(beside_mapping=True)
-    job = workspace.jobs.get(READING)
-    if not reading.tables:
-        st.caption(
-            "Add one table or several. If their columns have other names than ours, a few questions follow."
-        )
-    elif not (job and job.running):
-        is_asking = (
-            job and isinstance(job.error, StudyQuestion) and not isinstance(job.error, NeedsMappingError)
-        )
-        with st.expander("What you have said of the tables") if is_asking else st.container(), user_errors():
-            _form(slot, reading)
+
+def _files(slot: str, reading: Slot) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**The columns of {SLOTS[slot]}**", width="content")
+        for file in reading.files:
+            others = tuple(other for other in reading.files if other is not file)
+            st.button(
+                escape(file.name),
+                f"remove {file.name}",
+                "Remove this file",
+                loading.give,
+                (slot, others),
+                icon=":material/close:",
+            )
+        with st.popover("Add tables", icon=":material/add:"):
+            hint = "Further measurements, treatments or outcomes of the same entities."
+            uploader("Add tables", partial(_add, slot, reading), several=True, help=say(hint))
+        with st.popover("Use a saved mapping", type="tertiary"):
+            hint = "From Save the mapping, below, or from `tirp map`."
+            uploader("Saved mapping", lambda files: _reuse(slot, files[0]), help=hint)
+    if fault := st.session_state.pop("mapping fault", None):
+        st.error(fault)
 
 
 def _add(slot: str, reading: Slot, files: tuple[Upload, ...]) -> None:
@@ -77,6 +80,7 @@ def _reuse(slot: str, file: Upload) -> None:
 
 def _read(slot: str, mapping: StudyMapping) -> None:
     """Test files are read as the training files are, unless the mapping is for them alone."""
+    current().settings.forget(UNREAD)
     answers = {"mapping": mapping, "event": None, "drop_bad_rows": False}
     if slot == "train":
         loading.change_both(loading.latest(), **answers)
@@ -84,19 +88,14 @@ def _read(slot: str, mapping: StudyMapping) -> None:
         loading.propose(loading.latest().changed(slot, **answers))
 
 
+def _discard() -> None:
+    current().settings.forget(UNREAD)
+    current().settings.forget("items ")
+    loading.discard()
+
+
 def _form(slot: str, reading: Slot) -> None:
     workspace, files = current(), reading.files
-    with st.container(horizontal=True):
-        for file in files:
-            others = tuple(other for other in files if other is not file)
-            st.button(
-                escape(file.name),
-                f"remove {file.name}",
-                "Remove this file",
-                loading.give,
-                (slot, others),
-                icon=":material/close:",
-            )
     # Adding or removing a table keeps what was confirmed for the others.
     in_use: Slot = getattr(workspace.loaded.study, slot)
     known = reading.mapping or (in_use.mapping if set(in_use.files) & set(files) else None)
@@ -128,13 +127,13 @@ def _form(slot: str, reading: Slot) -> None:
             _read(slot, mapping)
             st.rerun()
         download("Save the mapping", mapping.to_json, "mapping.json", type="secondary")
-        if workspace.draft:
-            st.button("Discard", type="tertiary", on_click=loading.discard)
+        if workspace.has_unused_change:
+            st.button("Discard", type="tertiary", on_click=_discard)
     mapping.check()
 
 
 def _header_key(table: Table) -> str:
-    return f"mapping header {table.name}"
+    return f"{UNREAD}header {table.name}"
 
 
 def _forms(files: tuple[Upload, ...], known: StudyMapping | None) -> tuple[list[TableForm], StudyMapping]:
@@ -153,7 +152,7 @@ def _forms(files: tuple[Upload, ...], known: StudyMapping | None) -> tuple[list[
         roles = {table.find(column) or column: role for column, role in own.roles.items()}
         start = TableMapping(table.name, roles, headers.get(table.name, own.header), own.question)
         # Another table, or other roles to start from, give new widgets.
-        forms.append(TableForm(table, start, f"mapping {table.name} {hash(tuple(roles.items()))}"))
+        forms.append(TableForm(table, start, f"{UNREAD}{table.name} {hash(tuple(roles.items()))}"))
     return forms, suggested
 
 

@@ -1,21 +1,23 @@
-"""The Prepare page's second step: how each variable is cut into states."""
+"""The States tab: how each variable is cut into states."""
 
 import re
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from tirp_app.screens.training_form import chosen_abstraction, grid_and_horizon, typed
 from tirp_app.state.workspace import current
 from tirp_app.ui.job_display import run_job
 from tirp_app.ui.messages import bullets, escape, message, user_errors
-from tirp_app.ui.widgets import chart, remember, table
+from tirp_app.ui.requirements import require_data
+from tirp_app.ui.widgets import chart, entity_dropdown, remember, table
 from tirp_core.abstraction import METHODS, Abstraction, find_giveaways
 from tirp_core.abstraction.cuts import MOST_STATES
 from tirp_core.cohort import Cohort, fit_grid
 from tirp_core.errors import TirpError
 from tirp_core.progress import Progress
-from tirp_core.views.abstraction import distribution_figure
+from tirp_core.views.abstraction import distribution_figure, entity_figure
 
 METHOD_NAMES = {
     "tails": "Finer at the extremes",
@@ -45,15 +47,26 @@ def fitted_abstraction(cohort: Cohort) -> Abstraction | None:
     return run_job("Abstraction", work, inputs=(chosen.to_json(), step, horizon)) or st.stop()
 
 
-def show_states(cohort: Cohort) -> None:
-    if cohort.is_raw:
-        _general_settings()
+def show_states() -> None:
+    cohort = require_data()
+    if not cohort.is_raw:
+        st.caption("This data is already intervals, so there is nothing to cut into states.")
     else:
-        st.info("This data is already intervals, so there is nothing to cut into states.")
+        if current().model is not None:
+            st.caption("The model in use keeps the states it was trained with. Train again to use a change.")
+        _general_settings()
     if abstraction := fitted_abstraction(cohort):
         _giveaways(abstraction)
         if cohort.is_raw:
             _variables(cohort, abstraction)
+    _one_record(cohort, abstraction)
+
+
+def _one_record(cohort: Cohort, abstraction: Abstraction | None) -> None:
+    st.subheader("One record as intervals", anchor=False)
+    entity = entity_dropdown("prepare.entity", cohort, np.arange(len(cohort)), revealed=False, width=260)
+    own = cohort.select([entity])
+    chart(entity_figure(abstraction.transform(own) if abstraction else own, entity), "entity")
 
 
 def _variables(cohort: Cohort, abstraction: Abstraction) -> None:

@@ -27,8 +27,7 @@ _GOALS = {
 
 
 def reset(workspace: Workspace) -> None:
-    for key in [key for key in workspace.settings if key.startswith("tune.form.")]:
-        del workspace.settings[key]
+    workspace.settings.forget("tune.form.")
 
 
 def use_threshold(workspace: Workspace, threshold: float) -> None:

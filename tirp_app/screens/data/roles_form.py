@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tirp_app.state.workspace import current
 from tirp_app.ui.messages import escape, message
-from tirp_app.ui.widgets import remember
+from tirp_app.ui.widgets import remember, row
 from tirp_core.files import ROLES, TableMapping
 from tirp_core.files.tables.table import Table
 
@@ -46,27 +47,22 @@ class TableForm:
 def ask_questions(forms: Sequence[TableForm]) -> None:
     """Each starts with a suggestion, which counts only once the visitor has the tables read."""
     with st.container(border=True):
-        _heading("1. Who is followed?")
-        with st.container(horizontal=True):
+        st.caption("The answers shown are suggestions. Check each, then press **Read the tables** below.")
+        who, since, what, until = *st.columns(2), *st.columns(2)
+        with who, _question("1. Who is followed?"):
             for form in forms:
                 _choose([form], _of_table("The entity's ID", form, forms), ("id",))
             _choose(forms, "The person, if one has several records", ("group",), "Each is its own")
-        _heading("2. From when, and on which clock?")
-        with st.container(horizontal=True):
+        with since, _question("2. From when, and on which clock?"):
             for form in forms:
-                _choose(
-                    [form],
-                    _of_table("When each row happened", form, forms),
-                    ("time",),
-                    "Its rows have no time",
-                )
+                label = _of_table("When each row happened", form, forms)
+                _choose([form], label, ("time",), "Its rows have no time")
             _choose(forms, "When follow-up began", ("follow_start",), "At the first data")
-        _heading("3. What is the event?")
-        with st.container(horizontal=True):
+        with what, _question("3. What is the event?"):
             _choose(forms, "The column that says what happened", _STATUSES)
             _choose(forms, "When it happened", ("event_time",), "When follow-up ended")
-        _heading("4. Until when was each one watched?")
-        _choose(forms, "When follow-up ended", ("follow_end",), "At the last data")
+        with until, _question("4. Until when was each one watched?"):
+            _choose(forms, "When follow-up ended", ("follow_end",), "At the last data")
         _known_at_start(forms)
 
 
@@ -76,7 +72,7 @@ def list_roles(form: TableForm) -> None:
         first = remember(
             st.selectbox,
             "Columns shown",
-            key=f"{form.key} first",
+            key=f"first column of {form.table.name}",
             default=0,
             options=range(0, len(columns), COLUMNS_AT_ONCE),
             format_func=lambda at: f"{at + 1} to {min(at + COLUMNS_AT_ONCE, len(columns))} of {len(columns)}",
@@ -98,8 +94,10 @@ def list_roles(form: TableForm) -> None:
                 st.caption(escape(_examples(form.table, column)))
 
 
-def _heading(question: str) -> None:
-    st.markdown(f"**{message(question)}**")
+def _question(words: str) -> DeltaGenerator:
+    """A heading, and the row for its answers."""
+    st.markdown(f"**{words}**")
+    return row()
 
 
 def _of_table(label: str, form: TableForm, forms: Sequence[TableForm]) -> str:
@@ -138,7 +136,7 @@ def _choose(forms: Sequence[TableForm], label: str, roles: Sequence[str], none: 
         held,
         options=["", *columns],
         format_func=lambda name: name or none,
-        width=300,
+        width=240,
     )
     if chosen != held:
         for name, role in ((held, "ignore"), (chosen, roles[0])):
@@ -151,7 +149,7 @@ def _known_at_start(forms: Sequence[TableForm]) -> None:
     columns = {name: found for name, found in _columns(forms).items() if found[2] in ("fixed", "ignore")}
     if not columns:
         return
-    _heading("Which other columns were known at the start?")
+    st.markdown("**Which other columns were known at the start?**")
     held = [name for name, (*_, role) in columns.items() if role == "fixed"]
     chosen = _shown(
         st.multiselect,

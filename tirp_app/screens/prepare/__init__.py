@@ -1,1 +1,0 @@
-"""The Prepare page's parts."""
