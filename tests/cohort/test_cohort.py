@@ -241,3 +241,8 @@ def test_censoring_weights_hold_up_to_a_studys_last_day():
     steps = scored_steps(cohort, fit_grid(cohort))
     assert np.average(steps.labels(50), weights=steps.weights(50)) == pytest.approx(1 - 0.98**50, rel=0.03)
     assert not steps.weights(50)[steps.elapsed > 30].any()
+
+
+def test_seconds_in_a_unit_of_time():
+    axes = [TimeAxis(dated=True), TimeAxis(unit="hour"), TimeAxis(unit="week"), TimeAxis()]
+    assert [axis.unit_seconds for axis in axes] == [1, 3_600, 604_800, None]

@@ -64,6 +64,11 @@ class TimeAxis:
     converted: bool = field(default=False, compare=False)
     """Whether date-times were moved to UTC from another zone, so that a bare clock time would mislead."""
 
+    @property
+    def unit_seconds(self) -> float | None:
+        """How many seconds one unit of time lasts; None for plain numbers of no known unit."""
+        return 1 if self.dated else _UNIT_SECONDS.get(self.unit)
+
     def duration(self, value: Duration, name: str = "The duration") -> float:
         """A positive duration in the data's own unit, from `10`, `"12h"` or a timedelta."""
         if isinstance(value, Length):
@@ -85,13 +90,13 @@ class TimeAxis:
         units = [unit for unit in _UNIT_SECONDS if spelled and f"{unit}s".startswith(spelled)]
         if not units:
             raise TirpError(f"{name} has the unknown unit '{match[2]}'. Use s, min, h, d, w or y.")
-        if not self.dated and self.unit not in _UNIT_SECONDS:
+        if self.unit_seconds is None:
             raise TirpError(
                 f"{name} cannot have a unit: the data's times are plain numbers. Give it in their own unit, "
                 "or say what that unit is.",
                 "time_unit",
             )
-        return Length(amount * _UNIT_SECONDS[units[0]] / (1 if self.dated else _UNIT_SECONDS[self.unit]))
+        return Length(amount * _UNIT_SECONDS[units[0]] / self.unit_seconds)
 
     def setting(self, duration: float) -> str:
         """A duration as the user would type it; `duration` reads it back."""
