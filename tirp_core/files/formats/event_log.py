@@ -82,7 +82,7 @@ def plain(table: Table, reader: TimeReader, events: Collection[str]) -> list[Tab
     opens, completes, stops, plans = (
         steps.str.fullmatch(pattern).to_numpy()[codes] for pattern in (_OPENS, _COMPLETES, _STOPS, _PLANS)
     )
-    ended_by = _pairs(table, reader.read(replace(table), [time])[time], opens, completes | stops)
+    ended_by = _closing_rows(table, time, reader, opens, completes | stops)
     is_end = np.isin(np.arange(len(table)), ended_by)
     columns = {}
     if (aside := (stops | plans) & ~is_end).any():
@@ -98,7 +98,9 @@ def plain(table: Table, reader: TimeReader, events: Collection[str]) -> list[Tab
     return [replace(with_columns(table, columns), roles=roles)]
 
 
-def _pairs(table: Table, times: np.ndarray, opens: np.ndarray, closes: np.ndarray) -> np.ndarray:
+def _closing_rows(
+    table: Table, time: str, reader: TimeReader, opens: np.ndarray, closes: np.ndarray
+) -> np.ndarray:
     """For each row that opens an activity, the position of the row that closes it; -1 for all others."""
     ended_by = np.full(len(table), -1)
     if not opens.any():
@@ -108,6 +110,7 @@ def _pairs(table: Table, times: np.ndarray, opens: np.ndarray, closes: np.ndarra
     )
     activities = pd.DataFrame({column: table.distinct(column)[0] for column in columns})
     activity = activities.groupby(list(activities)).ngroup().to_numpy()
+    times = reader.read(table.trial(), [time])[time]
     running: dict[int, deque[int]] = defaultdict(deque)
     for at in np.argsort(times, kind="stable")[: np.isfinite(times).sum()]:
         if opens[at]:

@@ -39,7 +39,7 @@ def _recognised(table: Table) -> list[Table]:
 
 def _raw(table: Table) -> list[Table]:
     """Rows of property -1 hold the entity's class, which must never be a variable."""
-    is_class = replace(table).values(table.require(_PROPERTY)[0])[0] == _CLASS_PROPERTY
+    is_class = table.trial().values(table.require(_PROPERTY)[0])[0] == _CLASS_PROPERTY
     raw = with_roles(taken(table, ~is_class), "raw data", _RAW)
     if not is_class.any():
         return [raw]
@@ -49,7 +49,7 @@ def _raw(table: Table) -> list[Table]:
 def _names(table: Table) -> Table:
     """The states as a names file."""
     symbol, variable, low, high = table.require("StateID", _PROPERTY, "BinLow", "BinHigh")
-    lows, highs = (replace(table).values(column)[0] for column in (low, high))
+    lows, highs = (table.trial().values(column)[0] for column in (low, high))
     properties = pd.Series(table.labels(variable), dtype="str")
     level = pd.Series(np.nan_to_num(lows, nan=-np.inf)).groupby(properties).rank(method="first") - 1
     ranges = list(map(_range, lows, highs))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.errors import TirpError
-from tirp_core.files.tables.reshaping import file_of_rows, part_of, recoded, with_columns, with_roles
+from tirp_core.files.tables.reshaping import part_of, recoded, with_columns, with_roles
 from tirp_core.files.tables.sources import File, text_of
 from tirp_core.files.tables.table import Problem, Table
 from tirp_core.patterns import Pattern, relation_between
@@ -33,13 +33,13 @@ def parse(file: File, text: str) -> Table | None:
 
 def recognise(tables: list[Table]) -> list[Table]:
     """Interval files that come one for each class, as KL-class-1.0.txt, give their entities that class."""
-    by_class = [table for table in tables if table.has("SeriesID", "SymbolID") and len(table.parts) > 1]
+    by_class = [table for table in tables if table.has("SeriesID", "SymbolID") and len(table.files) > 1]
     return tables + [classes for table in by_class if (classes := _classes(table)) is not None]
 
 
 def _classes(table: Table) -> Table | None:
-    at, files = file_of_rows(table)
-    labels = [found[1] if (found := _CLASS_IN_NAME.search(name)) else "" for name in files]
+    at = table.file_of(table.frame.index)
+    labels = [found[1] if (found := _CLASS_IN_NAME.search(name)) else "" for name in table.files]
     if len(set(labels) - {""}) < 2:
         return None
     labelled = part_of(

@@ -8,12 +8,10 @@ from importlib.resources import files
 import numpy as np
 
 from tirp_core.cohort import counted
-from tirp_core.files.tables.cells import labels_of
 from tirp_core.files.tables.reshaping import (
     changed,
     constant,
     first_filled,
-    is_blank,
     part_of,
     recoded,
     taken,
@@ -58,20 +56,20 @@ class TableLayout:
     def _changed(self, table: Table) -> Table:
         for name, code in self.blank.items():
             if column := table.find(name):
-                at, texts = table.distinct(column)
-                table = with_columns(table, {column: recoded(at, texts.mask(labels_of(texts) == code, ""))})
+                at, labels = table.distinct_labels(column)
+                table = with_columns(table, {column: recoded(at, labels.mask(labels == code, ""))})
         for name, sources in self.first_of.items():
             if present := [column for source in sources if (column := table.find(source))]:
                 table = with_columns(table, {table.find(name) or name: first_filled(table, present)})
         for name in self.blank:
             if self.roles[name] != "unit" and (column := table.find(name)):
-                table = _without(table, is_blank(table, column), "unnamed", "name no known item, left out")
+                table = _without(table, table.is_blank(column), "unnamed", "name no known item, left out")
         start, end = (table.find(self._column(role)) for role in ("time", "end"))
         if self.outcome and start:
-            table = taken(table, ~is_blank(table, start))
+            table = taken(table, ~table.is_blank(start))
             table = with_columns(table, {_OUTCOME: constant(table, self.outcome)})
         if self.cancelled_if_reversed and start and end:
-            times = TimeReader(day_first=True).read(replace(table), [start, end])
+            times = TimeReader(day_first=True).read(table.trial(), [start, end])
             table = _without(table, times[end] < times[start], "cancelled", "end before they start, left out")
         return table
 

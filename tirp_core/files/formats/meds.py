@@ -12,8 +12,6 @@ from tirp_core.cohort.notices import first_few, listed
 from tirp_core.errors import TirpError
 from tirp_core.files.tables.reshaping import (
     changed,
-    file_of_rows,
-    is_blank,
     part_of,
     recoded,
     taken,
@@ -40,7 +38,7 @@ def recognise(tables: list[Table]) -> list[Table]:
         elif table.has("subject_id", "prediction_time"):
             # A data set may carry many tasks. The one that is meant is given as a file of its own.
             if any(table.source == other.source for other in data):
-                tasks += file_of_rows(table)[1]
+                tasks += table.files
             else:
                 found.append(with_roles(table, "events", _LABELS))
         elif data and table.has("code", "description"):
@@ -80,10 +78,9 @@ def of_split(tables: list[Table], split: str | None) -> list[Table]:
     def keep(table: Table) -> Table:
         def of_block(rows: Table) -> Table:
             if listings:
-                subjects = pd.Series(replace(rows).labels(rows.require("subject_id")[0]))
+                subjects = pd.Series(rows.trial().labels(rows.require("subject_id")[0]))
                 return taken(rows, subjects.isin(splits.index[splits.isin(wanted)]).to_numpy())
-            files = file_of_rows(replace(rows, parts=table.parts))[0]
-            return taken(rows, np.isin(_folder_splits(table), wanted)[files])
+            return taken(rows, np.isin(_folder_splits(table), wanted)[rows.file_of(rows.frame.index)])
 
         kept = changed(table, of_block, ["subject_id"])
         others = first_few([name for name in present if name not in wanted])
@@ -106,8 +103,8 @@ def plain(table: Table, reader: TimeReader, events: Collection[str]) -> list[Tab
     table = with_columns(table, {code: recoded(at, codes)})
     values = [column for column, role in table.roles.items() if role == "value"]
     born, is_outcome = (codes.isin(names).to_numpy()[at] for names in ([BIRTH], [DEATH, *events]))
-    bare = np.logical_and.reduce([np.ones(len(table), bool), *(is_blank(table, column) for column in values)])
-    static = is_blank(table, time)
+    bare = np.logical_and.reduce([np.ones(len(table), bool), *(table.is_blank(column) for column in values)])
+    static = table.is_blank(time)
     # An outcome without a time is no attribute: it stays a symbol, whose missing time is asked about.
     instant = is_outcome | (~static & ~born & bare)
     static = static & ~born & ~is_outcome
@@ -145,7 +142,7 @@ def _listed_splits(listings: list[Table]) -> pd.Series:
 
 def _folder_splits(table: Table) -> list[str]:
     """The split that each of the table's files lies in, or ""."""
-    folders = (PurePosixPath(name).parts[:-1] for name in file_of_rows(table)[1])
+    folders = (PurePosixPath(name).parts[:-1] for name in table.files)
     return [next((part for part in parts if part in (*_TRAINING, _HELD_OUT)), "") for parts in folders]
 
 

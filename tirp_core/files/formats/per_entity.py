@@ -10,7 +10,6 @@ from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.reshaping import (
     changed,
     constant,
-    file_of_rows,
     joined,
     recoded,
     with_columns,
@@ -31,9 +30,7 @@ def recognise(tables: list[Table]) -> list[Table]:
         alike = [table for table in tables if _is_one_record(table) and key(table.columns[0]) == clock]
         if len(alike) > 1:
             columns = {key(column): column for table in alike for column in table.columns}.values()
-            whole = joined(
-                f"{file_of_rows(alike[0])[1][0]} and others", [_with_all(table, columns) for table in alike]
-            )
+            whole = joined(f"{alike[0].files[0]} and others", [_with_all(table, columns) for table in alike])
             tables = [whole if table is alike[0] else table for table in tables if table not in alike[1:]]
     return [_by_file(table, tables) if _may_lack_ids(table) else table for table in tables]
 
@@ -44,7 +41,7 @@ def with_file_column(table: Table, column: str, names: Sequence[str] | None = No
 
     def add(rows: Table) -> Table:
         frame = rows.frame.copy(deep=False)
-        frame.insert(0, column, recoded(file_of_rows(replace(rows, parts=table.parts))[0], names))
+        frame.insert(0, column, recoded(rows.file_of(rows.frame.index), names))
         return replace(rows, frame=frame)
 
     return changed(table, add)
@@ -57,7 +54,7 @@ def _with_all(table: Table, columns: Collection[str]) -> Table:
 
 def _may_lack_ids(table: Table) -> bool:
     is_known = table.kind or table.find("SeriesID") or table.find(FILE_COLUMN)
-    return not is_known and (len(table.parts) > 1 or _is_one_record(table))
+    return not is_known and (len(table.files) > 1 or _is_one_record(table))
 
 
 def _is_one_record(table: Table) -> bool:
@@ -77,7 +74,7 @@ def _by_file(table: Table, study: list[Table]) -> Table:
     }
     names = max(_spellings(table), key=lambda names: len(elsewhere.intersection(names)))
     named = with_file_column(table, FILE_COLUMN, names)
-    if len(table.parts) < 2 or not _is_one_record(table):
+    if len(table.files) < 2 or not _is_one_record(table):
         return named
     clock = table.columns[0]
     long = {"VarID": "variable", "VarVal": "value"} if table.has("VarID", "VarVal") else {}
@@ -90,7 +87,7 @@ def _by_file(table: Table, study: list[Table]) -> Table:
 
 def _spellings(table: Table) -> list[list[str]]:
     """The ways in which other tables may name the files: 7_vitals, 7_vitals.csv or 7."""
-    paths = [PurePosixPath(name) for name in file_of_rows(table)[1]]
+    paths = [PurePosixPath(name) for name in table.files]
     stems = [PurePosixPath(path.name.removesuffix(".gz")).stem for path in paths]
     if len(set(stems)) < len(stems):
         # A folder for each entity.

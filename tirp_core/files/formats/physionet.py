@@ -17,8 +17,7 @@ def recognise(tables: list[Table]) -> list[Table]:
 
 def _stays(table: Table) -> Table:
     if not table.has("patient_id"):
-        files = [name for name, _ in table.parts or [(table.name, 0)]]
-        if not all(name.lower().endswith((".psv", ".psv.gz")) for name in files):
+        if not all(name.lower().endswith((".psv", ".psv.gz")) for name in table.files):
             return table
         table = with_file_column(table, "patient_id")
     implied = {"event_delay": _LABEL_LEAD, "time_unit": "hour", "event_name": "Sepsis"}

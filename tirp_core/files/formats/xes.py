@@ -10,8 +10,8 @@ import pandas as pd
 
 from tirp_core.cohort import counted
 from tirp_core.errors import TirpError
-from tirp_core.files.tables.reshaping import file_of_rows, recoded
-from tirp_core.files.tables.sources import File, check_unpacked, decoding
+from tirp_core.files.tables.reshaping import recoded
+from tirp_core.files.tables.sources import File, check_unpacked, refusing_damage
 from tirp_core.files.tables.table import Table
 
 _CASE = "case:concept:name"
@@ -29,7 +29,7 @@ def parse(file: File, text: str) -> Table | None:
     file = file.whole()
     events: list[dict[str, str]] = []
     columns, traces = dict.fromkeys(_REQUIRED, ""), 0
-    with decoding(file.name, "an XES event log (which may declare no XML entities)"):
+    with refusing_damage(file.name, "an XES event log (which may declare no XML entities)"):
         for _, element in ElementTree.iterparse(io.BytesIO(file.data)):
             if element.tag.rpartition("}")[2] != "trace":
                 continue
@@ -57,7 +57,7 @@ def recognise(tables: list[Table]) -> list[Table]:
 
 
 def _with_distinct_cases(table: Table, seen: Counter[str]) -> Table:
-    rows = table.frame[[_CASE, _TRACE]].assign(file=file_of_rows(table)[0])
+    rows = table.frame[[_CASE, _TRACE]].assign(file=table.file_of(table.frame.index))
     begins = ~rows.duplicated(["file", _TRACE]).to_numpy()
     names, renamed = [], 0
     for given in rows[_CASE][begins].astype("str").fillna(""):

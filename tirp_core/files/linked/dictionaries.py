@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tirp_core.errors import TirpError
-from tirp_core.files.tables.cells import labels_of
 from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.reshaping import loaded
 from tirp_core.files.tables.table import Table
@@ -29,7 +28,7 @@ class Dictionary:
                 f"As a dictionary, {table.name} needs columns with the roles item_code and item_name."
             )
         table = loaded(table, [code, *titles])
-        rows = pd.DataFrame({column: texts_in(table, column) for column in (code, *titles)})
+        rows = pd.DataFrame({column: table.texts(column) for column in (code, *titles)})
         rows = rows[(rows[code] != "") & (rows[titles[0]] != "")].drop_duplicates(code)
         rows = rows.set_index(rows[code].rename(None)).sort_index()
         labels = rows[titles[0]]
@@ -46,8 +45,3 @@ class Dictionary:
     def is_named_like(self, column: str) -> bool:
         """As concept_id is like drug_concept_id."""
         return key(column).endswith(key(self.column))
-
-
-def texts_in(table: Table, column: str) -> pd.Series:
-    at, texts = table.distinct(column)
-    return labels_of(texts).fillna("").take(at).reset_index(drop=True)

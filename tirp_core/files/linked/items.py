@@ -13,7 +13,6 @@ from tirp_core.cohort.notices import first_few, listed
 from tirp_core.errors import TirpError
 from tirp_core.files.formats.meds import BIRTH, DEATH
 from tirp_core.files.linked.dictionaries import Dictionary
-from tirp_core.files.tables.cells import labels_of
 from tirp_core.files.tables.reshaping import blocks, loaded, recoded, with_columns
 from tirp_core.files.tables.table import Table
 
@@ -72,14 +71,14 @@ class TableItems:
 
         def is_wanted(rows: Table) -> np.ndarray:
             assert column
-            at, codes = _codes(rows, column)
+            at, codes = rows.distinct_labels(column)
             spellings = [codes, *(self._names(table, column, codes, apart) for apart in (True, False))]
             met.update(*(names.tolist() for names in spellings))
             kept = np.any([_matches(names, wanted) | self._is_reserved(names) for names in spellings], axis=0)
             if symbol is None:
                 return kept[at]
             # In a table of intervals, the event's row is told by its symbol.
-            at_symbol, symbols = _codes(rows, symbol)
+            at_symbol, symbols = rows.distinct_labels(symbol)
             return kept[at] | (self._is_reserved(symbols) | (symbols == EVENT_SYMBOL).to_numpy())[at_symbol]
 
         if not used:
@@ -93,7 +92,7 @@ class TableItems:
         named = {}
         for column, role in table.roles.items():
             if role in _NAMED_ROLES and self._dictionaries:
-                at, codes = _codes(table, column)
+                at, codes = table.distinct_labels(column)
                 names = self._names(table, column, codes)
                 if not names.equals(codes):
                     named[column] = recoded(at, names)
@@ -136,13 +135,8 @@ def _item_column(table: Table) -> str | None:
     return next(filter(None, map(table.column_with, _ITEM_ROLES)), None)
 
 
-def _codes(table: Table, column: str) -> tuple[np.ndarray, pd.Series]:
-    at, texts = table.distinct(column)
-    return at, labels_of(texts).fillna(texts)
-
-
 def _rows_by_code(table: Table, column: str) -> pd.Series:
-    at, codes = _codes(table, column)
+    at, codes = table.distinct_labels(column)
     return pd.Series(np.bincount(at[at >= 0], minlength=len(codes)), codes)
 
 

@@ -9,9 +9,7 @@ import pyarrow.compute as pc
 
 from tirp_core.cohort import counted
 from tirp_core.errors import TirpError
-from tirp_core.files.linked.dictionaries import texts_in
-from tirp_core.files.tables.cells import labels_of
-from tirp_core.files.tables.reshaping import is_blank, taken, with_columns, without_unused
+from tirp_core.files.tables.reshaping import taken, with_columns, without_unused
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 
@@ -51,10 +49,8 @@ def placed_in_stays(tables: list[Table], reader: TimeReader) -> list[Table]:
 def _stays(table: Table, reader: TimeReader) -> pd.DataFrame:
     stay, patient, start, end = map(table.column_with, (*_STAY_ROLES, "follow_end"))
     assert stay and patient and start
-    times = reader.read(replace(table), [start, end] if end else [start])
-    stays = pd.DataFrame(
-        {"stay": texts_in(table, stay), "patient": texts_in(table, patient), "start": times[start]}
-    )
+    times = reader.read(table.trial(), [start, end] if end else [start])
+    stays = pd.DataFrame({"stay": table.texts(stay), "patient": table.texts(patient), "start": times[start]})
     stays["end"] = np.nan_to_num(times[end], nan=np.inf) if end else np.inf
     return stays[stays["stay"] != ""].drop_duplicates("stay", ignore_index=True)
 
@@ -66,7 +62,7 @@ def _placed(table: Table, stays: pd.DataFrame, listing: str, reader: TimeReader)
     if patient and not (stay or time):
         return _for_each_stay(table, patient, stays, listing)
     position = _positions(table, stay, stays["stay"]) if stay else np.full(len(table), -1)
-    loose = is_blank(table, stay) & (position < 0) if stay else np.ones(len(table), bool)
+    loose = table.is_blank(stay) & (position < 0) if stay else np.ones(len(table), bool)
     if not loose.all() and (position < 0).all():
         raise TirpError(
             f"No ID in column {stay} of {table.name} is one of {listing}. Is it the patient's, a group?"
@@ -79,9 +75,9 @@ def _placed(table: Table, stays: pd.DataFrame, listing: str, reader: TimeReader)
     # Rows that cannot be placed for a fault stay, to be reported as bad.
     faulty = loose
     if patient and time and loose.any():
-        rows = taken(replace(table), loose)
+        rows = taken(table.trial(), loose)
         times = reader.read(rows, [time])[time]
-        position[loose] = _stay_at(texts_in(rows, patient), times, stays)
+        position[loose] = _stay_at(rows.texts(patient), times, stays)
         faulty = loose.copy()
         faulty[loose] = np.isnan(times)
         placed, outside = (position[loose] >= 0).sum(), (loose & ~faulty & (position < 0)).sum()
@@ -106,7 +102,7 @@ def _stay_at(patients: pd.Series, times: np.ndarray, stays: pd.DataFrame) -> np.
 
 def _for_each_stay(table: Table, patient: str, stays: pd.DataFrame, listing: str) -> Table:
     """A patient's attributes hold for each of their stays."""
-    rows = pa.table({"patient": texts_in(table, patient), "row": np.arange(len(table))})
+    rows = pa.table({"patient": table.texts(patient), "row": np.arange(len(table))})
     listed = pa.table({"patient": stays["patient"], "position": stays.index.to_numpy()})
     pairs = rows.join(listed, "patient", join_type="inner").sort_by("position")
     if len(table) and not len(pairs):
@@ -128,5 +124,5 @@ def _with_stays(
 
 
 def _positions(table: Table, column: str, known: pd.Series) -> np.ndarray:
-    at, texts = table.distinct(column)
-    return pd.Index(known).get_indexer(labels_of(texts))[at]
+    at, labels = table.distinct_labels(column)
+    return pd.Index(known).get_indexer(labels)[at]

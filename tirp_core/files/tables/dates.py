@@ -4,7 +4,6 @@ import contextlib
 import re
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
@@ -25,19 +24,13 @@ COMPACT = rf"{_DAY}(?:{_BARE_CLOCK})?"
 """A date-time that looks like a number."""
 
 _SEPARATORS = ("-", "/", ".", ". ")
-_YEAR_FIRST = [
-    *(f"%Y{s}%m{s}%d" for s in _SEPARATORS),
-    "%d-%b-%y",
-    "%d %b %y",
-    "%d%b%y",
-    "%d%b%Y",
-    "%Y-%b-%d",
-]
+_YEAR_FIRST = [f"%Y{s}%m{s}%d" for s in _SEPARATORS]
+_SHORT_MONTH = ["%d-%b-%y", "%d %b %y", "%d%b%y", "%d%b%Y", "%Y-%b-%d"]
 _YEAR_LAST = r"^(?P<first>\d{1,2})[-/.] ?(?P<second>\d{1,2})[-/.] ?(?P<year>\d{4}|\d\d)\b"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _NAMED_MONTH = rf"(?i)(?:[a-z]+,? )?(?:\d+[a-z. -]*{_MONTH}|{_MONTH}\.? \d+[a-z]*[, ])[., -]*\d\d(\d\d)?"
 _CLOCKS = [
-    *("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%H:%M:%S,%f", "%H", "%H%M", "%H%M%S", "%H%M%S.%f"),
+    *("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%H:%M:%S,%f", "%H", "%H%M", "%H%M%S", "%H%M%S.%f"),
     *(f"{clock}{gap}%p" for clock in ("%I:%M", "%I:%M:%S", "%I:%M:%S.%f", "%I") for gap in (" ", "")),
 ]
 _HOURS_MINUTES = r"[-+]?\d{1,6}:[0-5]\d"
@@ -48,38 +41,26 @@ _DURATION = (
 )
 
 
-@dataclass(frozen=True)
-class DateTimes:
-    """Date-times as their clocks show them, NaT where a text is none."""
+def moments_of(texts: pd.Series, day_first: bool, stated: str | None) -> tuple[pd.Series, np.ndarray]:
+    """Date-times as their clocks show them, and the seconds that each one's zone is ahead of UTC.
 
-    local: pd.Series
-    offset: np.ndarray
-    """The seconds that each one's zone is ahead of UTC; NaN without a zone."""
-
-
-def moments_of(texts: pd.Series, day_first: bool, stated: str | None = None) -> DateTimes:
-    """Texts that do not fit the `stated` format may still be in a usual one."""
+    NaT where a text is no date-time, and NaN where it has no zone. Texts that do not fit the `stated` format
+    may still be in a usual one.
+    """
     texts = texts.reset_index(drop=True)
     if not stated:
         with contextlib.suppress(pa.ArrowInvalid):
-            iso = pa.array(texts).cast(pa.timestamp("us")).to_pandas()
-            return DateTimes(iso, np.full(len(texts), np.nan))
+            return pa.array(texts).cast(pa.timestamp("us")).to_pandas(), np.full(len(texts), np.nan)
     parts = _extracted(texts, _RUN_TOGETHER).combine_first(_extracted(texts, _SPELLED_OUT)).fillna("")
     days = _each_once(parts["day"], lambda days: _days(days, day_first))
-    local = days + clock_times(parts["clock"]).mask(parts["clock"] == "", pd.Timedelta(0))
+    local = days + _since_midnight(parts["clock"])
     offset = _each_once(parts["zone"], _offsets).to_numpy(np.float64)
     if stated:
         fitting = _by_stated_format(texts, stated)
         fits = fitting.notna().to_numpy()
         local = fitting.where(fits, local)
         offset = np.where(fits, 0 if "%z" in stated.lower() else np.nan, offset)
-    return DateTimes(local, offset)
-
-
-def clock_times(texts: pd.Series) -> pd.Series:
-    """Times of day, such as 14:30 or 2:30 PM, as the time since midnight."""
-    since = _each_once(texts, lambda clocks: _by_formats(clocks, _CLOCKS) - pd.Timestamp(1900, 1, 1))
-    return since.mask(texts.isin(["24:00", "24:00:00"]), pd.Timedelta(days=1))
+    return local, offset
 
 
 def elapsed_seconds(texts: pd.Series) -> np.ndarray:
@@ -93,13 +74,13 @@ def elapsed_seconds(texts: pd.Series) -> np.ndarray:
 
 def is_day_first(file: str, texts: pd.Series, answer: bool | None, stated: str | None) -> bool | None:
     """Whether the day is first in dates like 01/02/2024: by their own evidence, or else by the answer."""
-    texts = texts[texts.str.match(r"\d\d?[-/.]")]
+    texts = texts[texts.str.match(_YEAR_LAST)]
     if stated:
         texts = texts[_by_stated_format(texts, stated).isna()]
-    found = _extracted(texts, _YEAR_LAST).assign(text=texts.to_numpy()).dropna()
-    found = found.drop_duplicates(["first", "second", "year"])
-    if found.empty:
+    if texts.empty:
         return answer
+    found = _extracted(texts, _YEAR_LAST).assign(text=texts.to_numpy())
+    found = found.drop_duplicates(["first", "second", "year"])
     first, second = found["first"].astype(int), found["second"].astype(int)
     day_first = ((second <= 12) & first.between(13, 31)).any()
     month_first = ((first <= 12) & second.between(13, 31)).any()
@@ -130,7 +111,7 @@ def _refuse_short_years(file: str, found: pd.DataFrame) -> None:
 def _days(texts: pd.Series, day_first: bool) -> pd.Series:
     first, second = ("%d", "%m") if day_first else ("%m", "%d")
     year_last = [f"{first}{s}{second}{s}{year}" for s in _SEPARATORS for year in ("%y", "%Y")]
-    days = _by_formats(texts, [*year_last, *_YEAR_FIRST])
+    days = _by_formats(texts, [*_YEAR_FIRST, *year_last, *_SHORT_MONTH])
     days = days.fillna(_by_formats(texts.where(texts.str.fullmatch(_DAY)), ["%Y%m%d"]))
     # Only whole dates: the free parser would fill a missing part in from today's.
     if (named := days.isna() & texts.str.fullmatch(_NAMED_MONTH) & (texts.str.len() < 60)).any():
@@ -138,6 +119,12 @@ def _days(texts: pd.Series, day_first: bool) -> pd.Series:
             days[named] = pd.to_datetime(texts[named], format="mixed", errors="coerce")
     # The year 55 would be 2055. A birth in 1955 is likelier, but that is for the user to say.
     return days.mask((days.dt.year > date.today().year + 10) & ~texts.str.contains(r"\d{4}"))
+
+
+def _since_midnight(clocks: pd.Series) -> pd.Series:
+    since = _each_once(clocks, lambda texts: _by_formats(texts, _CLOCKS) - pd.Timestamp(1900, 1, 1))
+    is_end_of_day = clocks.isin(["24:00", "24:00:00"])
+    return since.mask(clocks == "", pd.Timedelta(0)).mask(is_end_of_day, pd.Timedelta(days=1))
 
 
 def _offsets(zones: pd.Series) -> pd.Series:
@@ -161,10 +148,12 @@ def _by_stated_format(texts: pd.Series, stated: str) -> pd.Series:
 def _by_formats(texts: pd.Series, formats: Sequence[str]) -> pd.Series:
     """Each text by the first format that fits it."""
     found = pd.Series(pd.NaT, texts.index, "datetime64[us]")
+    waiting = texts[texts.str.len() > 0]
     for layout in formats:
-        if (waiting := found.isna() & (texts.str.len() > 0)).any():
-            parsed = pd.to_datetime(texts[waiting], format=layout, errors="coerce")
-            found[waiting] = parsed.astype("datetime64[us]")
+        if len(waiting):
+            parsed = pd.to_datetime(waiting, format=layout, errors="coerce", cache=False)
+            found[waiting.index] = parsed.astype("datetime64[us]")
+            waiting = waiting[parsed.isna()]
     return found
 
 

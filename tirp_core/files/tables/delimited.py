@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 import pandas as pd
@@ -16,7 +17,7 @@ from tirp_core.errors import LimitError, TirpError
 from tirp_core.files.tables import cells
 from tirp_core.files.tables.headers import ROWS_SEARCHED, find_header, key, known_names, usual_width
 from tirp_core.files.tables.sheets import filler_rows, sheet_columns, sheet_table
-from tirp_core.files.tables.sources import File, check_unpacked, decoded, decoding, open_large
+from tirp_core.files.tables.sources import File, check_unpacked, open_large, refusing_damage
 from tirp_core.files.tables.table import Problem, Table
 
 _SAMPLE = 1024**2
@@ -31,21 +32,16 @@ class _Shape:
     delimiter: str
     first: int
     """The number of rows before the data."""
-    offset: int
-    """The number of characters before the data."""
     names: list[str]
     rows: list[list[str]]
 
     @classmethod
     def of(cls, name: str, text: str, delimiter: str, header: bool | None) -> "_Shape":
-        lines = io.StringIO(text[:_SAMPLE], newline="")
-        reader = csv.reader(lines, delimiter=delimiter)
-        top = [([cell.strip() for cell in row], lines.tell()) for row in islice(reader, ROWS_SEARCHED)]
-        rows = [row for row, _ in top]
-        first, names = find_header(name, rows, header)
-        return cls(delimiter, first, top[first - 1][1] if first else 0, names, rows)
+        lines = csv.reader(io.StringIO(text[:_SAMPLE], newline=""), delimiter=delimiter)
+        rows = [[cell.strip() for cell in row] for row in islice(lines, ROWS_SEARCHED)]
+        return cls(delimiter, *find_header(name, rows, header), rows)
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The header's width, unless only the header, or only the data, has separators at its end."""
         rows, header = self.rows[self.first :], self.names
@@ -54,30 +50,40 @@ class _Shape:
         padded = all(not any(row[len(header) :]) for row in rows if len(row) == usual)
         return usual if not header or (usual >= named and padded) else len(header)
 
+    @cached_property
+    def columns(self) -> list[str]:
+        return sheet_columns(self.names, self.width)
+
+    def options(self, threads: bool, encoding: str = "utf-8") -> pyarrow.csv.ReadOptions:
+        return pyarrow.csv.ReadOptions(
+            use_threads=threads,
+            block_size=8 * _SAMPLE,
+            column_names=self.columns,
+            skip_rows_after_names=self.first,
+            encoding=encoding,
+        )
+
 
 @dataclass
 class _Ragged:
     """Notes the rows that the parser skips for having too few or too many cells."""
 
     delimiter: str
-    uncounted: int
-    """The number of rows above those that the parser is given."""
     skipped: list[int] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
     def note(self, row: pyarrow.csv.InvalidRow) -> str:
-        number = self.uncounted + (row.number or 0)
+        number = row.number or 0
         self.skipped.append(number)
         if not re.fullmatch(r"[\s,;|\x1a]*", row.text):
             found = "1 cell" if row.actual_columns == 1 else f"{row.actual_columns} cells"
             self.problems.append((number, "", row.text, f"has {found} instead of {row.expected_columns}"))
         return "skip" if len(self.skipped) <= _MOST_RAGGED else "error"
 
-    @property
-    def options(self) -> pyarrow.csv.ParseOptions:
+    def options(self, has_quotes: bool) -> pyarrow.csv.ParseOptions:
         return pyarrow.csv.ParseOptions(
             delimiter=self.delimiter,
-            newlines_in_values=True,
+            newlines_in_values=has_quotes,
             ignore_empty_lines=False,
             invalid_row_handler=self.note,
         )
@@ -88,22 +94,18 @@ class _Ragged:
         return numbers.difference(self.skipped)[:count] if self.skipped else numbers
 
 
-def read_delimited(name: str, text: str, header: bool | None, utf8: bytes | None = None) -> Table:
-    """Every cell as text, each distinct one stored once. Blank rows go, but count towards row numbers.
-
-    `utf8` is the same text as bytes, if those are at hand.
-    """
-    with decoding(name, "a table"):
+def read_delimited(name: str, text: str, header: bool | None) -> Table:
+    """Every cell as text, each distinct one stored once. Blank rows go, but count towards row numbers."""
+    with refusing_damage(name, "a table"):
         delimiter = _delimiter(text[:_SAMPLE])
         if _is_padded(text, delimiter):
-            text, utf8 = _without_padding(text, delimiter), None
+            text = _without_padding(text, delimiter)
         shape = _Shape.of(name, text, delimiter, header)
         if shape.width > limits.TABLE_COLUMNS:
             raise LimitError(f"{name} has more than {limits.TABLE_COLUMNS:,} columns. Use the long layout.")
         lines = max(text.count(end) for end in "\r\n" if end in text or end == "\n")
         check_unpacked(name, lines * shape.width * 32, len(text))
-        body = pa.py_buffer(utf8 or text.encode())[len(text[: shape.offset].encode()) :]
-        frame, ragged = _parse(name, body, shape)
+        frame, ragged = _parse(name, text.encode(), shape)
     if len(frame) and "\n" in str(frame.iloc[-1, -1]).strip() and text.count('"') % 2:
         raise TirpError(f"{name}, row {frame.index[-1]}: a quotation mark is opened and never closed.")
     titles = shape.rows[: shape.first - 1 if shape.names else shape.first]
@@ -113,37 +115,27 @@ def read_delimited(name: str, text: str, header: bool | None, utf8: bytes | None
     return table
 
 
-def read_large_delimited(file: File, header: bool | None, stated: str | None) -> Table | None:
+def read_large_delimited(file: File, text: str, header: bool | None, encoding: str) -> Table | None:
     """A large file's first rows, and the means to scan it all. None if it has to be read whole."""
-    text, encoding = decoded(file, stated)
-    if stated and text.isascii():
-        encoding = stated
     delimiter = _delimiter(text)
     if _is_padded(text, delimiter):
         return None
     shape = _Shape.of(file.name, text, delimiter, header)
-    names = sheet_columns(shape.names, shape.width)
+    names = shape.columns
     # The file is cut at a line's end, which may lie within quotation marks.
     table = read_delimited(file.name, text + '"' if text.count('"') % 2 else text, header)
 
     def scan(columns: Collection[str]) -> Iterator[Table]:
         assert file.large
-        keys, ragged = set(map(key, columns)), _Ragged(delimiter, 0)
+        keys, ragged = set(map(key, columns)), _Ragged(delimiter)
         wanted = [name for name in names if key(name) in keys]
         titles = [title for name, title in zip(names, shape.names, strict=False) if name in wanted]
-        reading = pyarrow.csv.ReadOptions(
-            use_threads=False,
-            block_size=8 * _SAMPLE,
-            skip_rows=shape.first,
-            column_names=names,
-            encoding=encoding,
-        )
-        types = pyarrow.csv.ConvertOptions(
-            include_columns=wanted, column_types=dict.fromkeys(names, pa.large_string())
-        )
+        types = pyarrow.csv.ConvertOptions(include_columns=wanted, default_column_type=pa.large_string())
         last = shape.first
-        with decoding(file.name, f"a table in {encoding}"), open_large(file.large) as stream:
-            for batch in pyarrow.csv.open_csv(stream, reading, ragged.options, types):
+        with refusing_damage(file.name, f"a table in {encoding}"), open_large(file.large) as stream:
+            for batch in pyarrow.csv.open_csv(
+                stream, shape.options(False, encoding), ragged.options(has_quotes=True), types
+            ):
                 frame = batch.to_pandas().set_axis(ragged.row_numbers(last, len(batch)))
                 last = max([last, *frame.index[-1:]])
                 filler = filler_rows(frame, titles)
@@ -185,14 +177,11 @@ def _without_padding(text: str, delimiter: str) -> str:
     return tidy.getvalue()
 
 
-def _parse(name: str, body: pa.Buffer, shape: _Shape, threads: bool = True) -> tuple[pd.DataFrame, list]:
-    names, ragged = list(map(str, range(shape.width))), _Ragged(shape.delimiter, shape.first)
+def _parse(name: str, utf8: bytes, shape: _Shape, threads: bool = True) -> tuple[pd.DataFrame, list[Problem]]:
+    ragged, types = _Ragged(shape.delimiter), pyarrow.csv.ConvertOptions(default_column_type=_CELL)
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(body if body.size else b"\n"),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=8 * _SAMPLE),
-            ragged.options,
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, _CELL)),
+            pa.BufferReader(utf8), shape.options(threads), ragged.options(b'"' in utf8), types
         )
     except pa.ArrowInvalid:
         if not ragged.problems:
@@ -204,5 +193,5 @@ def _parse(name: str, body: pa.Buffer, shape: _Shape, threads: bool = True) -> t
             ) from None
     if ragged.skipped and threads:
         # Threads hide the numbers of ragged rows.
-        return _parse(name, body, shape, threads=False)
+        return _parse(name, utf8, shape, threads=False)
     return table.to_pandas().set_axis(ragged.row_numbers(shape.first, len(table))), ragged.problems

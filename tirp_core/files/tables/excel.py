@@ -2,15 +2,19 @@
 
 import io
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tirp_core.cohort.notices import listed
 from tirp_core.errors import TirpError
 from tirp_core.files.tables.headers import ROWS_SEARCHED, find_header
-from tirp_core.files.tables.sheet_survey import SheetSurvey, survey_sheets
+from tirp_core.files.tables.reshaping import recoded
+from tirp_core.files.tables.sheet_survey import Cell, SheetSurvey, survey_sheets
 from tirp_core.files.tables.sheets import sheet_table
-from tirp_core.files.tables.sources import File, decoding
+from tirp_core.files.tables.sources import File, refusing_damage
 from tirp_core.files.tables.table import Table
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -23,34 +27,36 @@ def read_workbook(file: File, header_of: Callable[[str], bool | None]) -> list[T
 
     is_old = file.data.startswith(OLD_EXCEL)
     sheets, hidden = {}, []
-    with decoding(file.name, _OLD_KIND if is_old else "a workbook (.xlsx or .ods)"):
+    with refusing_damage(file.name, _OLD_KIND if is_old else "a workbook (.xlsx or .ods)"):
         surveys = {} if is_old else survey_sheets(file)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
         for about in workbook.sheets_metadata:
             if about.visible != SheetVisibleEnum.Visible:
                 hidden.append(about.name)
             elif about.typ == SheetTypeEnum.WorkSheet:
-                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=is_old)
-                survey = SheetSurvey(merged=sheet.merged_cell_ranges) if is_old else surveys[about.name]
-                rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-                texts = _with_cells([list(map(_text, row)) for row in rows], survey.unread)
-                if any(map(any, texts)):
-                    sheets[about.name] = texts, survey
+                survey = SheetSurvey() if is_old else surveys[about.name]
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=survey.merged is None)
+                rows = _texts(sheet.to_python(skip_empty_area=False, preserve_errors=True), survey.unread)
+                if any(map(any, rows)):
+                    sheets[about.name] = (
+                        rows,
+                        sheet.merged_cell_ranges if survey.merged is None else survey.merged,
+                    )
     if not sheets:
         raise TirpError(f"{file.name} is empty.")
     tables = []
-    for title, (texts, survey) in sheets.items():
+    for title, (rows, merged) in sheets.items():
         name = file.name if len(sheets) == 1 else f"{file.name} [{title}]"
-        tables.append(_table(name, texts, survey, header_of(name)))
+        tables.append(_table(name, rows, merged, header_of(name)))
     tables[0].notices += listed("hidden_sheets", hidden, f"Hidden sheets of {file.name}, left out: {{}}.")
     return tables
 
 
-def _table(name: str, rows: list[list[str]], survey: SheetSurvey, header: bool | None) -> Table:
+def _table(name: str, rows: list[list[str]], merged: list[tuple[Cell, Cell]], header: bool | None) -> Table:
     start = next(at for at, row in enumerate(rows) if any(row))
     first, names = find_header(name, rows[start : start + ROWS_SEARCHED], header)
     first += start
-    for (top, left), (bottom, _) in survey.merged:
+    for (top, left), (bottom, _) in merged:
         if first <= top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 # A merge alone does not make a row of data.
@@ -64,26 +70,27 @@ def _table(name: str, rows: list[list[str]], survey: SheetSurvey, header: bool |
 
 def _column(cells: list[str]) -> pd.Categorical:
     """A workbook stores midnight as it does a bare date. Where most dates have a time, it is midnight."""
-    texts = pd.Series(cells, dtype="str")
-    is_bare, is_timed = (texts.str.fullmatch(r"\d{4}-\d\d-\d\d" + rest) for rest in ("", " .+"))
-    return pd.Categorical(
-        texts.mask(is_bare, texts + " 00:00:00") if is_timed.sum() > is_bare.sum() else texts
-    )
+    codes, distinct = pd.factorize(np.array(cells, object))
+    texts = pd.Series(distinct, dtype="str")
+    is_bare, is_timed = (texts.str.fullmatch(r"\d{4}-\d\d-\d\d" + rest).to_numpy() for rest in ("", " .+"))
+    if is_timed[codes].sum() > is_bare[codes].sum():
+        texts = texts.mask(is_bare, texts + " 00:00:00")
+    return recoded(codes, texts)
 
 
-def _with_cells(rows: list[list[str]], cells: dict[tuple[int, int], str]) -> list[list[str]]:
-    """The rows with these cells filled in, and grown to hold them."""
-    if cells:
-        height = max(len(rows), *(row + 1 for row, _ in cells))
-        width = max(len(rows[0]) if rows else 0, *(column + 1 for _, column in cells))
+def _texts(cells: list[list[Any]], unread: dict[Cell, str]) -> list[list[str]]:
+    """Every cell as text. The rows grow to hold those that the reader missed."""
+    spelled = cache(_spelled)
+    rows = [[spelled(cell) if type(cell) is float else str(cell).strip() for cell in row] for row in cells]
+    if unread:
+        height = max(len(rows), *(row + 1 for row, _ in unread))
+        width = max(len(rows[0]) if rows else 0, *(column + 1 for _, column in unread))
         rows = [row + [""] * (width - len(row)) for row in [*rows, *[[]] * (height - len(rows))]]
-        for (row, column), text in cells.items():
+        for (row, column), text in unread.items():
             rows[row][column] = text
     return rows
 
 
-def _text(cell: object) -> str:
-    if isinstance(cell, int | float) and not isinstance(cell, bool):
-        # Excel keeps 15 digits of a number; the exponent lets a longer ID be recognised as damaged.
-        return f"{cell:.16e}" if abs(cell) >= 1e15 else str(cell).removesuffix(".0")
-    return str(getattr(cell, "value", cell)).strip()
+def _spelled(number: float) -> str:
+    # Excel keeps 15 digits of a number; the exponent lets a longer ID be recognised as damaged.
+    return f"{number:.16e}" if abs(number) >= 1e15 else str(number).removesuffix(".0")

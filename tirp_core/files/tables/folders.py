@@ -4,13 +4,13 @@ import io
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from tirp_core.cohort import Notice
 from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.reshaping import changed, constant, joined, with_columns
-from tirp_core.files.tables.sources import File, assumed_encoding, decoded
+from tirp_core.files.tables.sources import File, decoded
 from tirp_core.files.tables.table import Table
 
 _MANY_FILES = 20
@@ -24,7 +24,7 @@ def read_alike(
     by_first_line = defaultdict(list)
     for file in files:
         stands_alone = file.large or "=" in file.name
-        by_first_line[file.name if stands_alone else file.data[:4000].partition(b"\n")[0]].append(file)
+        by_first_line[file.name if stands_alone else _first_line(file)].append(file)
     tables = []
     for alike in by_first_line.values():
         first = read(alike[0])
@@ -73,36 +73,34 @@ def _by_decimal_mark(tables: list[Table]) -> list[list[Table]]:
 
 
 def _name(source: str, group: Sequence[Table]) -> str:
-    paths = [part.lstrip("/") for table in group for part, _ in table.parts or [(table.name, 0)]]
+    paths = [part.lstrip("/") for table in group for part in table.files]
     if len(paths) == 1:
         return posixpath.basename(paths[0])
     folders = [folder for folder in posixpath.commonpath(paths).split("/") if folder and "=" not in folder]
     return f"{source} [{folders[-1] if folders else posixpath.basename(paths[0]) + ' and others'}]"
 
 
+def _first_line(file: File) -> bytes:
+    return file.data[:4000].partition(b"\n")[0]
+
+
 def _begins_with_header(file: File, table: Table) -> bool:
-    line = file.data[:4000].partition(b"\n")[0].decode(errors="ignore")
+    line = _first_line(file).decode(errors="ignore")
     return table.is_sheet and table.has_header and key(line) == key("".join(table.columns))
 
 
 def _read_as_one(files: Sequence[File], read: Callable[[File], list[Table]], encoding: str | None) -> Table:
-    texts, parts, before = [], [], 0
-    assumed: list[Notice] = []
+    texts, parts, notices, before = [], [], [], 0
     for file in files:
-        text, used = decoded(file, encoding)
-        text = io.StringIO(text, newline=None).read().removesuffix("\n") + "\n"
-        assumed = assumed or assumed_encoding(file.name, used, encoding)
-        texts.append(text)
+        text = decoded(file, encoding)
+        texts.append(io.StringIO(text.content, newline=None).read().removesuffix("\n") + "\n")
         parts.append((file.name, before))
-        before += _row_count(text)
-    table = read(File(files[0].name, "".join(texts).encode()))[0]
-    table.parts = parts
-    table.notices += assumed
-    return table
+        notices += text.notices
+        before += _row_count(texts[-1])
+    (table,) = read(File(files[0].name, "".join(texts).encode()))
+    return replace(table, parts=parts, notices=table.notices + notices[:1])
 
 
 def _row_count(text: str) -> int:
-    if '"' not in text:
-        return text.count("\n")
     # A line that ends within quotation marks does not end its row.
     return sum(piece.count("\n") for piece in text.split('"')[::2])

@@ -13,18 +13,19 @@ COLUMNS = (
 )
 ROWS_SEARCHED = 60
 _LOOKS_LIKE_DATA = re.compile(r"[-+]?[.,]?\d[\d\s.,:/TZeE+-]*")
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def key(name: str) -> str:
     """A column name without what varies between exports: case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return _PUNCTUATION.sub("", name.casefold())
 
 
 _KEYS = frozenset(map(key, COLUMNS))
 
 
 def known_names(row: Sequence[str]) -> int:
-    return len(_KEYS.intersection(key(cell) for cell in row if len(cell) < 40))
+    return len(_KEYS.intersection(key(cell) for cell in set(row) if len(cell) < 40))
 
 
 def usual_width(rows: Sequence[Sequence[str]]) -> int:

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tirp_core.files.tables.headers import column_names, key
-from tirp_core.files.tables.sources import File, check_unpacked, decoding
+from tirp_core.files.tables.sources import File, check_unpacked, refusing_damage
 from tirp_core.files.tables.table import Table
 
 _FIRST_ROWS = 20_000
@@ -18,7 +18,7 @@ def read_parquet(file: File) -> Table:
 
     if file.large:
         return _read_large(file)
-    with decoding(file.name, "a Parquet file"):
+    with refusing_damage(file.name, "a Parquet file"):
         found = parquet.ParquetFile(pa.BufferReader(file.data))
         groups = [found.metadata.row_group(at) for at in range(found.num_row_groups)]
         chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
@@ -41,7 +41,7 @@ def _read_large(file: File) -> Table:
 
     def scan(columns: Collection[str] | None, rows: int = _BLOCK_ROWS) -> Iterator[Table]:
         with (
-            decoding(file.name, "a Parquet file"),
+            refusing_damage(file.name, "a Parquet file"),
             parquet.ParquetFile(file.large, pre_buffer=False) as found,
         ):
             wanted = [field.name for field in found.schema_arrow if not pa.types.is_nested(field.type)]

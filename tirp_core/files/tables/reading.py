@@ -1,5 +1,6 @@
 """Any sources as tables. The format is told from the content, not from the file's name."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -20,12 +21,17 @@ from tirp_core.files.tables.folders import joined_alike, read_alike, with_partit
 from tirp_core.files.tables.headers import known_names
 from tirp_core.files.tables.parquet import frame_table, read_parquet
 from tirp_core.files.tables.reshaping import loaded
-from tirp_core.files.tables.sources import File, Source, assumed_encoding, decoded, name_of, read_files
+from tirp_core.files.tables.sources import PARQUET, File, Source, decoded, name_of, read_files
 from tirp_core.files.tables.statistical import read_statistical
 from tirp_core.files.tables.table import Table
 
 TableSource: TypeAlias = Source | pd.DataFrame
-_OTHER_FORMATS = {b"%PDF": "a PDF", rb'\[?\s*{\s*"': "a JSON"}
+_REFUSED = {
+    rb"%PDF-": "a PDF file",
+    rb'\[?\s*{\s*"': "a JSON file",
+    # Zero bytes near the start, unless it is the mark of UTF-16 or UTF-32.
+    rb"(?s)(?!\xff\xfe|(\0\0)?\xfe\xff).{0,100}\0.?\0": "not text, Excel or Parquet",
+}
 
 
 def read_tables(
@@ -38,14 +44,14 @@ def read_tables(
 
     `headers` says, by a table's name, whether its first row holds names; otherwise that row tells.
     """
-    given = headers or {}
-    tables = [table for source in sources for table in _Reader(given.get, encoding).tables(source)]
+    reader = _Reader((headers or {}).get, encoding)
+    tables = [table for source in sources for table in reader.tables(source)]
     return _named_apart(meds.of_split(registry.recognised(tables), split))
 
 
-def read_table(source: TableSource, header: bool | None = None, encoding: str | None = None) -> Table:
+def read_table(source: TableSource, encoding: str | None = None) -> Table:
     """A source that is to be one table, with all its rows. Of several, the one with our column names."""
-    tables = registry.recognised(_Reader(lambda _: header, encoding).tables(source))
+    tables = registry.recognised(_Reader(lambda _: None, encoding).tables(source))
     ours = [table for table in tables if table.roles or known_names(table.columns) >= 2]
     if len(tables) > 1 and len(ours) != 1:
         raise TirpError(
@@ -62,6 +68,13 @@ def read_table(source: TableSource, header: bool | None = None, encoding: str | 
 class _Reader:
     header_of: Callable[[str], bool | None]
     encoding: str | None
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            message = f"'{self.encoding}' is not an encoding, as cp1251 and shift_jis are."
+            raise TirpError(message, "encoding") from None
 
     def tables(self, source: TableSource) -> list[Table]:
         if isinstance(source, pd.DataFrame):
@@ -88,29 +101,26 @@ class _Reader:
 
         if file.data.startswith((b"PK\x03\x04", OLD_EXCEL)):
             return read_workbook(file.whole(), header_of)
-        for mark, kind in _OTHER_FORMATS.items():
-            if re.match(mark, file.data):
-                raise TirpError(f"{file.name} is {kind} file. Save the table as CSV, .xlsx or Parquet.")
-        table = read_parquet(file) if file.data.startswith(b"PAR1") else read_statistical(file, self.encoding)
+        table = read_parquet(file) if PARQUET.match(file.data) else read_statistical(file, self.encoding)
         if table is None:
             table = self._text_table(file, header_of(file.name))
         return [with_partitions(table)]
 
     def _text_table(self, file: File, header: bool | None) -> Table:
-        text, used = decoded(file, self.encoding)
-        table = registry.parsed(file, text)
+        for mark, kind in _REFUSED.items():
+            if re.match(mark, file.data):
+                raise TirpError(f"{file.name} is {kind}. Save the table as CSV in UTF-8, .xlsx or Parquet.")
+        text = decoded(file, self.encoding)
+        table = registry.parsed(file, text.content)
         if table is None and file.large:
-            table = read_large_delimited(file, header, self.encoding)
+            # First lines that are plain ASCII say nothing of the rest.
+            encoding = self.encoding if self.encoding and file.data.isascii() else text.encoding
+            table = read_large_delimited(file, text.content, header, encoding)
             if table is None:
                 return self._text_table(file.whole(), header)
         if table is None:
-            table = read_delimited(
-                file.name,
-                text,
-                header,
-                file.data if len(file.data) == len(text) and used == "utf-8" else None,
-            )
-        table.notices += assumed_encoding(file.name, used, self.encoding)
+            table = read_delimited(file.name, text.content, header)
+        table.notices += text.notices
         return table
 
 
@@ -135,5 +145,8 @@ def _named_apart(tables: list[Table]) -> list[Table]:
     for table in tables:
         seen[table.name] += 1
         if seen[table.name] > 1:
-            table.name = f"{table.name} ({seen[table.name]})"
+            name = f"{table.name} ({seen[table.name]})"
+            if table.files == [table.name]:
+                table.parts = [(name, 0)]
+            table.name = name
     return tables

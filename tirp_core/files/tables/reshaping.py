@@ -34,10 +34,7 @@ def taken(table: Table, rows: np.ndarray) -> Table:
 def part_of(table: Table, rows: np.ndarray, title: str) -> Table:
     """Some rows as a further table. What is to be said of the whole file stays with `table`."""
     in_cells = [problem for problem in table.problems if problem[1]]
-    parts = table.parts or [(table.name, 0)]
-    return taken(
-        replace(table, name=f"{table.name} [{title}]", problems=in_cells, notices=[], parts=parts), rows
-    )
+    return taken(replace(table, name=f"{table.name} [{title}]", problems=in_cells, notices=[]), rows)
 
 
 def with_columns(table: Table, columns: Mapping[str, Any]) -> Table:
@@ -75,13 +72,6 @@ def recoded(codes: np.ndarray, texts: Any) -> pd.Categorical:
     return encoded(texts)[codes]
 
 
-def is_blank(table: Table, column: str) -> np.ndarray:
-    if table.frame[column].dtype.kind in "iufM":
-        return table.frame[column].isna().to_numpy()
-    codes, texts = table.distinct(column)
-    return cells.is_blank(texts)[codes]
-
-
 def first_filled(table: Table, columns: Sequence[str]) -> pd.Categorical:
     """In each row, the cell of the first of these columns that has one."""
     chosen = np.full(len(table), -1)
@@ -97,9 +87,13 @@ def first_filled(table: Table, columns: Sequence[str]) -> pd.Categorical:
 def changed(table: Table, change: Callable[[Table], Table], needs: Collection[str] = ()) -> Table:
     """A table changed row by row: at once or, if it is large, whenever it is scanned."""
     result, scan = change(table), table.scan
-    if scan:
-        result = replace(result, scan=lambda columns: map(change, scan([*columns, *needs])))
-    return result
+    if scan is None:
+        return result
+
+    def scan_changed(columns: Collection[str]) -> Iterator[Table]:
+        return (change(replace(block, parts=table.parts)) for block in scan([*columns, *needs]))
+
+    return replace(result, scan=scan_changed)
 
 
 def blocks(table: Table, columns: Collection[str]) -> Iterator[Table]:
@@ -143,8 +137,8 @@ def loaded(
 def joined(name: str, tables: Sequence[Table]) -> Table:
     """The shards of one table."""
     if len(tables) == 1:
-        return replace(tables[0], name=name, parts=tables[0].parts or [(tables[0].name, 0)])
-    spans = ((table.parts[-1][1] if table.parts else 0) + _ROWS_A_PART for table in tables[:-1])
+        return replace(tables[0], name=name)
+    spans = (table.parts[-1][1] + _ROWS_A_PART for table in tables[:-1])
     shifts = list(accumulate(spans, initial=0))
     shifted = list(map(_shifted, tables, shifts))
 
@@ -174,16 +168,10 @@ def joined(name: str, tables: Sequence[Table]) -> Table:
         parts=[
             (part, before + shift)
             for table, shift in zip(tables, shifts, strict=True)
-            for part, before in table.parts or [(table.name, 0)]
+            for part, before in table.parts
         ],
         scan=scan if any(table.scan for table in tables) else None,
     )
-
-
-def file_of_rows(table: Table) -> tuple[np.ndarray, list[str]]:
-    """Each row's position among the files that the table came from, and their names."""
-    names, before = zip(*(table.parts or [(table.name, 0)]), strict=True)
-    return np.searchsorted(before, table.frame.index) - 1, list(names)
 
 
 def without_unused(frame: pd.DataFrame) -> pd.DataFrame:

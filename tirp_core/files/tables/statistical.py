@@ -6,7 +6,7 @@ import re
 import pandas as pd
 
 from tirp_core.files.tables.parquet import frame_table
-from tirp_core.files.tables.sources import File, check_unpacked, decoding
+from tirp_core.files.tables.sources import File, check_unpacked, refusing_damage
 from tirp_core.files.tables.table import Table
 
 # How each kind of file begins: pyreadstat's reader, and what messages call it.
@@ -26,7 +26,7 @@ def read_statistical(file: File, encoding: str | None) -> Table | None:
     import pyreadstat
 
     read, data = getattr(pyreadstat, found[0]), file.whole().data
-    with decoding(file.name, found[1]):
+    with refusing_damage(file.name, found[1]):
         _, about = read(io.BytesIO(data), metadataonly=True, encoding=encoding)
         check_unpacked(file.name, (about.number_rows or 0) * about.number_columns * 8, len(data))
         frame, about = read(io.BytesIO(data), dates_as_pandas_datetime=True, encoding=encoding)

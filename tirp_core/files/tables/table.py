@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ class Table:
     problems: list[Problem] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     parts: Sequence[tuple[str, int]] = ()
-    """For a table joined from several files, each one's name and the number of rows before it."""
+    """The name of each file that the table came from, and the number of rows before it."""
 
     is_sheet: bool = False
     """Whether it is text or Excel, where cells may have been escaped for a spreadsheet."""
@@ -63,6 +63,7 @@ class Table:
     def __post_init__(self) -> None:
         # Copies, so that a table made from another notes its problems for itself.
         self.problems, self.notices = list(self.problems), list(self.notices)
+        self.parts = self.parts or [(self.name, 0)]
         self.bad = self.bad.copy() if self.bad.any() else np.zeros(len(self), bool)
         self._ragged = [text for _, column, text, _ in self.problems if not column]
         self._bad_cells: dict[str, np.ndarray] = {}
@@ -73,7 +74,19 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return list(self.frame.columns)
+        return self.frame.columns.tolist()
+
+    @property
+    def files(self) -> list[str]:
+        return [name for name, _ in self.parts]
+
+    def file_of(self, rows: pd.Index | pd.Series) -> np.ndarray:
+        """The position among the `files` of each of these row numbers."""
+        return np.searchsorted([before for _, before in self.parts], rows) - 1
+
+    def trial(self) -> "Table":
+        """A copy to read ahead in, without its bad cells being noted here."""
+        return replace(self)
 
     @property
     def bad_count(self) -> int:
@@ -83,7 +96,8 @@ class Table:
         """The column of this name, in whatever case and spacing."""
         if name in self.frame:
             return name
-        return next((column for column in self.columns if key(column) == key(name) != ""), None)
+        wanted = key(name)
+        return next((column for column in self.columns if key(column) == wanted != ""), None)
 
     def column_with(self, role: str) -> str | None:
         return next((column for column, held in self.roles.items() if held == role), None)
@@ -138,6 +152,22 @@ class Table:
         texts = pd.concat([pd.Series(found.astype("str")), pd.Series([""], dtype="str")], ignore_index=True)
         texts = cells.cleaned(texts)
         return codes, cells.rearmed(texts) if self.is_sheet else texts
+
+    def distinct_labels(self, column: str) -> tuple[np.ndarray, pd.Series]:
+        """As `distinct`, with whole numbers in one spelling, to match them with another table's."""
+        codes, texts = self.distinct(column)
+        return codes, cells.labels_of(texts).fillna(texts)
+
+    def texts(self, column: str) -> pd.Series:
+        """Each row's label as plain text, "" for a blank."""
+        codes, labels = self.distinct_labels(column)
+        return labels.take(codes).reset_index(drop=True)
+
+    def is_blank(self, column: str) -> np.ndarray:
+        if self.frame[column].dtype.kind in "iufM":
+            return self.frame[column].isna().to_numpy()
+        codes, texts = self.distinct(column)
+        return cells.is_blank(texts)[codes]
 
     def labels(self, column: str, required: bool = True) -> pd.Categorical:
         """IDs or names, with the categories in `id_order`. Only a blank is missing: `NA` is an ID."""
@@ -205,8 +235,8 @@ class Table:
 
     def report(self) -> pd.DataFrame:
         rows = pd.DataFrame(sorted(set(self.problems)), columns=["row", "column", "value", "problem"])
-        names, before = zip(*(self.parts or [(self.name, 0)]), strict=True)
-        part = np.searchsorted(before, rows["row"].to_numpy(np.int64)) - 1
+        names, before = zip(*self.parts, strict=True)
+        part = self.file_of(rows["row"])
         rows.insert(0, "file", np.array(names)[part])
         return rows.assign(row=rows["row"] - np.array(before)[part])
 

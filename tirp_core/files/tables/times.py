@@ -44,7 +44,9 @@ class TimeReader:
         try:
             self._zone = None if self.timezone in (None, "", AS_WRITTEN) else ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
-            raise TirpError(f"'{self.timezone}' is not a time zone. Use a name like Europe/Berlin.") from None
+            raise TirpError(
+                f"'{self.timezone}' is not a time zone. Use a name like Europe/Berlin.", "timezone"
+            ) from None
 
     @property
     def dated(self) -> bool:
@@ -68,17 +70,7 @@ class TimeReader:
             self.found_day_first = day_first
         times = {column: self._typed(table, column) for column in typed}
         times |= {c: self._written(table, c, *written[c], bool(day_first)) for c in written}
-        for column, values in times.items():
-            table.flag(
-                np.abs(values) > _LARGEST, column, "is too large for an exact time; use a coarser unit"
-            )
-        ends = pd.Series([end for values in times.values() for end in pd.Series(values).agg(["min", "max"])])
-        if not self.dated and ends.count() and ends.dropna().between(*_SERIAL_DAYS).all():
-            message = (
-                f"The times in {table.name} were read as plain numbers, but look like a spreadsheet's day "
-                "numbers. If they are dates, format them as dates."
-            )
-            table.notices.append(Notice("serial_dates", message))
+        self._check_range(table, times)
         return times
 
     def settle(self) -> list[Notice]:
@@ -98,11 +90,8 @@ class TimeReader:
                 "time_unit",
             )
         if "local" not in met or self.timezone:
-            return (
-                [Notice("converted", "Times were converted to UTC, and are shown in it.")]
-                if self.converted
-                else []
-            )
+            message = "Times were converted to UTC, and are shown in it."
+            return [Notice("converted", message)] if self.converted else []
         if "offset" in met:
             raise AmbiguousZoneError(
                 f"Times have a time zone in {met['offset']}, but none in {met['local']}. "
@@ -111,6 +100,25 @@ class TimeReader:
             )
         message = f"Times without a zone, as in {met['local']}, were taken to be UTC like the others."
         return [Notice("zone", message)] if "utc" in met else []
+
+    def _check_range(self, table: Table, times: dict[str, np.ndarray]) -> None:
+        low, high = (
+            extreme.reduce(
+                [extreme.reduce(values, initial=np.nan) for values in times.values()], initial=np.nan
+            )
+            for extreme in (np.fmin, np.fmax)
+        )
+        if low < -_LARGEST or high > _LARGEST:
+            for column, values in times.items():
+                table.flag(
+                    abs(values) > _LARGEST, column, "is too large for an exact time; use a coarser unit"
+                )
+        if not self.dated and _SERIAL_DAYS[0] <= low and high <= _SERIAL_DAYS[1]:
+            message = (
+                f"The times in {table.name} were read as plain numbers, but look like a spreadsheet's day "
+                "numbers. If they are dates, format them as dates."
+            )
+            table.notices.append(Notice("serial_dates", message))
 
     def _met(self, kind: str, found: object, table: Table, column: str) -> None:
         if np.any(np.asarray(found)):
@@ -153,20 +161,11 @@ class TimeReader:
         self, table: Table, column: str, codes: np.ndarray, texts: pd.Series, day_first: bool
     ) -> np.ndarray:
         missing = cells.is_blank(texts) | texts.str.lower().isin(_NO_TIME).to_numpy()
-        numbers, unsure = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
-        if not texts[~missing].str.contains(":", regex=False).all():
-            numbers, unsure = cells.numbers_of(texts, table.decimal_mark)
-        if (is_long := numbers >= _FIRST_COMPACT).any():
-            rounded = cells.labels_of(texts).isna().to_numpy()
-            table.flag_texts(rounded, codes, column, "is a time that lost digits; export it as text")
-            # A spreadsheet may have written 202403011430 as 202,403,011,430.
-            digits = texts.mask(is_long & (numbers % 1 == 0), pd.Series(numbers).map("{:.0f}".format))
-            if _are_compact(digits[~missing]):
-                texts, numbers = digits, np.full(len(texts), np.nan)
+        texts, numbers, unsure = _numbers(table, column, codes, texts, missing)
         moments, offsets, elapsed = np.full((3, len(texts)), np.nan)
         if (rest := ~missing & (np.isnan(numbers) | bool(self.time_format))).any():
-            found = dates.moments_of(texts[rest], day_first, self.time_format)
-            moments[rest], offsets[rest] = self._seconds(found), found.offset
+            local, offsets[rest] = dates.moments_of(texts[rest], day_first, self.time_format)
+            moments[rest] = self._seconds(local, offsets[rest])
         if (rest := ~missing & np.isnan(numbers) & np.isnan(moments)).any():
             elapsed[rest] = dates.elapsed_seconds(texts[rest])
 
@@ -177,12 +176,9 @@ class TimeReader:
             problem = "is not a number or a date-time; if it is one, state its time format"
         elif times is moments:
             offsets = offsets[np.isfinite(times)]
-            for kind, met in {
-                "local": np.isnan(offsets),
-                "utc": offsets == 0,
-                "offset": abs(offsets) > 0,
-            }.items():
-                self._met(kind, met, table, column)
+            self._met("local", np.isnan(offsets), table, column)
+            self._met("utc", offsets == 0, table, column)
+            self._met("offset", abs(offsets) > 0, table, column)
             problem = "is not a date-time such as 2024-03-01 14:30"
         elif times is elapsed:
             if not self._unit_is_stated:
@@ -196,13 +192,29 @@ class TimeReader:
         table.flag_texts(np.isnan(times) & ~missing & ~unsure, codes, column, problem)
         return times[codes]
 
-    def _seconds(self, moments: dates.DateTimes) -> np.ndarray:
+    def _seconds(self, local: pd.Series, offset: np.ndarray) -> np.ndarray:
         if self.timezone == AS_WRITTEN:
-            return to_seconds(moments.local)
-        in_utc = moments.local - pd.to_timedelta(np.nan_to_num(moments.offset).astype(np.int64), unit="s")
-        return np.where(
-            np.isnan(moments.offset), to_seconds(self._localized(moments.local)), to_seconds(in_utc)
-        )
+            return to_seconds(local)
+        in_utc = local - pd.to_timedelta(np.nan_to_num(offset).astype(np.int64), unit="s")
+        return np.where(np.isnan(offset), to_seconds(self._localized(local)), to_seconds(in_utc))
+
+
+def _numbers(
+    table: Table, column: str, codes: np.ndarray, texts: pd.Series, missing: np.ndarray
+) -> tuple[pd.Series, np.ndarray, np.ndarray]:
+    """The texts, their plain numbers, and which are unsure. Compact date-times come back as digits."""
+    nothing = np.full(len(texts), np.nan)
+    if texts[~missing].str.contains(":", regex=False).all():
+        return texts, nothing, np.zeros(len(texts), bool)
+    numbers, unsure = cells.numbers_of(texts, table.decimal_mark)
+    if (is_long := numbers >= _FIRST_COMPACT).any():
+        rounded = cells.labels_of(texts).isna().to_numpy()
+        table.flag_texts(rounded, codes, column, "is a time that lost digits; export it as text")
+        # A spreadsheet may have written 202403011430 as 202,403,011,430.
+        digits = texts.mask(is_long & (numbers % 1 == 0), pd.Series(numbers).map("{:.0f}".format))
+        if _are_compact(digits[~missing]):
+            return digits, nothing, unsure
+    return texts, numbers, unsure
 
 
 def _refuse_times_of_day(table: Table, column: str, seconds: np.ndarray) -> None:
