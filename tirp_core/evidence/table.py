@@ -38,9 +38,9 @@ class Evidence:
         credited = dict.fromkeys(column.variable for column in self.columns)
         return [*(name for name in credited if name != CLOCK), CLOCK]
 
-    def at(self, packed: Packed, steps: Steps, spare: int = 0) -> np.ndarray:
-        """[step, column], and then `spare` columns of zeros."""
-        table, first = np.zeros((len(steps), len(self.columns) + spare), np.float32), 0
+    def at(self, packed: Packed, steps: Steps) -> np.ndarray:
+        """[step, column]"""
+        table, first = np.zeros((len(steps), len(self.columns)), np.float32), 0
         for kind in self.kinds.values():
             kind.fill(packed, steps, table[:, first:] if first else table)
             first += len(kind.columns)

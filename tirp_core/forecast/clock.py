@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from tirp_core.cohort import Steps
+from tirp_core.metrics.odds import logit
 
 _MOST_KNOTS = 20
 _CASES_A_KNOT = 10
@@ -44,3 +45,11 @@ class ClockModel:
     def predict(self, elapsed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The probability and the time to the event."""
         return np.interp(elapsed, self.knots, self.rates), np.interp(elapsed, self.knots, self.times)
+
+    def columns(self, elapsed: np.ndarray) -> dict[str, np.ndarray]:
+        """The same, as they stand beside another model's forecast."""
+        probability, time = self.predict(elapsed)
+        return {"clock_probability": probability, "clock_time_to_event": time}
+
+    def log_odds(self, elapsed: np.ndarray) -> np.ndarray:
+        return logit(np.interp(elapsed, self.knots, self.rates))

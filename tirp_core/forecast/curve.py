@@ -32,6 +32,10 @@ class Scores(NamedTuple):
     """Any further score that tells how soon."""
     elapsed: np.ndarray
 
+    @classmethod
+    def untimed(cls, log_odds: np.ndarray, elapsed: np.ndarray) -> "Scores":
+        return cls(log_odds, np.zeros(len(elapsed)), elapsed)
+
     def take(self, rows: np.ndarray | slice) -> "Scores":
         return Scores(*(column[rows] for column in self))
 
@@ -108,12 +112,12 @@ class RiskCurve:
         inputs = _inputs(scores._replace(log_odds=as_fitted), self.step)
         terms = _terms(inputs, np.array(self.centres), np.array(self.spreads))
         # Not a matrix product, whose rounding depends on which other steps are in it.
-        shares = sum(
-            np.outer(slopes, term) for slopes, term in zip(np.transpose(self.slopes), terms, strict=True)
-        )
+        shares = np.zeros((len(self.times), len(as_fitted)))
+        for slopes, term in zip(np.transpose(self.slopes), terms, strict=True):
+            shares += np.outer(slopes, term)
         at_horizon = expit(scores.log_odds)
-        before = np.cumprod(expit(shares[: self.anchor])[::-1], axis=0)[::-1] * at_horizon  # type: ignore[index]
-        spared = np.cumprod(expit(as_fitted - scores.log_odds - shares[self.anchor + 1 :]), axis=0)  # type: ignore[index]
+        before = np.cumprod(expit(shares[: self.anchor])[::-1], axis=0)[::-1] * at_horizon
+        spared = np.cumprod(expit(as_fitted - scores.log_odds - shares[self.anchor + 1 :]), axis=0)
         return np.vstack([before, at_horizon, at_horizon + (1 - at_horizon) * (1 - spared)]).T
 
     def columns(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,12 +12,14 @@ from tirp_core.cohort import Cohort, Steps, TimeGrid, add_time
 from tirp_core.completion.model import Completion
 from tirp_core.completion.observed import observe
 from tirp_core.completion.scored import Block, Scored, blocks
+from tirp_core.errors import TirpError
 from tirp_core.evidence.base import Packed
+from tirp_core.evidence.table import Evidence
 from tirp_core.forecast.curve import RiskCurve, Scores
 from tirp_core.metrics.odds import expit
-from tirp_core.model.aggregation import LEARNED, Aggregation, Combined, best_rows, combine
+from tirp_core.model.aggregation import LEARNED, RULES, SCORECARD, Aggregation, Combined, best_rows, combine
+from tirp_core.model.format1 import Format1Model
 from tirp_core.model.learned import Columns, Learned
-from tirp_core.model.stacked import Stacked
 from tirp_core.parallel import WORKERS, in_threads
 from tirp_core.patterns.detection import Detector
 from tirp_core.progress import Progress, silent
@@ -41,7 +44,7 @@ class Engine:
     score: np.ndarray
     variables: tuple[str, ...] = ()
     """Those whose measured values are read, and not only their states."""
-    learned: Learned | Stacked | None = None
+    learned: Learned | Format1Model | None = None
     calibration: tuple[float, float] = (1.0, 0.0)
     """The scale and shift of the log-odds that make up for smoothing, or for another site."""
 
@@ -55,9 +58,33 @@ class Engine:
     def detector(self, packed: Packed) -> Detector:
         return Detector.of(self.completion.tree, packed.records, self.max_gap, packed.ids)
 
+    @property
+    def rules(self) -> tuple[str, ...]:
+        """The aggregations that it can forecast by."""
+        if isinstance(self.learned, Learned):
+            return (LEARNED, SCORECARD, *RULES) if self.learned.detail else (SCORECARD, *RULES)
+        return (LEARNED, *RULES) if self.learned else RULES
+
+    def check(self, how: Aggregation) -> None:
+        if not all(0 <= position < self.patterns for position in how.patterns or ()):
+            raise TirpError(
+                f"The model has {self.patterns:,} patterns, at the positions 0 to {self.patterns - 1:,}.",
+                "only_patterns",
+            )
+        if how.is_learned and how.rule not in self.rules:
+            trained = "has a written card" if self.learned else "was trained with a rule"
+            raise TirpError(
+                f"This model {trained}. Train it again to use the {how.rule} aggregation.", "aggregation"
+            )
+
+    def evidence(self, how: Aggregation) -> Evidence | None:
+        """The evidence that this aggregation reads, if any."""
+        return self.learned.evidence if self.learned and how.rule == LEARNED else None
+
     def curve(self, how: Aggregation) -> RiskCurve | None:
-        has_one = how.is_learned and isinstance(self.learned, Learned)
-        return self.learned.curve(how.rule == LEARNED) if has_one else None  # type: ignore[union-attr]
+        if how.is_learned and isinstance(self.learned, Learned):
+            return self.learned.curve(with_detail=how.rule == LEARNED)
+        return None
 
     def forecast(
         self,
@@ -85,23 +112,23 @@ class Engine:
 
     def scores(self, packed: Packed, steps: Steps, how: Aggregation, progress: Progress = silent) -> Columns:
         """Each step on its own, on all cores. A learned forecast's probabilities are still log-odds."""
-        learned = self.learned if how.is_learned else None
-        detector = None if isinstance(learned, Learned) else self.detector(packed)
+        learned, pieces = self.learned if how.is_learned else None, self.pieces(steps)
+        if isinstance(learned, Learned):
+            of_card = partial(learned.scores, packed, with_detail=how.rule == LEARNED)
+            return joined(in_threads(of_card, pieces, progress, "Forecasting"))
+        detector = self.detector(packed)
 
-        def of_piece(piece: Steps) -> Columns:
-            if isinstance(learned, Learned):
-                return learned.scores(packed, piece, how.rule == LEARNED)
-            assert detector is not None
+        def of_patterns(piece: Steps) -> Columns:
             chunks = self.scored_chunks(detector, piece, how)
             if learned is None:
                 return self.rule_columns(piece, chunks, how)
-            table = learned.evidence.at(packed, piece, self.patterns)
+            best = np.zeros((len(piece), self.patterns), np.float32)
             for _, scored in chunks:
-                for block, rows, (step, pattern) in strongest(self.completion, scored, piece):
-                    table[step, len(learned.evidence.columns) + pattern] = np.sqrt(block.probability[rows])
-            return learned.scores(table)
+                for block, rows, cells in strongest(self.completion, scored, piece):
+                    best[cells] = block.probability[rows]
+            return learned.scores(learned.table(packed, piece, best))
 
-        return joined(in_threads(of_piece, self.pieces(steps), progress, "Forecasting"))
+        return joined(in_threads(of_patterns, pieces, progress, "Forecasting"))
 
     def finished(
         self, scores: Columns, steps: Steps, how: Aggregation, within: Mapping[str, float] | None = None
@@ -121,8 +148,8 @@ class Engine:
 
     def pieces(self, steps: Steps) -> list[Steps]:
         """The steps in parts whose tables are small."""
-        reader = self.learned.detail if isinstance(self.learned, Learned) else self.learned
-        width = self.patterns + (len(reader.evidence.columns) if reader else 0)
+        evidence = self.learned.evidence if self.learned else None
+        width = self.patterns + (len(evidence.columns) if evidence else 0)
         count = max(
             len(steps) * width // _CELLS_AT_ONCE + 1, min(4 * WORKERS, len(steps) // _STEPS_WORTH_A_THREAD)
         )

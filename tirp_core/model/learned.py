@@ -54,6 +54,10 @@ class Learned:
     detail: Detail | None
     """None for a written card."""
 
+    @property
+    def evidence(self) -> Evidence | None:
+        return self.detail.evidence if self.detail else None
+
     def curve(self, with_detail: bool) -> RiskCurve:
         return self.detail.curve if self.detail and with_detail else self.card_curve
 

@@ -9,8 +9,9 @@ from tirp_core.abstraction.abstraction import AbstractedCohort
 from tirp_core.cohort import Cohort, Notice, Steps, counted, listed
 from tirp_core.errors import TirpError
 from tirp_core.model.aggregation import Aggregation
+from tirp_core.model.parts import ModelParts
 from tirp_core.model.settings import Settings
-from tirp_core.model.trained import Trained
+from tirp_core.model.training.alarms import NEVER
 
 FEW_EVENTS = 20
 CAUTIONS = ("no_better_than_clock", "empty_card", "time_no_better_than_clock", "implied_times", "reach")
@@ -18,6 +19,9 @@ TRAINED_ANEW = Notice(
     "optimistic",
     "This model was saved by an earlier version, which trained differently. These are the figures of a model "
     "trained anew with its settings, and applying them gives that model.",
+)
+RECALIBRATED_ON_THESE = Notice(
+    "overlap", "The model was recalibrated on these very entities, so its figures on them are optimistic."
 )
 RECALIBRATION_UNDONE = Notice(
     "recalibration_undone",
@@ -58,7 +62,7 @@ def idle_settings(settings: Settings, how: Aggregation) -> list[Notice]:
     return [Notice("idle_setting", f"Without effect: {what}.") for what, applies in idle.items() if applies]
 
 
-def cautions(model: Trained, implied_times: bool) -> list[Notice]:
+def cautions(model: ModelParts, implied_times: bool) -> list[Notice]:
     """What must be said wherever this model's forecasts are shown, the gravest first."""
     figures, card, reach = model.figures_, model.scorecard_, model.reach_
     if figures is None or card is None:
@@ -68,7 +72,7 @@ def cautions(model: Trained, implied_times: bool) -> list[Notice]:
         found["no_better_than_clock"] = (
             "In cross-validation this model did no better than the time elapsed alone, so do not rely on it."
         )
-        if model.threshold_ == 1:
+        if model.threshold_ == NEVER:
             found["no_better_than_clock"] += " It sounds no alarm."
     if not card.lines:
         found["empty_card"] = "The scorecard is empty: no line told more than the time elapsed."

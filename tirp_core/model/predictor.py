@@ -14,25 +14,30 @@ from tirp_core.cohort import Cohort, Duration, Moment, Notice, Steps, record_bou
 from tirp_core.errors import TirpError
 from tirp_core.evidence.base import Packed
 from tirp_core.forecast.base import Forecaster, as_cohort
-from tirp_core.forecast.moments import At, steps_at
+from tirp_core.forecast.moments import At, Moments, steps_at
 from tirp_core.forecast.table import ForecastInfo, forecast_table
 from tirp_core.model.aggregation import LEARNED, Aggregation
-from tirp_core.model.explain.attribution import Attribution
+from tirp_core.model.explain.attribution import Attribution, contributions_by_variable
 from tirp_core.model.explain.explanation import Explanation, steps_up_to
-from tirp_core.model.explain.importance import contributions_by_variable
 from tirp_core.model.explain.trace import Trace
 from tirp_core.model.fingerprint import fingerprint, were_in
+from tirp_core.model.format1 import Format1Model
 from tirp_core.model.learned import Columns
-from tirp_core.model.notices import RECALIBRATION_UNDONE, TRAINED_ANEW, mismatches, overlap, stepless
+from tirp_core.model.notices import (
+    RECALIBRATED_ON_THESE,
+    RECALIBRATION_UNDONE,
+    TRAINED_ANEW,
+    mismatches,
+    overlap,
+    stepless,
+)
+from tirp_core.model.parts import ModelParts
 from tirp_core.model.preparation import abstracted, named
 from tirp_core.model.recalibration import recalibrate
-from tirp_core.model.stacked import Stacked
 from tirp_core.model.storage.model_file import read_model, write_model
-from tirp_core.model.trained import Trained
 from tirp_core.model.training.editing import CardEditor
 from tirp_core.model.training.fitting import Validation
 from tirp_core.model.training.learning import learn
-from tirp_core.model.training.out_of_fold import clock_columns
 from tirp_core.model.training.pipeline import adopt, fit_model
 from tirp_core.model.training.tuning import Tuning
 from tirp_core.parallel import in_threads
@@ -41,7 +46,7 @@ from tirp_core.progress import Progress, silent
 from tirp_core.scorecard import Line
 
 
-class EventPredictor(Trained, Forecaster):
+class EventPredictor(ModelParts, Forecaster):
     """Forecasts an event, at every step of a record, from the patterns that hold by then.
 
     Parameters
@@ -246,7 +251,7 @@ class EventPredictor(Trained, Forecaster):
                 again.aggregation = LEARNED  # It was tuned to a rule, and may go back.
             validation = again.fit(cohort, progress)._validation
             assert validation is not None
-            if isinstance(self.engine_.learned, Stacked) or again.patterns_ != self.patterns_:
+            if isinstance(self.engine_.learned, Format1Model) or again.patterns_ != self.patterns_:
                 validation = replace(validation, notices=[TRAINED_ANEW, *validation.notices])
             self._validation, self._trained_anew = validation, again
         return self._validation
@@ -278,13 +283,11 @@ class EventPredictor(Trained, Forecaster):
         notices, packed = self.mismatches(cohort), self.engine_.pack(cohort, self.grid_)
         notices += overlap(self._recognised(cohort, packed))
         if self.recalibrated_on_ and fingerprint(packed.records) == self.recalibrated_on_:
-            message = (
-                "The model was recalibrated on these very entities, so its figures on them are optimistic."
-            )
-            notices.append(Notice("overlap", message, len(cohort)))
-        notices += stepless(steps) if type(steps) is Steps else []
+            notices.append(RECALIBRATED_ON_THESE._replace(count=len(cohort)))
+        if not isinstance(steps, Moments):
+            notices += stepless(steps)
         columns = self.engine_.forecast(packed, steps, self.aggregation_, within, progress)
-        return columns | clock_columns(self.clock_, steps), self._info(*notices)
+        return columns | self.clock_.columns(steps.elapsed), self._info(*notices)
 
 
 def load_model(source: str | Path | IO[bytes]) -> EventPredictor:

@@ -10,7 +10,7 @@ from tirp_core.forecast.base import before_gap
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.metrics.odds import calibration_of, expit, logit
 from tirp_core.model.fingerprint import fingerprint
-from tirp_core.model.trained import Trained
+from tirp_core.model.parts import ModelParts
 from tirp_core.model.training.alarms import NEVER, choose_threshold
 from tirp_core.model.training.examples import in_cases
 from tirp_core.progress import Progress
@@ -20,7 +20,7 @@ _FEWEST_EVENTS = 10
 _RIDGE = 10.0
 
 
-def recalibrate(model: Trained, prepared: Cohort, progress: Progress) -> None:
+def recalibrate(model: ModelParts, prepared: Cohort, progress: Progress) -> None:
     if not model.calibrated:
         raise TirpError("A rule gives a score and not a risk, so there is nothing to calibrate.")
     engine, how, horizon = model.engine_, model.aggregation_, model.horizon_

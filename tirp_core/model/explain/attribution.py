@@ -3,15 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Steps
+from tirp_core.cohort import Cohort, Steps, scored_steps
+from tirp_core.errors import TirpError
 from tirp_core.evidence.base import CLOCK, Packed
 from tirp_core.model.aggregation import LEARNED, Aggregation
 from tirp_core.model.engine import Engine, ScoredChunk, smoothed, smoothed_columns, strongest
+from tirp_core.model.format1 import Format1Model
 from tirp_core.model.learned import Columns, Learned
-from tirp_core.model.stacked import Stacked
-from tirp_core.model.trained import Trained
+from tirp_core.model.parts import ModelParts
+from tirp_core.parallel import in_threads
 from tirp_core.patterns import Pattern
 from tirp_core.scorecard import Scorecard
+
+_MOST_STEPS = 5_000
 
 
 class Attribution:
@@ -38,7 +42,7 @@ class Attribution:
     variable_contribution: np.ndarray
     """[step, variable], for `variables`, the clock last. With a card, this is the finer detail."""
 
-    def __init__(self, model: Trained, packed: Packed, steps: Steps, smoothing: int | None = None) -> None:
+    def __init__(self, model: ModelParts, packed: Packed, steps: Steps, smoothing: int | None = None) -> None:
         engine, how = model.engine_, model.aggregation_
         shape = (len(steps), engine.patterns)
         self.tc, self.patterns, self.card = steps.tc, model.patterns_, model.scorecard_
@@ -61,8 +65,8 @@ class Attribution:
             scores = self._share_out_card(
                 engine.learned, engine.calibration[0], packed, steps, how.rule == LEARNED
             )
-        elif how.is_learned and isinstance(engine.learned, Stacked):
-            scores = self._share_out_stacked(engine.learned, engine.calibration, packed, steps)
+        elif how.is_learned and isinstance(engine.learned, Format1Model):
+            scores = self._share_out_format_1(engine.learned, engine.calibration, packed, steps)
 
         span = smoothing or how.smoothing
         parts = (
@@ -122,33 +126,28 @@ class Attribution:
             self.variable_contribution = scale * learned.detail_by_variable(packed, steps, self.holds.T)
         return learned.scores(packed, steps, with_detail)
 
-    def _share_out_stacked(
-        self, stacked: Stacked, calibration: tuple[float, float], packed: Packed, steps: Steps
+    def _share_out_format_1(
+        self, old: Format1Model, calibration: tuple[float, float], packed: Packed, steps: Steps
     ) -> Columns:
-        (scale, shift), width = calibration, len(stacked.evidence.columns)
-        table = stacked.evidence.at(packed, steps, len(self.patterns))
-        table[:, width:] = np.sqrt(self.probability)
-        shares = scale * stacked.risk.contributions(table)
-        self.baseline, self.contribution = scale * stacked.risk.baseline + shift, shares[:, width:]
-        self.variables = stacked.evidence.variables
-        self.variable_contribution = stacked.evidence.by_variable(shares[:, :width])
-        return stacked.scores(table)
+        (scale, shift), width = calibration, len(old.evidence.columns)
+        table = old.table(packed, steps, self.probability)
+        shares = scale * old.risk.contributions(table)
+        self.baseline, self.contribution = scale * old.risk.baseline + shift, shares[:, width:]
+        self.variables = old.evidence.variables
+        self.variable_contribution = old.evidence.by_variable(shares[:, :width])
+        return old.scores(table)
 
     def by_variable(self, cohort: Cohort) -> pd.DataFrame:
         """[step, variable]: all contributions, with a pattern's shared equally among its signs."""
-        owners = [
-            *([cohort.name(symbol).variable for symbol in pattern.symbols[:-1]] for pattern in self.patterns),
-            *(line.variables for line in (self.card.lines if self.card else ())),
-            [CLOCK],
-            *([name] for name in self.variables),
-        ]
-        shares = np.column_stack(
-            [self.contribution, self.line_contribution, self.clock_contribution, self.variable_contribution]
-        )
+        if self.card:
+            owners, of_patterns = [line.variables for line in self.card.lines], self.line_contribution
+        else:
+            owners = [[cohort.name(symbol).variable for symbol in own.symbols[:-1]] for own in self.patterns]
+            of_patterns = self.contribution
+        owners += [[name] for name in (CLOCK, *self.variables)]
+        shares = np.column_stack([of_patterns, self.clock_contribution, self.variable_contribution])
         totals: dict[str, np.ndarray] = {}
-        for names, share in list(zip(owners, shares.T, strict=True))[
-            len(self.patterns) if self.card else 0 :
-        ]:
+        for names, share in zip(owners, shares.T, strict=True):
             for name in names:
                 totals[name] = totals.get(name, 0) + share / len(names)
         return pd.DataFrame(totals)
@@ -165,6 +164,21 @@ class Attribution:
             else:
                 reasons.append(self.variables[column - len(self.patterns)] if column >= 0 else "")
         return reasons
+
+
+def contributions_by_variable(model: ModelParts, prepared: Cohort) -> tuple[Steps, pd.DataFrame]:
+    """Evenly spaced steps, and [step, variable] in log-odds, counted from each variable's mean."""
+    if not model.calibrated:
+        raise TirpError("A rule's score has no log-odds to share among the variables.")
+    steps = scored_steps(prepared, model.grid_)
+    steps = steps.take(np.arange(0, len(steps), len(steps) // _MOST_STEPS + 1))
+    packed = model.engine_.pack(prepared, model.grid_)
+
+    def of_piece(piece: Steps) -> pd.DataFrame:
+        return Attribution(model, packed, piece, smoothing=1).by_variable(prepared)
+
+    table = pd.concat(in_threads(of_piece, model.engine_.pieces(steps)), ignore_index=True)
+    return steps, table - table.mean()
 
 
 def describe(pattern: Pattern, cohort: Cohort, stages_seen: int | None = None) -> str:

@@ -10,8 +10,7 @@ from tirp_core.completion.scored import blocks
 from tirp_core.forecast.curve import Scores
 from tirp_core.model.explain.attribution import Attribution
 from tirp_core.model.learned import Learned
-from tirp_core.model.trained import Trained
-from tirp_core.model.training.learning import usual_scores
+from tirp_core.model.parts import ModelParts
 from tirp_core.patterns.live import instance_table
 from tirp_core.scorecard import Line, Sign
 from tirp_core.scorecard.detection import LineDetector
@@ -27,7 +26,7 @@ class Trace(Attribution):
     usual_curve: np.ndarray
     """The same, from the elapsed time alone."""
 
-    def __init__(self, model: Trained, cohort: Cohort, steps: Steps) -> None:
+    def __init__(self, model: ModelParts, cohort: Cohort, steps: Steps) -> None:
         engine = model.engine_
         self.cohort, self._model, self._steps = cohort, model, steps
         self._packed = engine.pack(cohort, model.grid_)
@@ -40,7 +39,8 @@ class Trace(Attribution):
             self.curve = curve.risks(
                 Scores(self.total, self._scores["timing"], steps.elapsed), engine.calibration
             )
-            self.usual_curve = engine.learned.usual_curve.risks(usual_scores(model.clock_, steps.elapsed))
+            of_clock = Scores.untimed(model.clock_.log_odds(steps.elapsed), steps.elapsed)
+            self.usual_curve = engine.learned.usual_curve.risks(of_clock)
 
     @cached_property
     def line_patterns(self) -> list[int]:

@@ -16,11 +16,10 @@ from tirp_core.model.aggregation import Aggregation
 from tirp_core.model.described import check_settings
 from tirp_core.model.engine import Engine
 from tirp_core.model.figures import CardFigures
+from tirp_core.model.parts import ModelParts
 from tirp_core.model.settings import SETTINGS
 from tirp_core.model.storage.arrays import Arrays, completion_arrays, read_completion
 from tirp_core.model.storage.learned_parts import Finite, LearnedHeader, read_learned, take_learned_apart
-from tirp_core.model.trained import Trained
-from tirp_core.model.training.tuning import check_patterns, check_rule
 from tirp_core.patterns import Pattern
 from tirp_core.patterns.tree import PrefixTree
 from tirp_core.scorecard import Line
@@ -62,7 +61,7 @@ class Header:
     profile: DataProfile | None = None
 
 
-def take_apart(model: Trained) -> tuple[Header, dict[str, np.ndarray]]:
+def take_apart(model: ModelParts) -> tuple[Header, dict[str, np.ndarray]]:
     engine, grid, clock = model.engine_, model.grid_, model.clock_
     learned, arrays = take_learned_apart(engine.learned)
     header = Header(
@@ -99,7 +98,7 @@ def take_apart(model: Trained) -> tuple[Header, dict[str, np.ndarray]]:
     }
 
 
-def restore(model: Trained, header: Header, arrays: Arrays) -> None:
+def restore(model: ModelParts, header: Header, arrays: Arrays) -> None:
     for name in header.settings.keys() & SETTINGS.keys():
         kind = SETTINGS[name].kind
         value = TypeAdapter(_STORED_TYPES.get(kind, Any)).validate_python(header.settings[name])
@@ -114,29 +113,23 @@ def restore(model: Trained, header: Header, arrays: Arrays) -> None:
     model.patterns = None if header.mined else model.candidates_
     model.candidate_figures_ = arrays.take("candidates", np.float64, len(model.candidates_), 4)
     model.engine_ = _engine(model, header, arrays)
-    check_patterns(model.aggregation_, len(model.patterns_))
-    check_rule(model.aggregation_, model.engine_)
+    model.engine_.check(model.aggregation_)
     model.clock_ = ClockModel(*arrays.take("clock", np.float64, 3, None))
     model.clock_.predict(np.zeros(1))  # refuses a clock without knots
-    for name in (
-        "usual_rate",
-        "threshold",
-        "notices",
-        "names",
-        "had_start_times",
-        "fingerprint",
-        "recalibrated_on",
-        "figures",
-        "study",
-        "profile",
-    ):
-        setattr(model, f"{name}_", getattr(header, name))
+    model.usual_rate_, model.threshold_ = header.usual_rate, header.threshold
+    model.notices_, model.names_, model.figures_ = header.notices, header.names, header.figures
+    model.fingerprint_, model.recalibrated_on_ = header.fingerprint, header.recalibrated_on
+    model.study_, model.profile_, model.had_start_times_ = (
+        header.study,
+        header.profile,
+        header.had_start_times,
+    )
     card = model.scorecard_
     if card and (header.figures is None or len(header.figures.lines) != len(card.lines)):
         raise ValueError("the figures do not fit the card")
 
 
-def _engine(model: Trained, header: Header, arrays: Arrays) -> Engine:
+def _engine(model: ModelParts, header: Header, arrays: Arrays) -> Engine:
     position = model.candidate_figures_[:, 3]
     selected = np.flatnonzero(position >= 0)
     patterns = [model.candidates_[index] for index in selected[np.argsort(position[selected])]]
@@ -156,11 +149,11 @@ def _engine(model: Trained, header: Header, arrays: Arrays) -> Engine:
     )
 
 
-def _stored_setting(model: Trained, name: str) -> Any:
+def _stored_setting(model: ModelParts, name: str) -> Any:
     value, kind = getattr(model, name), SETTINGS[name].kind
     if callable(value):
         # A score of one's own has done its work, and a file holds no code.
-        return getattr(Trained, name)
+        return getattr(ModelParts, name)
     if kind == "duration" and value is not None:
         return model.grid_.axis.duration(value)
     return tuple(value) if kind in ("lines", "texts") else value

@@ -9,8 +9,8 @@ from pydantic import Field
 from tirp_core.evidence.symbols import SymbolEvidence
 from tirp_core.evidence.table import Evidence
 from tirp_core.forecast.curve import RiskCurve
+from tirp_core.model.format1 import Format1Model
 from tirp_core.model.learned import Detail, Learned, Mix
-from tirp_core.model.stacked import Stacked
 from tirp_core.model.storage.arrays import Arrays, additive_arrays, read_additive
 from tirp_core.scorecard import Scorecard
 from tirp_core.trees.additive import Additive
@@ -33,11 +33,11 @@ class LearnedHeader:
 
 
 def take_learned_apart(
-    learned: Learned | Stacked | None,
+    learned: Learned | Format1Model | None,
 ) -> tuple[LearnedHeader | None, dict[str, np.ndarray]]:
     if learned is None:
         return None, {}
-    if isinstance(learned, Stacked):
+    if isinstance(learned, Format1Model):
         arrays = additive_arrays(risk=learned.risk, time=learned.log_time, singles=learned.without_patterns)
         return LearnedHeader(*_described(learned.evidence), time_errors=learned.time_errors), arrays
     curves, detail = (learned.card_curve, learned.usual_curve), learned.detail
@@ -52,7 +52,7 @@ def take_learned_apart(
 
 def read_learned(
     header: LearnedHeader, arrays: Arrays, symbols: list[str], patterns: int
-) -> Learned | Stacked:
+) -> Learned | Format1Model:
     card = header.card
     if header.evidence is None and card is not None:
         return Learned(card, header.curves[0], header.curves[1], None)
@@ -72,7 +72,7 @@ def read_learned(
     if card is None:
         if header.time_errors is None:
             raise ValueError("the learned forecast is missing")
-        return Stacked(
+        return Format1Model(
             evidence, model("risk", patterns), model("time", patterns), model("singles"), header.time_errors
         )
     mix, without_relations = header.mixes

@@ -16,17 +16,17 @@ from tirp_core import limits
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.files import atomic_write
 from tirp_core.files.project.project_file import is_project, model_in
+from tirp_core.model.parts import ModelParts
 from tirp_core.model.storage.arrays import Arrays
 from tirp_core.model.storage.header import Header, restore, take_apart
 from tirp_core.model.storage.migrations import MIGRATIONS
-from tirp_core.model.trained import Trained
 
 FORMAT, VERSION = "tirp-explorer model", 2
 _HEADER = "model.json"
 _MOST_HEADER_BYTES = 100 * 1024**2
 
 
-def write_model(model: Trained, target: str | Path | IO[bytes]) -> None:
+def write_model(model: ModelParts, target: str | Path | IO[bytes]) -> None:
     if not isinstance(model.model, str) or callable(model.aggregation_.rule):
         raise TirpError(
             "A model with a classifier or a rule of your own cannot be saved: model files hold no code."
@@ -47,7 +47,7 @@ def write_model(model: Trained, target: str | Path | IO[bytes]) -> None:
             add(f"{name}.npy", content.getvalue())
 
 
-def read_model(source: str | Path | IO[bytes], model: Trained) -> None:
+def read_model(source: str | Path | IO[bytes], model: ModelParts) -> None:
     """Give a new `model` the file's settings and parts."""
     name = Path(str(source if isinstance(source, str | Path) else getattr(source, "name", "The file"))).name
     if isinstance(source, str | Path) and not Path(source).is_file():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tirp_core.metrics.odds import expit, log_loss, logit, ridge_logistic
+from tirp_core.metrics.odds import expit, log_loss, ridge_logistic
 from tirp_core.model.learned import Mix
 from tirp_core.model.training.clock_bands import clock_edges
 from tirp_core.model.training.detail import EvidenceModels
@@ -87,7 +87,7 @@ class CardFitter:
         """[example]: log-odds that say where a card must be exact."""
         if self.trust:
             return self.examples.out_of_fold(self.offset)
-        return logit(self.training.clock.predict(self.examples.steps.elapsed)[0])
+        return self.training.clock.log_odds(self.examples.steps.elapsed)
 
     @cached_property
     def drawn(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """From a training set to an engine for each fold left out, and one from all the entities."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Validation:
     editor: CardEditor | None = None
     figures: CardFigures | None = None
 
-    @property
+    @cached_property
     def engine(self) -> Engine:
         """The model's own: from all the entities, and over its own selection."""
         whole, own = self.engines[FOLDS], self.columns[FOLDS]

@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.curve import RiskCurve, Scores
-from tirp_core.metrics.odds import logit
 from tirp_core.model.figures import CardFigures
 from tirp_core.model.learned import Detail, Learned, Mix
 from tirp_core.model.training.cards import FITS
@@ -39,7 +37,9 @@ def learn(editor: CardEditor, strike: Sequence[str], add: Sequence[Line], progre
     # A timing score that only fits the noise would scatter the curves of a model that has learnt nothing.
     timing = fitter.models.timing if fitter.trust else np.zeros(len(examples))
     scores = Scores(settled.with_detail, timing, examples.steps.elapsed)
-    curve, card_curve, usual_curve = _curves(training, examples, scores, settled.of_card)
+    curve, card_curve, usual_curve = _curves(
+        training, examples, scores, Scores.untimed(settled.of_card, scores.elapsed)
+    )
 
     def of_fit(fit: int) -> Learned:
         card, timings = settled.cards[fit], fitter.models.timings
@@ -76,28 +76,20 @@ def calibrate_written(lines: Sequence[Line], training: TrainingSet) -> Learning:
     holds, elapsed = card.holds(training.packed, examples.steps), examples.steps.elapsed
     scale, shift = examples.calibration(card.log_odds(card.total(holds, elapsed)), ridge=0.01)
     card = card.recalibrated(scale, shift)
-    scores = Scores(card.log_odds(card.total(holds, elapsed)), np.zeros(len(examples)), elapsed)
-    curve, _, usual_curve = _curves(training, examples, scores, scores.log_odds)
+    scores = Scores.untimed(card.log_odds(card.total(holds, elapsed)), elapsed)
+    curve, usual_curve = _curves(training, examples, scores)
     figures = _figures(training, examples, scores, scores.log_odds, curve)
     figures = replace(figures, lines=tuple(line_figures(own, examples) for own in holds), folds=0)
     return Learning([Learned(card, curve, usual_curve, None) for _ in FITS], figures)
 
 
-def usual_scores(clock: ClockModel, elapsed: np.ndarray) -> Scores:
-    """What the usual curve is read from."""
-    return Scores(logit(clock.predict(elapsed)[0]), np.zeros(len(elapsed)), elapsed)
-
-
-def _curves(
-    training: TrainingSet, examples: Examples, scores: Scores, of_card: np.ndarray
-) -> list[RiskCurve]:
-    """With the detail, from the card alone, and from the clock alone."""
-    of_clock = usual_scores(training.clock, scores.elapsed)
+def _curves(training: TrainingSet, examples: Examples, *scores: Scores) -> list[RiskCurve]:
+    """One from each of the scores, and lastly the usual one, from the clock alone."""
+    steps = examples.steps
+    of_clock = Scores.untimed(training.clock.log_odds(steps.elapsed), steps.elapsed)
     return in_threads(
-        lambda own: RiskCurve.fit(
-            own, examples.steps, examples.sampling, training.horizon, training.grid.step
-        ),
-        [scores, of_clock._replace(log_odds=of_card), of_clock],
+        lambda own: RiskCurve.fit(own, steps, examples.sampling, training.horizon, training.grid.step),
+        [*scores, of_clock],
     )
 
 

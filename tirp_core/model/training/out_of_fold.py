@@ -5,8 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from tirp_core.cohort import Steps, scored_steps
-from tirp_core.forecast.clock import ClockModel
+from tirp_core.cohort import scored_steps
 from tirp_core.model.aggregation import Aggregation
 from tirp_core.model.engine import ScoredChunk, joined, smoothed_columns
 from tirp_core.model.learned import Columns
@@ -80,10 +79,5 @@ class OutOfFold:
 
     @cached_property
     def clock(self) -> Columns:
-        return self._in_order(
-            list(map(clock_columns, self._validation.training.fold_clocks, self._fold_steps))
-        )
-
-
-def clock_columns(clock: ClockModel, steps: Steps) -> Columns:
-    return dict(zip(("clock_probability", "clock_time_to_event"), clock.predict(steps.elapsed), strict=True))
+        clocks = zip(self._validation.training.fold_clocks, self._fold_steps, strict=True)
+        return self._in_order([clock.columns(steps.elapsed) for clock, steps in clocks])

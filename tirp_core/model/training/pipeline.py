@@ -15,8 +15,8 @@ from tirp_core.model import notices
 from tirp_core.model.aggregation import LEARNED, SCORECARD, Aggregation
 from tirp_core.model.described import check_settings
 from tirp_core.model.fingerprint import fingerprint
+from tirp_core.model.parts import ModelParts
 from tirp_core.model.preparation import fit_abstraction
-from tirp_core.model.trained import Trained
 from tirp_core.model.training.candidates import Candidates, given_candidates, mined_candidates
 from tirp_core.model.training.fitting import Validation, train
 from tirp_core.model.training.folds import TrainingSet, select_patterns
@@ -26,7 +26,7 @@ from tirp_core.scorecard import Line
 from tirp_core.scorecard.card import measured_variables
 
 
-def fit_model(model: Trained, cohort: Cohort, steps: Steps, progress: Progress) -> Validation:
+def fit_model(model: ModelParts, cohort: Cohort, steps: Steps, progress: Progress) -> Validation:
     """Set the model's fitted parts. Its grid, horizon and gap are set already."""
     check_settings(model)
     how = model.aggregation_ = _aggregation(model)
@@ -77,7 +77,7 @@ def fit_model(model: Trained, cohort: Cohort, steps: Steps, progress: Progress) 
     return validation
 
 
-def adopt(model: Trained, validation: Validation, tuning: Tuning | None = None) -> None:
+def adopt(model: ModelParts, validation: Validation, tuning: Tuning | None = None) -> None:
     """Give the model its engine, and the calibration, threshold and cautions of its aggregation."""
     how = model.aggregation_
     calibration, model.threshold_ = (tuning or Tuning(validation)).settle(how)
@@ -87,7 +87,7 @@ def adopt(model: Trained, validation: Validation, tuning: Tuning | None = None) 
     model.notices_ = notices.cautions(model, validation.training.cohort.implied_event_times) + others
 
 
-def _aggregation(model: Trained) -> Aggregation:
+def _aggregation(model: ModelParts) -> Aggregation:
     how = model.aggregation if isinstance(model.aggregation, Aggregation) else Aggregation(model.aggregation)
     if (model.card or model.strike or model.add) and not how.is_learned:
         raise TirpError("A rule has no scorecard to write or edit.", "aggregation")
@@ -108,7 +108,7 @@ def _shared_symbols(cohort: Cohort, written: Sequence[Line]) -> list[str]:
     return [symbol for symbol in cohort.symbols if symbol in shared]
 
 
-def _variables(model: Trained, cohort: Cohort) -> list[str]:
+def _variables(model: ModelParts, cohort: Cohort) -> list[str]:
     if not model.card:
         rules = model.abstraction_.variables_.values() if model.abstraction_ else ()
         return [rule.name for rule in rules if rule.cuts is not None]
@@ -118,7 +118,7 @@ def _variables(model: Trained, cohort: Cohort) -> list[str]:
     return wanted
 
 
-def _candidates(model: Trained, cohort: Cohort, symbols: list[str], progress: Progress) -> Candidates:
+def _candidates(model: ModelParts, cohort: Cohort, symbols: list[str], progress: Progress) -> Candidates:
     if model.patterns is not None:
         return given_candidates(model.patterns, cohort, model.max_gap)
     if model.card:

@@ -7,13 +7,10 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice
-from tirp_core.errors import TirpError
 from tirp_core.forecast.base import before_gap
 from tirp_core.forecast.table import ForecastInfo, forecast_table
 from tirp_core.metrics.odds import calibration_of, expit
-from tirp_core.model.aggregation import LEARNED, RULES, SCORECARD, Aggregation
-from tirp_core.model.engine import Engine
-from tirp_core.model.learned import Learned
+from tirp_core.model.aggregation import Aggregation
 from tirp_core.model.training.alarms import NEVER, choose_threshold
 from tirp_core.model.training.examples import in_cases
 from tirp_core.model.training.fitting import Validation
@@ -29,7 +26,7 @@ class Tuning:
         self._validation = validation
         self._training = training = validation.training
         self.notices = list(validation.notices)
-        self._room = min(_MOST_STEPS, _MOST_CELLS // (len(validation.columns[-1]) + 1))
+        self._room = min(_MOST_STEPS, _MOST_CELLS // (validation.engine.patterns + 1))
         self._kept = kept = self._sample(np.ones(len(training.cohort), np.bool_), self._room)
         if len(kept) < len(training.cohort):
             message = f"Tuning uses a random {len(kept):,} of the {len(training.cohort):,} training entities."
@@ -42,13 +39,13 @@ class Tuning:
     @property
     def rules(self) -> tuple[str, ...]:
         """The aggregations that can be tried."""
-        return (*learned_rules(self._validation.engines[0]), *RULES)
+        return self._validation.engine.rules
 
     def forecast(self, aggregation: Aggregation) -> pd.DataFrame:
         """The forecast table. A smoothed risk is calibrated anew."""
         training, (calibration, threshold) = self._training, self.settle(aggregation)
         scores = self._shown.scores(aggregation)
-        engine = replace(self._validation.engines[0], calibration=calibration)
+        engine = replace(self._validation.engine, calibration=calibration)
         columns = engine.finished(scores, self._shown.steps, aggregation) | self._shown.clock
         info = ForecastInfo(
             training.grid,
@@ -63,8 +60,7 @@ class Tuning:
 
     def settle(self, how: Aggregation) -> tuple[tuple[float, float], float]:
         """The one way to a model's calibration and threshold, in training and in tuning alike."""
-        check_patterns(how, len(self._validation.columns[-1]))
-        check_rule(how, self._validation.engines[0])
+        self._validation.engine.check(how)
         training, figures = self._training, self._validation.figures
         has_signal = not how.is_learned or (figures is not None and figures.beats_clock)
         sample, stands_for = (
@@ -108,23 +104,3 @@ class Tuning:
         order = np.random.default_rng(self._training.seed).permutation(np.flatnonzero(among))
         counts = np.diff(self._training.steps.offsets)[order]
         return np.sort(order[np.cumsum(counts) - counts < room])
-
-
-def learned_rules(engine: Engine) -> tuple[str, ...]:
-    if isinstance(engine.learned, Learned):
-        return (LEARNED, SCORECARD) if engine.learned.detail else (SCORECARD,)
-    return (LEARNED,) if engine.learned else ()
-
-
-def check_rule(how: Aggregation, engine: Engine) -> None:
-    if how.is_learned and how.rule not in learned_rules(engine):
-        trained = "has a written card" if engine.learned else "was trained with a rule"
-        raise TirpError(
-            f"This model {trained}. Train it again to use the {how.rule} aggregation.", "aggregation"
-        )
-
-
-def check_patterns(how: Aggregation, selected: int) -> None:
-    if not all(0 <= position < selected for position in how.patterns or ()):
-        message = f"The model has {selected:,} patterns, at the positions 0 to {selected - 1:,}."
-        raise TirpError(message, "only_patterns")

@@ -7,19 +7,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tirp_core.cohort import Steps
+from tirp_core.evidence.base import Packed
 from tirp_core.evidence.table import Evidence
 from tirp_core.trees.additive import Additive
 
 
 @dataclass(frozen=True, eq=False)
-class Stacked:
+class Format1Model:
     evidence: Evidence
     risk: Additive
-    """Like `log_time`, it reads the evidence and then the root of each pattern's best probability."""
     log_time: Additive
     without_patterns: Additive
     time_errors: tuple[float, float, float]
     """What is added to the logarithm of the time for its low end, its middle and its high end."""
+
+    def table(self, packed: Packed, steps: Steps, strongest: np.ndarray) -> np.ndarray:
+        """What its models read, given each pattern's best probability as [step, pattern]."""
+        return np.hstack([self.evidence.at(packed, steps), np.sqrt(strongest)])
 
     def scores(self, table: np.ndarray) -> dict[str, np.ndarray]:
         """Probabilities are still log-odds here."""

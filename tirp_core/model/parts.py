@@ -18,7 +18,7 @@ from tirp_core.patterns import Pattern
 from tirp_core.scorecard import Scorecard
 
 
-class Trained(Settings):
+class ModelParts(Settings):
     grid_: TimeGrid
     horizon_: float | None
     gap_: float | None
