@@ -19,7 +19,7 @@ from tirp_core.files import (
     read_study,
     suggest_mapping,
 )
-from tirp_core.files.study.ordering import distinct_in_order
+from tirp_core.files.study.inputs.ordering import distinct_in_order
 
 HOSPITAL = {
     "vitals.csv": """stay_id,charttime,heart_rate,age,nurse_name

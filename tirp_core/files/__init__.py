@@ -14,9 +14,7 @@ from tirp_core.files.questions import (
     StudyQuestion,
 )
 from tirp_core.files.study.describe import describe_study
-from tirp_core.files.study.kinds import file_kind
 from tirp_core.files.study.mapping import TIME_UNITS, StudyMapping, TableMapping
-from tirp_core.files.study.opening import ReadOptions
 from tirp_core.files.study.readers import (
     read_event_log,
     read_intervals,
@@ -25,6 +23,8 @@ from tirp_core.files.study.readers import (
     suggest_mapping,
 )
 from tirp_core.files.study.roles import OUTCOME_ROLES, ROLES
+from tirp_core.files.study.stated_study import ReadOptions
+from tirp_core.files.table_kinds import file_kind
 from tirp_core.files.tables.sources import Source
 from tirp_core.files.tables.writing import atomic_write, csv_bytes, write_table
 

@@ -7,16 +7,16 @@ import pandas as pd
 from tirp_core.cohort import EVENT_SYMBOL, Cohort, Notice, SymbolName, build_cohort, counted
 from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
-from tirp_core.files.study.attributes import ages, first_and_last, placed_at
-from tirp_core.files.study.follow_up import ask_about_follow_up
 from tirp_core.files.study.gathering import gather
-from tirp_core.files.study.meanings import Meanings
-from tirp_core.files.study.opening import ReadOptions, StatedStudy
-from tirp_core.files.study.ordering import distinct_in_order, is_overtaken, stacked
-from tirp_core.files.study.placeholders import without_missing
-from tirp_core.files.study.rows import InputRows
-from tirp_core.files.study.spellings import lookalikes
-from tirp_core.files.study.units import units_kept_apart
+from tirp_core.files.study.inputs.attributes import ages, first_and_last, placed_at
+from tirp_core.files.study.inputs.missing_codes import without_missing
+from tirp_core.files.study.inputs.ordering import distinct_in_order, is_overtaken, stacked
+from tirp_core.files.study.inputs.spellings import lookalikes
+from tirp_core.files.study.inputs.units import units_kept_apart
+from tirp_core.files.study.mapped_table import InputRows
+from tirp_core.files.study.outcomes.follow_up import ask_about_follow_up
+from tirp_core.files.study.outcomes.meanings import Meanings
+from tirp_core.files.study.stated_study import ReadOptions, StatedStudy
 
 
 def assemble(stated: StatedStudy, options: ReadOptions) -> Cohort:

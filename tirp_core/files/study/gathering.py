@@ -9,14 +9,14 @@ from tirp_core.cohort import EVENT_SYMBOL, Notice, TimeAxis
 from tirp_core.errors import TirpError
 from tirp_core.files.linked import plain_tables
 from tirp_core.files.questions import BadRowsError
-from tirp_core.files.study.endings import symbol_endings
+from tirp_core.files.study.inputs.spellings import refuse_respelled
+from tirp_core.files.study.mapped_table import InputRows, MappedTable
 from tirp_core.files.study.mapping import MEANINGS, TableMapping
-from tirp_core.files.study.meanings import Meanings
-from tirp_core.files.study.outcomes import Outcomes
+from tirp_core.files.study.outcomes.endings import symbol_endings
+from tirp_core.files.study.outcomes.meanings import Meanings
+from tirp_core.files.study.outcomes.outcomes import Outcomes
+from tirp_core.files.study.outcomes.questions import check_event_symbols
 from tirp_core.files.study.roles import EVENT_ROLES, OUTCOME_ROLES
-from tirp_core.files.study.rows import InputRows, MappedTable
-from tirp_core.files.study.spellings import refuse_respelled
-from tirp_core.files.study.symbol_choice import check_event_symbols
 from tirp_core.files.tables.table import Table, settle
 from tirp_core.files.tables.times import TimeReader
 

@@ -5,10 +5,10 @@ from typing import TypeAlias, Unpack
 
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
-from tirp_core.files.study import stating
 from tirp_core.files.study.assembly import assemble
+from tirp_core.files.study.columns import assignment
 from tirp_core.files.study.mapping import StudyMapping
-from tirp_core.files.study.opening import (
+from tirp_core.files.study.stated_study import (
     ANY,
     EVENTS,
     INTERVALS,
@@ -145,7 +145,7 @@ def suggest_mapping(sources: Sources, headers: Mapping[str, bool | None] | None 
     >>> suggest_mapping(visits).tables[0].roles
     {'id': 'id', 'day': 'time', 'protime': 'measurement', 'stroke': 'ignore'}
     """
-    return stating.suggested(mapped_kinds(read_tables(_as_list(sources), headers)), {})
+    return assignment.suggested(mapped_kinds(read_tables(_as_list(sources), headers)), {})
 
 
 def read_slots(slots: Sequence[Slot], mapping: StudyMapping | None, options: ReadOptions) -> Cohort:

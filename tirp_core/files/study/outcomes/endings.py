@@ -8,10 +8,10 @@ import pandas as pd
 
 from tirp_core.cohort import TimeAxis
 from tirp_core.errors import TirpError
-from tirp_core.files.study.days import DAY
-from tirp_core.files.study.meanings import BLANK, Meanings, spelling
-from tirp_core.files.study.placeholders import without_never
-from tirp_core.files.study.rows import MappedTable
+from tirp_core.files.study.dates import DAY
+from tirp_core.files.study.inputs.missing_codes import without_never
+from tirp_core.files.study.mapped_table import MappedTable
+from tirp_core.files.study.outcomes.meanings import BLANK, Meanings, spelling
 from tirp_core.files.tables import cells
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import TimeAxis
-from tirp_core.files.study import column_names as called
+from tirp_core.files.study.columns import usual_names as called
+from tirp_core.files.study.columns.sample import Sample
 from tirp_core.files.study.mapping import TableMapping
-from tirp_core.files.study.meanings import with_counts
-from tirp_core.files.study.sample import Sample
+from tirp_core.files.study.outcomes.meanings import with_counts
 from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.table import Table
 

@@ -6,8 +6,8 @@ import pandas as pd
 from tirp_core.cohort import id_order
 from tirp_core.cohort.outcomes import refuse_entities
 from tirp_core.errors import TirpError
-from tirp_core.files.study.endings import is_plain_class
-from tirp_core.files.study.rows import MappedTable
+from tirp_core.files.study.mapped_table import MappedTable
+from tirp_core.files.study.outcomes.endings import is_plain_class
 
 _ROLES = ("class", "remaining_life", "follow_start", "follow_end", "censored", "competing", "group")
 _NUMBERS = [*_ROLES[:-1], "life_from", "last_stop", "ends_on_a_day"]

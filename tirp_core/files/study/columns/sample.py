@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from tirp_core.files.study.meanings import BLANK
+from tirp_core.files.study.outcomes.meanings import BLANK
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 

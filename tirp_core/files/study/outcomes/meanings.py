@@ -8,7 +8,7 @@ import pandas as pd
 from tirp_core.cohort import EVENT_SYMBOL, Notice, listed
 from tirp_core.cohort.notices import first_few, shortened
 from tirp_core.files.questions import Answer, NeedsOutcomeError
-from tirp_core.files.study import column_names as called
+from tirp_core.files.study.columns import usual_names as called
 from tirp_core.files.study.mapping import MEANINGS, StudyMapping
 from tirp_core.files.tables.headers import key
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tirp_core.cohort import SymbolName, counted, id_order
 from tirp_core.files.formats.names import names_from_lanes
-from tirp_core.files.study.days import DAY, bare_dates, join_clock_times
+from tirp_core.files.study.dates import DAY, bare_dates, join_clock_times
 from tirp_core.files.study.mapping import TableMapping
 from tirp_core.files.study.roles import TIME_ROLES
 from tirp_core.files.tables.table import Table

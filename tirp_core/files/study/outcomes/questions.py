@@ -7,7 +7,7 @@ import pandas as pd
 from tirp_core.cohort import EVENT_SYMBOL, Notice
 from tirp_core.cohort.notices import first_few
 from tirp_core.files.questions import Answer, NeedsOutcomeError
-from tirp_core.files.study.meanings import Meanings, with_counts
+from tirp_core.files.study.outcomes.meanings import Meanings, with_counts
 
 _MOST_OFFERED = 8
 

@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from tirp_core.files.linked.suggestions import with_links
-from tirp_core.files.study import column_names as called
+from tirp_core.files.study.columns import usual_names as called
+from tirp_core.files.study.columns.sample import Sample
+from tirp_core.files.study.columns.standard_layouts import unit_columns
 from tirp_core.files.study.mapping import TableMapping
-from tirp_core.files.study.sample import Sample
-from tirp_core.files.study.standard import unit_columns
 from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.table import Table
 

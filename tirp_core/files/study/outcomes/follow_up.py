@@ -7,7 +7,7 @@ from tirp_core.cohort import Cohort, TimeAxis, add_time, fit_grid, record_bounds
 from tirp_core.cohort.outcomes import affected
 from tirp_core.files.questions import Answer, StudyQuestion
 from tirp_core.files.study.mapping import StudyMapping
-from tirp_core.files.study.meanings import Meanings
+from tirp_core.files.study.outcomes.meanings import Meanings
 
 # With fewer events, or a gap of fewer steps or less of the record, a missing follow-up cannot be told.
 _FEW_EVENTS, _FEW_STEPS, _SMALL_SHARE = 10, 3, 0.03

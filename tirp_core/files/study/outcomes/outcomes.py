@@ -6,9 +6,11 @@ import pandas as pd
 from tirp_core.cohort import Notice, TimeAxis, add_time, counted
 from tirp_core.cohort.outcomes import later_events_notice, unrecorded_notice
 from tirp_core.errors import TirpError
-from tirp_core.files.study import follow_up
-from tirp_core.files.study.days import DAY, within_day
-from tirp_core.files.study.endings import (
+from tirp_core.files.study.dates import DAY, within_day
+from tirp_core.files.study.inputs.missing_codes import ask_about_far_events
+from tirp_core.files.study.mapped_table import MappedTable
+from tirp_core.files.study.outcomes import follow_up
+from tirp_core.files.study.outcomes.endings import (
     among,
     column_endings,
     endings_of,
@@ -16,11 +18,9 @@ from tirp_core.files.study.endings import (
     latest,
     no_endings,
 )
-from tirp_core.files.study.entity_columns import entity_columns, joined, lives_by_position
-from tirp_core.files.study.meanings import Meanings
-from tirp_core.files.study.placeholders import ask_about_far_events
+from tirp_core.files.study.outcomes.entity_columns import entity_columns, joined, lives_by_position
+from tirp_core.files.study.outcomes.meanings import Meanings
 from tirp_core.files.study.roles import OUTCOME_ROLES
-from tirp_core.files.study.rows import MappedTable
 from tirp_core.files.tables.headers import key
 
 _LEFT_OUT = {

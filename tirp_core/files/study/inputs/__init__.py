@@ -1,0 +1,1 @@
+"""Rows into the intervals and measurements that a model may see."""

@@ -1,0 +1,1 @@
+"""Rows into each entity's outcome and follow-up."""
