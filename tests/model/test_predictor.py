@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests import naive
+from tests import hazards, naive
 from tirp_core import (
     Aggregation,
     EventPredictor,
@@ -121,3 +121,10 @@ def test_a_start_time_that_training_lacked_is_reported(learned):
 def test_settings_without_effect_are_named(train, patterns):
     model = EventPredictor(patterns, min_support=0.5, aggregation=Aggregation("max", "support"), seed=10**20)
     assert [notice.kind for notice in model.fit(train).notices_].count("idle_setting") == 2
+
+
+def test_much_censoring_without_a_horizon_asks_for_one_even_after_tuning():
+    cohort, _ = hazards.cohort(0, 60, competing=0.005, censoring=0.03)
+    model = EventPredictor(max_size=2).fit(cohort).with_aggregation(Aggregation("scorecard"))
+    assert [notice.kind for notice in model.notices_].count("open_ended") == 1
+    assert "open_ended" not in [notice.kind for notice in model.set_params(horizon=10).fit(cohort).notices_]

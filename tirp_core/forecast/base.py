@@ -22,7 +22,11 @@ from tirp_core.cohort import (
 )
 from tirp_core.errors import NeedsHorizonError, TirpError
 from tirp_core.forecast.table import ForecastInfo, forecast_table
+from tirp_core.metrics.ratios import percent
 from tirp_core.progress import Progress, silent
+
+# Without a horizon, the share of steps with an unknown outcome that calls for one.
+_MOST_UNKNOWN = 0.2
 
 
 def before_gap(steps: Steps, gap: float | None) -> np.ndarray:
@@ -132,10 +136,13 @@ class Forecaster(ABC):
                 raise TirpError(
                     "The gap before the event must be shorter than the horizon.", "gap", "horizon"
                 )
-            self.notices_ = []
             steps = scored_steps(cohort, self.grid_)
             steps = steps.take(before_gap(steps, self.gap_)) if self.gap_ else steps
-            self._check_outcomes(cohort, steps)
+            _check_outcomes(cohort, steps, self.grid_, self.horizon_)
+            self.usual_rate_ = float(
+                np.average(steps.labels(self.horizon_), weights=steps.weights(self.horizon_))
+            )
+            self.notices_ = _horizon_notices(steps, self.grid_, self.horizon_)
             self._fit(cohort, steps, progress)
         except BaseException:
             self.__dict__ = before
@@ -162,52 +169,66 @@ class Forecaster(ABC):
         if not hasattr(self, "grid_"):
             raise TirpError("The model is not trained yet: call fit first.")
 
-    def _check_outcomes(self, cohort: Cohort, steps: Steps) -> None:
-        if not cohort.is_case.any():
-            named = "" if cohort.event_symbol == EVENT_SYMBOL else f" ({cohort.event_name})"
-            raise TirpError(
-                f"No training entity has the event{named}. Name the event, or give a table of outcomes.",
-                "event",
-                "events",
-            )
-        remaining = steps.remaining[~np.isnan(steps.remaining)]
-        if not len(remaining):
-            raise TirpError("No case has a scored step before its event. Try a shorter step.", "step")
-        axis, horizon = cohort.axis, self.horizon_
-        labels, weights = steps.labels(horizon), steps.weights(horizon)
-        if labels.any() and not weights[labels].any():
-            raise TirpError(
-                "Nearly everyone is censored before the horizon has passed, so the risk within it cannot be "
-                "learnt. Set a shorter horizon.",
-                "horizon",
-            )
-        self.usual_rate_ = float(weights[labels].sum() / weights.sum()) if labels.any() else 0.0
-        if labels.any() and not weights[~labels].any():
-            proposal = proposed_horizon(steps, self.grid_) or self.grid_.step
-            known = "Censored steps aside, every" if steps.censored.any() else "Every"
-            within = " within the horizon" if horizon else ""
-            raise NeedsHorizonError(
-                f"{known} training step leads to the event{within}, so there "
-                f"is nothing to tell apart. Set a horizon, such as {axis.setting(proposal)}.",
-                axis.setting(proposal),
-            )
-        if horizon is None:
-            return
-        last = steps.remaining[steps.last]
-        late, cases = int((last > horizon).sum()), int((last > 0).sum())
-        span = axis.in_words(horizon)
-        message = f"{late:,} of {cases:,} events fall more than {span} after their last scored step."
-        if horizon < self.grid_.step:
-            message += (
-                f" Steps are {axis.in_words(self.grid_.step)} apart: set a shorter step or a longer horizon."
-            )
-        elif 2 * late > cases:
-            message += (
-                f" Set a longer horizon (half are within {axis.in_words(np.nanmedian(last))}), or say "
-                "until when each entity was watched, so that all of follow-up is scored."
-            )
-        helping = ("step", "horizon") if horizon < self.grid_.step else ("horizon",)
-        if late == cases:
-            raise TirpError(message, *helping)
-        if late:
-            self.notices_.append(Notice("late_events", message, late, helping))
+
+def _check_outcomes(cohort: Cohort, steps: Steps, grid: TimeGrid, horizon: float | None) -> None:
+    """Training needs steps that are known to lead to the event, and steps that are known not to."""
+    if not cohort.is_case.any():
+        named = "" if cohort.event_symbol == EVENT_SYMBOL else f" ({cohort.event_name})"
+        raise TirpError(
+            f"No training entity has the event{named}. Name the event, or give a table of outcomes.",
+            "event",
+            "events",
+        )
+    if np.isnan(steps.remaining).all():
+        raise TirpError("No case has a scored step before its event. Try a shorter step.", "step")
+    labels, weights = steps.labels(horizon), steps.weights(horizon)
+    if horizon and not labels.any():
+        late = _late_events(steps, grid, horizon)
+        raise TirpError(late.message, *late.settings)
+    if not weights[labels].any():
+        raise TirpError(
+            "Nearly everyone is censored before the horizon has passed, so the risk within it cannot be "
+            "learnt. Set a shorter horizon.",
+            "horizon",
+        )
+    is_known = weights > 0 if horizon else ~steps.censored[steps.entity]
+    if not is_known[~labels].any():
+        proposal = grid.axis.setting(proposed_horizon(steps, grid) or grid.step)
+        known = "Censored steps aside, every" if steps.censored.any() else "Every"
+        within = " within the horizon" if horizon else ""
+        raise NeedsHorizonError(
+            f"{known} training step leads to the event{within}, so there is nothing to tell apart. "
+            f"Set a horizon, such as {proposal}.",
+            proposal,
+        )
+
+
+def _horizon_notices(steps: Steps, grid: TimeGrid, horizon: float | None) -> list[Notice]:
+    if horizon:
+        late = _late_events(steps, grid, horizon)
+        return [late] if late.count else []
+    unknown = float(np.mean(steps.weights(None) == 0))
+    if unknown <= _MOST_UNKNOWN:
+        return []
+    proposal = grid.axis.setting(proposed_horizon(steps, grid) or grid.step)
+    message = (
+        f"Without a horizon, follow-up ends too soon to know the outcome of {percent(unknown)} of the "
+        f"training steps, so little can be learnt. Set a horizon, such as {proposal}."
+    )
+    return [Notice("open_ended", message, 0, ("horizon",))]
+
+
+def _late_events(steps: Steps, grid: TimeGrid, horizon: float) -> Notice:
+    """Counts the events that no scored step has within the horizon."""
+    last, words = steps.remaining[steps.last], grid.axis.in_words
+    late, cases = int((last > horizon).sum()), int((last > 0).sum())
+    message = f"{late:,} of {cases:,} events fall more than {words(horizon)} after their last scored step."
+    if horizon < grid.step:
+        message += f" Steps are {words(grid.step)} apart: set a shorter step or a longer horizon."
+        return Notice("late_events", message, late, ("step", "horizon"))
+    if 2 * late > cases:
+        message += (
+            f" Set a longer horizon (half are within {words(np.nanmedian(last))}), or say "
+            "until when each entity was watched, so that all of follow-up is scored."
+        )
+    return Notice("late_events", message, late, ("horizon",))

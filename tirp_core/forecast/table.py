@@ -11,6 +11,7 @@ from tirp_core.cohort import (
     Cohort,
     Notice,
     Steps,
+    TimeAxis,
     TimeGrid,
     canonical_id,
     fit_grid,
@@ -61,6 +62,11 @@ def forecast_table(
     # As plain lists, since Parquet stores `attrs` as JSON.
     table.attrs["notices"] = [[kind, text, int(count), list(helps)] for kind, text, count, helps in notices]
     return table
+
+
+def with_zone(table: pd.DataFrame, axis: TimeAxis) -> pd.DataFrame:
+    """For a file: a `tc` that was converted to UTC says so."""
+    return table.assign(tc=table["tc"].dt.tz_localize("UTC")) if axis.converted else table
 
 
 def duration_unit(grid: TimeGrid) -> tuple[str, int]:

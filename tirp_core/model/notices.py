@@ -14,7 +14,15 @@ from tirp_core.model.settings import Settings
 from tirp_core.model.training.alarms import NEVER
 
 FEW_EVENTS = 20
-CAUTIONS = ("no_better_than_clock", "empty_card", "time_no_better_than_clock", "implied_times", "reach")
+OF_THE_FORECAST = (
+    "no_better_than_clock",
+    "empty_card",
+    "time_no_better_than_clock",
+    "implied_times",
+    "reach",
+)
+"""The kinds that `cautions` gives, which change with tuning."""
+CAUTIONS = (*OF_THE_FORECAST, "open_ended")
 TRAINED_ANEW = Notice(
     "optimistic",
     "This model was saved by an earlier version, which trained differently. These are the figures of a model "

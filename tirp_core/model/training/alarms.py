@@ -19,7 +19,7 @@ _LIKELIER_THAN_NOT = 0.5
 
 def steps_in_alarm_rate(grid: TimeGrid) -> float:
     """The stretch that `alarm_rate` counts alarms in: a day, or 100 steps if times have no unit."""
-    unit = 1 if grid.axis.dated else SECONDS.get(grid.axis.unit)
+    unit = grid.axis.unit_seconds
     return SECONDS["day"] / unit / grid.step if unit else 100.0
 
 

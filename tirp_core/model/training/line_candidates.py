@@ -28,7 +28,7 @@ _ROUND = {
 
 def round_length(length: float, grid: TimeGrid) -> float:
     """The nearest duration that people would choose, of a step or more."""
-    unit = 1 if grid.axis.dated else SECONDS.get(grid.axis.unit)
+    unit = grid.axis.unit_seconds
     sizes = np.array(
         [SECONDS[name] * size / unit for name in _ROUND for size in _ROUND[name]] if unit else [1]
     )

@@ -82,7 +82,9 @@ def adopt(model: ModelParts, validation: Validation, tuning: Tuning | None = Non
     how = model.aggregation_
     calibration, model.threshold_ = (tuning or Tuning(validation)).settle(how)
     model.engine_, model.figures_ = replace(validation.engine, calibration=calibration), validation.figures
-    others = [notice for notice in model.notices_ if notice.kind not in (*notices.CAUTIONS, "recalibrated")]
+    others = [
+        notice for notice in model.notices_ if notice.kind not in (*notices.OF_THE_FORECAST, "recalibrated")
+    ]
     model.recalibrated_on_ = ""
     model.notices_ = notices.cautions(model, validation.training.cohort.implied_event_times) + others
 
