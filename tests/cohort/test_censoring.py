@@ -52,3 +52,16 @@ def test_weighted_labels_equal_the_cumulative_incidence_from_any_step(seed):
         scored = steps.entity[here]
         risk = np.average(steps.labels(horizon)[here], weights=steps.weights(horizon)[here])
         assert risk == pytest.approx(aalen_johansen(times[scored], kinds[scored], now + horizon))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_without_a_horizon_those_who_outlast_follow_up_count_as_free_of_the_event(seed):
+    random = np.random.default_rng(seed)
+    times = random.integers(1, 20, 200)
+    kinds = np.where(times >= 15, "censored", random.choice(["event", "competing", "censored"], 200))
+    steps = scored_steps(cohort_of(times, kinds), TimeGrid())
+    for now in (1, 4, 10):
+        here = steps.tc == now
+        scored = steps.entity[here]
+        risk = np.average(steps.labels(None)[here], weights=steps.weights(None)[here])
+        assert risk == pytest.approx(aalen_johansen(times[scored], kinds[scored], np.inf))

@@ -74,7 +74,7 @@ class Steps:
             return np.ones(len(self))
         censoring = self._censoring
         if horizon is None:
-            return censoring.final_weight.copy()
+            return censoring.open_ended_weights(self)
         # Steps share few elapsed times, so the work for each horizon is done on those.
         looked_to = add_time(censoring.elapsed, horizon)
         share = censoring.share_followed(looked_to) / censoring.share_at_elapsed
@@ -102,6 +102,7 @@ class _Censoring:
     def __init__(self, steps: Steps) -> None:
         start, end, event = steps.bounds
         followed = np.nan_to_num(add_time(np.where(np.isnan(event), end, event), -start))
+        self._lengths = followed
         self._times, losses = np.unique(followed[steps.censored], return_counts=True)
         # An outcome comes before a censoring at the same time, so it could not have been censored then.
         outlasting = len(followed) - np.searchsorted(np.sort(followed), self._times, side="right")
@@ -113,6 +114,19 @@ class _Censoring:
         share = self.share_followed(followed)[steps.entity] / self.share_at_elapsed[self.elapsed_at]
         weight = 1 / np.maximum(share, _LEAST_SHARE_FOLLOWED)
         self.final_weight = np.where(steps.censored[steps.entity], 0.0, weight)
+
+    def open_ended_weights(self, steps: Steps) -> np.ndarray:
+        """Without a horizon, the outcome is that by the last event, or by when nearly all are censored.
+
+        Those who were followed so far had none. Leaving them out would leave little else but events.
+        """
+        nearly_all_lost = self._times[self._shares[1:] < _LEAST_SHARE_FOLLOWED].min(initial=np.inf)
+        reach = min(self._lengths[~np.isnan(steps.bounds.event)].max(initial=0), nearly_all_lost)
+        at_reach = self.share_followed(np.array(reach))
+        then = np.maximum(self.share_followed(self._lengths), at_reach)[steps.entity]
+        now = np.maximum(self.share_at_elapsed, at_reach)[self.elapsed_at]
+        is_lost = steps.censored & (self._lengths < reach)
+        return np.where(is_lost[steps.entity], 0.0, now / then)
 
     def share_followed(self, elapsed: np.ndarray) -> np.ndarray:
         """The chance of not having been censored before each elapsed time."""
