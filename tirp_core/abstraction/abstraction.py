@@ -74,6 +74,11 @@ class Abstraction(AbstractionSettings):
         cohort = self.undo(cohort)
         return self._adopt(fit_variables(Training(cohort, grid or fit_grid(cohort), horizon, self)))
 
+    @property
+    def numeric_variables_(self) -> list[str]:
+        """The variables that are cut into states by value."""
+        return [name for name, rule in self.variables_.items() if rule.cuts is not None]
+
     @staticmethod
     def undo(cohort: Cohort) -> Cohort:
         """The cohort without the states that any abstraction has added."""
