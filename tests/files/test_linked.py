@@ -106,6 +106,65 @@ def test_a_pair_in_a_long_table():
     }
 
 
+def read_values(values, layout="wide", **options):
+    frame = pd.DataFrame({"SeriesID": 1, "TimeStamp": range(len(values))})
+    columns = {"x": values} if layout == "wide" else {"VarID": "x", "VarVal": values}
+    return files.read_raw(upload(frame.assign(**columns).to_csv(index=False)), **options)
+
+
+def numbers(cohort):
+    return cohort.measurements.sort_values("time")[["variable", "value"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("layout", ["wide", "long"])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *(" mg/dL", "mg/dl", " \u00b5mol/L", " mg/dL H", " (H) mg/dL", "%", " %", " \u00b0C", "C", " mmHg"),
+        *(" x10^9/L", " \u00d710\u2079/L", " 10*3/uL", " mL/min/1.73 m\u00b2", "/min", " breaths/min", "kg"),
+    ],
+)
+def test_values_with_one_unit_read_as_the_clean_file(layout, unit):
+    clean = read_values(["35.2", "48", "pending", "61.5"], layout)
+    assert content(read_values([f"35.2{unit}", f"48{unit}", "pending", "61.5"], layout)) == content(clean)
+
+
+def test_a_unit_after_a_decimal_comma_or_an_assays_limit():
+    assert content(read_values(["5,2 mg/dL", "< 0,1 mg/dL"])) == content(read_values(["5.2", "<0.1"]))
+
+
+@pytest.mark.parametrize("layout", ["wide", "long"])
+def test_values_in_several_units_are_never_pooled(layout):
+    cohort = read_values(["90 mg/dL", "5 mmol/L"], layout)
+    assert (numbers(cohort), noted(cohort)["units"]) == ([["x (mg/dL)", 90], ["x (mmol/L)", 5]], 2)
+
+
+def test_an_l_is_litres_only_in_a_variable_with_volumes():
+    text = "SeriesID,VarID,TimeStamp,VarVal\n1,Urine,1,500 mL\n1,Urine,2,2 L\n1,K,3,3.1 L\n1,K,4,4 mmol/L\n"
+    assert numbers(files.read_raw(upload(text))) == [
+        ["Urine (mL)", 500],
+        ["Urine (L)", 2],
+        ["K", 3.1],
+        ["K", 4],
+    ]
+
+
+def test_a_cells_unit_joins_those_of_the_unit_column():
+    text = "SeriesID,VarID,TimeStamp,VarVal,Unit\n1,x,1,90,mg/dL\n1,x,2,5 mmol/L,\n1,x,3,80 mg/dL,\n"
+    cohort = files.read_raw(upload(text), roles={"Unit": "unit"})
+    assert numbers(cohort) == [["x (mg/dL)", 90], ["x (mmol/L)", 5], ["x (mg/dL)", 80]]
+
+
+def test_names_that_begin_with_a_number_stay_text():
+    names = ["2b", "3C", "4S", "4 West", "1st", "5-FU", "1+", "1/64", "0.9% saline", "18G", "3 A/B"]
+    assert sorted(read_values(names).measurements["text"]) == sorted(names)
+
+
+def test_numbers_before_an_unknown_unit_are_named():
+    assert noted(read_values([f"{n} puffs" for n in range(8)]))["unknown_unit"] == 1
+    assert "unknown_unit" not in noted(read_values([f"{n} H" for n in range(8)]))
+
+
 def test_times_of_day_without_a_date_are_asked_about():
     text = "SeriesID,TimeStamp,HR\n1,23:30,80\n1,00:30,81\n"
     with pytest.raises(TirpError, match="00:30 follows 23:30"):
@@ -129,6 +188,20 @@ def test_omop_concepts_dates_and_unmatched_codes():
     assert variables(cohort) == {"Heart rate", "k", "gender_concept_id", "year_of_birth"}
     assert (set(cohort.measurements["text"].dropna()), list(cohort.symbols)) == ({"FEMALE"}, ["Aspirin"])
     assert (cohort.is_case.tolist(), noted(cohort)["unnamed"]) == ([True, False], 1)
+
+
+@pytest.mark.parametrize("further", [[], ["drugs"], ["drugs", "deaths"]])
+def test_without_observation_periods_omops_persons_are_who_is_followed(further):
+    tables = {
+        "person": "person_id,gender_concept_id,year_of_birth\n1,8532,1950\n2,8532,1960\n3,8532,1970\n",
+        "labs": "person_id,measurement_concept_id,measurement_date,value_as_number\n"
+        "1,11,2024-03-01,80\n2,11,2024-03-01,70\n",
+        "drugs": "person_id,drug_concept_id,drug_exposure_start_date\n3,12,2024-03-01\n4,12,2024-03-01\n",
+        "deaths": "person_id,death_date\n1,2024-03-04\n5,2024-03-04\n",
+    }
+    given = [upload(tables[name], name) for name in ("person", "labs", *further)]
+    options = {"event": "Death", "follow_up": "2024-03-05"} if "deaths" in further else {}
+    assert list(files.read_study(given, **options).ids) == ["1", "2", "3"]
 
 
 @pytest.fixture

@@ -42,13 +42,15 @@ class TableLayout:
     """Whether the outcome rules out all others, as death does. If not, it can be an input."""
     cancelled_if_reversed: bool = False
     """An interval that ends before it starts is an order that never ran."""
+    lists_everyone: bool = False
+    """Its IDs are who is followed, unless a table of stays says otherwise."""
 
     def applied(self, table: Table) -> Table:
         sources = [column for columns in self.first_of.values() for column in columns]
         result = changed(table, self._changed, [*sources, *self.blank, *self.roles])
         roles = self.roles | ({_OUTCOME: "symbol"} if self.outcome else {})
         kind = "dictionary" if "item_code" in roles.values() else "raw data"
-        result = with_roles(result, kind, roles)
+        result = replace(with_roles(result, kind, roles), lists_everyone=self.lists_everyone)
         if self.ends_record:
             return replace(result, outcomes=(self.outcome,))
         return replace(result, milestones=(self.outcome,) if self.outcome else ())

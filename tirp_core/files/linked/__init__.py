@@ -7,6 +7,7 @@ from tirp_core.files.formats.registry import made_plain
 from tirp_core.files.linked.items import TableItems, commonest_items, item_counts
 from tirp_core.files.linked.pairs import with_pairs_split
 from tirp_core.files.linked.stays import placed_in_stays
+from tirp_core.files.linked.units import with_units_split
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 
@@ -27,4 +28,5 @@ def plain_tables(
     mapped = [replace(table, roles=roles) for table, roles in tables]
     found = TableItems(mapped, events).chosen(items)
     found = placed_in_stays(made_plain(found, reader, events), reader)
-    return [(table, table.roles) for table in map(with_pairs_split, found)]
+    found = [with_units_split(with_pairs_split(table)) for table in found]
+    return [(table, table.roles) for table in found]

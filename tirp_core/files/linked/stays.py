@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from tirp_core.cohort import counted
 from tirp_core.errors import TirpError
-from tirp_core.files.tables.reshaping import taken, with_columns, without_unused
+from tirp_core.files.tables.reshaping import constant, taken, with_columns, without_unused
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 
@@ -19,7 +19,9 @@ _DURING = (pc.field("start") <= pc.field("time")) & (pc.field("time") <= pc.fiel
 
 def placed_in_stays(tables: list[Table], reader: TimeReader) -> list[Table]:
     """If a table lists each stay with its patient and its start, that table alone says who is followed."""
-    listing = next((table for table in tables if all(map(table.column_with, _STAY_ROLES))), None)
+    if not any(map(_lists_stays, tables)):
+        tables = [_as_stays(table) if table.lists_everyone else table for table in tables]
+    listing = next(filter(_lists_stays, tables), None)
     if listing is None:
         for table in tables:
             if (group := table.column_with("group")) and not table.column_with("id"):
@@ -44,6 +46,21 @@ def placed_in_stays(tables: list[Table], reader: TimeReader) -> list[Table]:
             )
     stays = _stays(listing, reader)
     return [table if table is listing else _placed(table, stays, listing.name, reader) for table in tables]
+
+
+def _lists_stays(table: Table) -> bool:
+    return all(map(table.column_with, _STAY_ROLES))
+
+
+def _as_stays(table: Table) -> Table:
+    """Each person has one stay, which begins with their data."""
+    person = table.column_with("id")
+    if person is None:
+        return table
+    columns = {"group": table.frame[person], "follow_start": constant(table, "")}
+    lacking = {f"{role} of {person}": role for role in columns if not table.column_with(role)}
+    table = with_columns(table, {name: columns[role] for name, role in lacking.items()})
+    return replace(table, roles=table.roles | lacking)
 
 
 def _stays(table: Table, reader: TimeReader) -> pd.DataFrame:

@@ -24,6 +24,20 @@ _SPACED = r"[-+]?[0-9]{1,3}([ '][0-9]{3})+([.,][0-9]+)?"
 _BOUND = "[<>\u2264\u2265]"
 _FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 
+# Only known units count, since "2b" is a stage and "4 West" a ward.
+_METRIC = "(?:[kdcmnpfu\u03bc]|mc)"
+_UNIT_WORD = (
+    rf"(?i:{_METRIC}(?:gs?|l|m|u)|{_METRIC}?(?:mol|eq|iu|osm|kat|pa|hz|cal)|[cm]m ?(?:hg|h2o)|m?bar|torr|psi"
+    r"|[br]pm|lpm|cc|lbs?|oz|ft|inch(?:es)?|(?:unit|gram|litre|liter|point|week|wk|month|day|year|yr)s?"
+    "|(?:hour|hr|minute|min|second|sec)s?|ms|msec|m[v2]|[cm]m[23]|%|\u2030|(?:\u00b0|deg) ?[cf]?)"
+)
+_COUNTED = "(?: ?[xX\u00d7*] ?| )10[*^Ee]?[0-9]+ ?"
+_PER = rf"(?:/(?:[\d.]+ ?)?(?:{_UNIT_WORD}|(?i:[lghdsm]|[hl]pf)))+"
+_UNIT = f" ?{_UNIT_WORD}| ?[gm]| [sdU]|(?:{_COUNTED}| ?[A-Za-z\u03bc]*){_PER}"
+_AMOUNT = f"(?:{_BOUND}=? *)?[-+\u2212]?[.,]?[0-9]+(?:[.,][0-9]+|[ '][0-9]{{3}})*"
+_WITH_UNIT = rf"^({_AMOUNT})(?: (?i:{_MARKS}))?({_UNIT})(?: (?i:{_MARKS}))?$"
+_DEGREES = r"^(\d{2,3}(?:[.,]\d+)?) ?([CF])$"
+
 
 def cleaned(texts: pd.Series) -> pd.Series:
     """Text without padding or invisible characters."""
@@ -118,6 +132,17 @@ def values_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, pd.Ser
     if (bounded := texts.str.match(_BOUND)).any():
         words = words.mask(bounded, _respelled_bounds(texts[bounded], decimal_mark(texts) or file_mark))
     return numbers, words.where(np.isnan(numbers) & ~unsure & ~is_missing(texts)), unsure
+
+
+def split_units(texts: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The texts with 5.2 in place of 5.2 mg/dL, and each one's unit or ""."""
+    units = pd.Series("", texts.index, dtype="str")
+    plain = texts if texts.str.isascii().all() else texts.str.normalize("NFKC")
+    for pattern in (_WITH_UNIT, _DEGREES):
+        if (found := plain.str.fullmatch(pattern)).any():
+            amount, unit = (plain.str.replace(pattern, group, regex=True) for group in (r"\1", r"\2"))
+            texts, units = texts.mask(found, amount), units.mask(found, unit.str.strip())
+    return texts, units
 
 
 def flags_of(texts: pd.Series) -> np.ndarray:

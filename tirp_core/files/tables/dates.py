@@ -50,7 +50,10 @@ def moments_of(texts: pd.Series, day_first: bool, stated: str | None) -> tuple[p
     texts = texts.reset_index(drop=True)
     if not stated:
         with contextlib.suppress(pa.ArrowInvalid):
-            return pa.array(texts).cast(pa.timestamp("us")).to_pandas(), np.full(len(texts), np.nan)
+            # Arrow reads ISO 8601 many times faster, in a column that holds nothing else.
+            in_utc = texts.str.endswith("Z").all()
+            local = pa.array(texts.str.removesuffix("Z") if in_utc else texts).cast(pa.timestamp("us"))
+            return local.to_pandas(), np.full(len(texts), 0.0 if in_utc else np.nan)
     parts = _extracted(texts, _RUN_TOGETHER).combine_first(_extracted(texts, _SPELLED_OUT)).fillna("")
     days = _each_once(parts["day"], lambda days: _days(days, day_first))
     local = days + _since_midnight(parts["clock"])

@@ -56,6 +56,8 @@ class Table:
     """The symbols in it that end a record, as death does: each is the event, or competes with it."""
     milestones: tuple[str, ...] = ()
     """The symbols in it that may be chosen as the event, and are inputs otherwise."""
+    lists_everyone: bool = False
+    """Whether its IDs are who is followed, unless a table of stays says otherwise."""
 
     bad: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     """Which rows have a problem."""
