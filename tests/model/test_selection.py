@@ -8,7 +8,7 @@ from tirp_core import EventPredictor, Pattern, build_cohort
 from tirp_core.cohort import assign_folds, fit_grid, scored_steps
 from tirp_core.metrics import auroc
 from tirp_core.model import SELECTION_SCORES
-from tirp_core.model.training.selection import choose
+from tirp_core.model.training.patterns.selection import choose
 from tirp_core.patterns import holders, mine
 
 

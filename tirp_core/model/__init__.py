@@ -9,7 +9,7 @@ from tirp_core.model.explain.trace import Trace
 from tirp_core.model.monitor import Monitor
 from tirp_core.model.predictor import EventPredictor, load_model
 from tirp_core.model.settings import PRESETS, SETTINGS
-from tirp_core.model.training.selection import SELECTION_SCORES
+from tirp_core.model.training.patterns.selection import SELECTION_SCORES
 from tirp_core.model.training.tuning import Tuning
 
 __all__ = [

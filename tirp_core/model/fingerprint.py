@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import EVENT_CODE, Cohort, Records
-from tirp_core.model.training.folds import TrainingSet
+from tirp_core.model.training.training_set import TrainingSet
 
 _FEW_INTERVALS = 4
 

@@ -35,11 +35,11 @@ from tirp_core.model.parts import ModelParts
 from tirp_core.model.preparation import abstracted, named
 from tirp_core.model.recalibration import recalibrate
 from tirp_core.model.storage.model_file import read_model, write_model
+from tirp_core.model.training.card_models import fit_card_models
 from tirp_core.model.training.editing import CardEditor
-from tirp_core.model.training.fitting import Validation
-from tirp_core.model.training.learning import learn
 from tirp_core.model.training.pipeline import adopt, fit_model
 from tirp_core.model.training.tuning import Tuning
+from tirp_core.model.training.validation import Validation
 from tirp_core.parallel import in_threads
 from tirp_core.patterns import pattern_columns
 from tirp_core.progress import Progress, silent
@@ -219,7 +219,8 @@ class EventPredictor(ModelParts, Forecaster):
         """A copy whose learnt card has these edits and no others, as training with them would give."""
         edited = self._to_tune()
         edited.strike, edited.add = tuple(strike), tuple(add)
-        edited._validation = self._validated().with_learning(learn(self.editor(), strike, add, progress))
+        cards = fit_card_models(self.editor(), strike, add, progress)
+        edited._validation = self._validated().with_cards(cards)
         adopt(edited, edited._validation)
         return edited
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from tirp_core.errors import TirpError
 from tirp_core.model.figures import LineFigures
-from tirp_core.model.training.cards import CardFitter, Cards, Picked
+from tirp_core.model.training.card.points import CardFitter, Cards, ChosenLines
 from tirp_core.model.training.examples import Examples
-from tirp_core.model.training.folds import FOLDS
+from tirp_core.model.training.training_set import FOLDS
 from tirp_core.scorecard import Line, Scorecard
 from tirp_core.scorecard.wording import line_in_words
 
@@ -39,7 +39,7 @@ class CardEditor:
     """Tries edits in a moment. `strike` has lines' texts or variables, and `add` has lines of one's own."""
 
     fitter: CardFitter
-    picked: list[Picked]
+    chosen: list[ChosenLines]
     auroc_by_lines: list[float]
 
     @cached_property
@@ -66,12 +66,13 @@ class CardEditor:
 
     def settle(self, strike: Sequence[str] = (), add: Sequence[Line] = (), relations: bool = True) -> Cards:
         """Every fold's edited card. Without `relations`, lines of several signs are left off."""
-        picked = self._edited(strike, add)
+        chosen = self._edited(strike, add)
         if not relations:
-            picked = [
-                Picked(*([line for line in part if not line.relations] for part in own)) for own in picked
+            chosen = [
+                ChosenLines(*([line for line in part if not line.relations] for part in own))
+                for own in chosen
             ]
-        settled = self.fitter.settle(picked)
+        settled = self.fitter.settle(chosen)
         cards, mixes = [], []
         for card, mix in zip(settled.cards, settled.mixes, strict=True):
             lines = card.worded(self.fitter.training.names).lines
@@ -85,13 +86,13 @@ class CardEditor:
     def figures(self, settled: Cards) -> tuple[LineFigures, ...]:
         return tuple(
             line_figures(self.fitter.holds([line])[0], self.fitter.examples)._replace(
-                folds=sum(any(self._alike(line, other) for other in own.lines) for own in self.picked[:FOLDS])
+                folds=sum(any(self._alike(line, other) for other in own.lines) for own in self.chosen[:FOLDS])
             )
             for line in settled.cards[-1].lines
         )
 
-    def _edited(self, strike: Sequence[str], add: Sequence[Line]) -> list[Picked]:
-        by_text = {self.text(line): line for line in self.picked[-1].lines}
+    def _edited(self, strike: Sequence[str], add: Sequence[Line]) -> list[ChosenLines]:
+        by_text = {self.text(line): line for line in self.chosen[-1].lines}
         for text in strike:
             if text not in by_text and text not in self.variables:
                 raise TirpError(f"'{text}' is neither a line of the learnt card nor a variable.", "strike")
@@ -110,8 +111,8 @@ class CardEditor:
         untaught = [line for line in added if len(line.signs) > 1 or not self.fitter.trust]
         taught = [line for line in added if line not in untaught]
         return [
-            Picked([*filter(stays, own_effect), *untaught], [*filter(stays, others), *taught])
-            for own_effect, others in self.picked
+            ChosenLines([*filter(stays, own_effect), *untaught], [*filter(stays, others), *taught])
+            for own_effect, others in self.chosen
         ]
 
     def _check(self, line: Line) -> None:

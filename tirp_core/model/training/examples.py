@@ -9,7 +9,7 @@ from tirp_core.cohort import Steps
 from tirp_core.forecast.sampling import sample_steps
 from tirp_core.metrics import auroc
 from tirp_core.metrics.odds import calibration_of, logit
-from tirp_core.model.training.folds import FOLDS, TrainingSet
+from tirp_core.model.training.training_set import FOLDS, TrainingSet
 
 _ROWS = (20_000, 40_000)
 # More steps add little once there are this many for each positive one, or for each entity.

@@ -14,13 +14,20 @@ from tirp_core.forecast.data_profile import DataProfile
 from tirp_core.model import notices
 from tirp_core.model.aggregation import LEARNED, SCORECARD, Aggregation
 from tirp_core.model.described import check_settings
+from tirp_core.model.engine import Engine
 from tirp_core.model.fingerprint import fingerprint
 from tirp_core.model.parts import ModelParts
 from tirp_core.model.preparation import fit_abstraction
-from tirp_core.model.training.candidates import Candidates, given_candidates, mined_candidates
-from tirp_core.model.training.fitting import Validation, train
-from tirp_core.model.training.folds import TrainingSet, select_patterns
+from tirp_core.model.training.card.choice import choose_card
+from tirp_core.model.training.card_models import calibrate_written, fit_card_models
+from tirp_core.model.training.evidence_model import fit_evidence_models
+from tirp_core.model.training.examples import Examples
+from tirp_core.model.training.patterns.candidates import Candidates, given_candidates, mined_candidates
+from tirp_core.model.training.patterns.completion import fit_completions
+from tirp_core.model.training.patterns.selection import Selection, select_patterns
+from tirp_core.model.training.training_set import TrainingSet
 from tirp_core.model.training.tuning import Tuning
+from tirp_core.model.training.validation import Validation
 from tirp_core.progress import Progress, part
 from tirp_core.scorecard import Line
 from tirp_core.scorecard.card import measured_variables
@@ -59,10 +66,13 @@ def fit_model(model: ModelParts, cohort: Cohort, steps: Steps, progress: Progres
     chosen, eligible, scores, seen, (in_controls, in_cases) = selections[-1]
     if not how.is_learned and not len(chosen):
         raise TirpError("No pattern is frequent enough for a rule. Lower the support.", "min_support")
-    optimism = notices.optimism(model.patterns is not None, model.abstraction_)
-    validation = train(
-        training, selections, model, model.epsilon_, how.is_learned, optimism, part(progress, 0.25, 0.95)
-    )
+    has_classifiers = model.model not in ("scpm", "fcpm")
+    done = 0.8 if has_classifiers else 0.3 if how.is_learned else 0.95
+    validation = _with_completions(model, training, selections, part(progress, 0.25, done))
+    if model.card:
+        validation = validation.with_cards(calibrate_written(model.card, training))
+    elif how.is_learned:
+        validation = _with_learnt_card(model, validation, selections, part(progress, done, 0.95))
 
     position = np.full(len(scores), -1)
     position[chosen] = np.arange(len(chosen))
@@ -87,6 +97,36 @@ def adopt(model: ModelParts, validation: Validation, tuning: Tuning | None = Non
     ]
     model.recalibrated_on_ = ""
     model.notices_ = notices.cautions(model, validation.training.cohort.implied_event_times) + others
+
+
+def _with_completions(
+    model: ModelParts, training: TrainingSet, selections: list[Selection], progress: Progress
+) -> Validation:
+    """Engines that can forecast by the rules."""
+    union = np.unique(np.concatenate([selection.chosen for selection in selections]))
+    completions = fit_completions(training, union, model.model, model.distribution, model.epsilon_, progress)
+    variables = tuple(training.variables)
+    engines = [
+        Engine(completion, training.max_gap, own.seen.support[union], own.scores[union], variables)
+        for completion, own in zip(completions, selections, strict=True)
+    ]
+    columns = [np.searchsorted(union, selection.chosen) for selection in selections]
+    optimism = notices.optimism(model.patterns is not None, model.abstraction_)
+    return Validation(training, engines, columns, optimism)
+
+
+def _with_learnt_card(
+    model: ModelParts, validation: Validation, selections: list[Selection], progress: Progress
+) -> Validation:
+    training = validation.training
+    examples = Examples.of(training)
+    models = fit_evidence_models(training, examples, (), part(progress, 0, 0.7))
+    progress("Choosing the scorecard's lines", 0.7)
+    patterns = [[training.candidates[index] for index in selection.chosen] for selection in selections]
+    editor = choose_card(training, examples, models, patterns, model.lines)
+    progress("Fitting the risk curve", 0.9)
+    cards = fit_card_models(editor, model.strike, model.add, part(progress, 0.9, 1))
+    return replace(validation, editor=editor).with_cards(cards)
 
 
 def _aggregation(model: ModelParts) -> Aggregation:

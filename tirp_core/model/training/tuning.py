@@ -13,8 +13,8 @@ from tirp_core.metrics.odds import calibration_of, expit
 from tirp_core.model.aggregation import Aggregation
 from tirp_core.model.training.alarms import NEVER, choose_threshold
 from tirp_core.model.training.examples import in_cases
-from tirp_core.model.training.fitting import Validation
 from tirp_core.model.training.out_of_fold import OutOfFold
+from tirp_core.model.training.validation import Validation
 
 _MOST_STEPS, _MOST_CELLS = 100_000, 60_000_000
 

@@ -1,4 +1,4 @@
-"""Cards, detail and curves put together as learned models, with what cross-validation shows of them."""
+"""Each fit's card put together with its detail and curves, and what cross-validation shows of them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,23 +9,24 @@ import numpy as np
 from tirp_core.forecast.curve import RiskCurve, Scores
 from tirp_core.model.figures import CardFigures
 from tirp_core.model.learned import Detail, Learned, Mix
-from tirp_core.model.training.cards import FITS
-from tirp_core.model.training.detail import fit_evidence_models
 from tirp_core.model.training.editing import CardEditor, line_figures
+from tirp_core.model.training.evidence_model import fit_evidence_models
 from tirp_core.model.training.examples import SURE, Examples
-from tirp_core.model.training.folds import FOLDS, TrainingSet
+from tirp_core.model.training.training_set import FITS, FOLDS, TrainingSet
 from tirp_core.parallel import in_threads
 from tirp_core.progress import Progress
 from tirp_core.scorecard import Line, Scorecard
 
 
-class Learning(NamedTuple):
+class CardModels(NamedTuple):
     models: list[Learned]
     """Without each fold in turn, and lastly from all the entities. They share their curves."""
     figures: CardFigures
 
 
-def learn(editor: CardEditor, strike: Sequence[str], add: Sequence[Line], progress: Progress) -> Learning:
+def fit_card_models(
+    editor: CardEditor, strike: Sequence[str], add: Sequence[Line], progress: Progress
+) -> CardModels:
     """The learnt card with these edits, and its finer detail."""
     training, examples = editor.fitter.training, editor.fitter.examples
     if variables := [name for name in strike if name in editor.variables]:
@@ -66,10 +67,10 @@ def learn(editor: CardEditor, strike: Sequence[str], add: Sequence[Line], progre
         auroc_by_lines=tuple(editor.auroc_by_lines),
         auroc_without_relations=examples.auroc(plain.with_detail),
     )
-    return Learning([of_fit(fit) for fit in FITS], figures)
+    return CardModels([of_fit(fit) for fit in FITS], figures)
 
 
-def calibrate_written(lines: Sequence[Line], training: TrainingSet) -> Learning:
+def calibrate_written(lines: Sequence[Line], training: TrainingSet) -> CardModels:
     """A written card keeps its points. Only the risk at each total is learnt."""
     examples = Examples.of(training)
     card = Scorecard(tuple(lines), axis=training.grid.axis).worded(training.names)
@@ -80,7 +81,7 @@ def calibrate_written(lines: Sequence[Line], training: TrainingSet) -> Learning:
     curve, usual_curve = _curves(training, examples, scores)
     figures = _figures(training, examples, scores, scores.log_odds, curve)
     figures = replace(figures, lines=tuple(line_figures(own, examples) for own in holds), folds=0)
-    return Learning([Learned(card, curve, usual_curve, None) for _ in FITS], figures)
+    return CardModels([Learned(card, curve, usual_curve, None) for _ in FITS], figures)
 
 
 def _curves(training: TrainingSet, examples: Examples, *scores: Scores) -> list[RiskCurve]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tirp_core.cohort import Cohort, Duration, Notice, TimeGrid, assign_folds, counted
 from tirp_core.errors import TirpError
-from tirp_core.model.training.folds import FOLDS
+from tirp_core.model.training.training_set import FOLDS
 from tirp_core.patterns import Pattern, mine
 from tirp_core.patterns.holdings import gap_length
 from tirp_core.patterns.mining import Mining

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from tirp_core.metrics.odds import log_loss
-from tirp_core.model.training.cards import FITS, CardFitter, Picked
-from tirp_core.model.training.detail import EvidenceModels
+from tirp_core.model.training.card.candidates import LineCandidates
+from tirp_core.model.training.card.points import CardFitter, ChosenLines
+from tirp_core.model.training.card.significant import significant_lines
 from tirp_core.model.training.editing import CardEditor
+from tirp_core.model.training.evidence_model import EvidenceModels
 from tirp_core.model.training.examples import SURE, Examples
-from tirp_core.model.training.folds import FOLDS, TrainingSet
-from tirp_core.model.training.line_candidates import LineCandidates
 from tirp_core.model.training.line_choice import choose_lines, pool_of
-from tirp_core.model.training.relations import find_relations
+from tirp_core.model.training.training_set import FITS, FOLDS, TrainingSet
 from tirp_core.parallel import in_threads
 from tirp_core.patterns import Pattern
 
@@ -22,7 +22,7 @@ _PRICE_OF_A_LINE = 0.1
 _ENTITIES_A_LINE, _LINES_OF_ANY_COHORT = 30, 10
 
 
-def learn_card(
+def choose_card(
     training: TrainingSet,
     examples: Examples,
     models: EvidenceModels,
@@ -33,15 +33,15 @@ def learn_card(
     most = min(most, max(len(training.cohort) // _ENTITIES_A_LINE, _LINES_OF_ANY_COHORT))
     lead = examples.lead_over_clock(examples.out_of_fold(models.log_odds))
     fitter = CardFitter(training, examples, models, trust=1 - (SURE / lead) ** 6 if lead > SURE else 0.0)
-    picked, aurocs = _pick_lines(fitter, patterns, most)
-    if fitter.trust and most and not picked[-1].lines and lead < 2 * SURE:
+    chosen, aurocs = _lines_of_each_fit(fitter, patterns, most)
+    if fitter.trust and most and not chosen[-1].lines and lead < 2 * SURE:
         fitter = CardFitter(training, examples, models, trust=0.0)
-    return CardEditor(fitter, picked, aurocs)
+    return CardEditor(fitter, chosen, aurocs)
 
 
-def _pick_lines(
+def _lines_of_each_fit(
     fitter: CardFitter, patterns: Sequence[Sequence[Pattern]], most: int
-) -> tuple[list[Picked], list[float]]:
+) -> tuple[list[ChosenLines], list[float]]:
     """Each fit's lines, from its own `patterns` too; and the out-of-fold AUROC with 0, 1, 2, ... lines."""
     examples, candidates, drawn = fitter.examples, LineCandidates(fitter.training), fitter.drawn
     prefixes = [candidates.of_patterns(own) for own in patterns]
@@ -56,39 +56,39 @@ def _pick_lines(
             [line for line in pool.lines if line in common and not line.relations] + own for own in prefixes
         ]
     offset = examples.out_of_fold(fitter.offset)
-    relations = [
-        own[:most] for own in find_relations(prefixes, fitter.detector, examples, fitter.bands, offset)
+    significant = [
+        own[:most] for own in significant_lines(prefixes, fitter.detector, examples, fitter.bands, offset)
     ]
-    teacher = fitter.teacher(relations)
+    teacher = fitter.teacher(significant)
 
-    def of_fit(fit: int) -> Picked:
+    def of_fit(fit: int) -> ChosenLines:
         rows, allowed = examples.fold[drawn] != fit, set(prefixes[fit])
         if not fitter.trust or not rows.any():
-            return Picked(relations[fit], [])
+            return ChosenLines(significant[fit], [])
         eligible = np.array([not line.relations or line in allowed for line in pool.lines])
-        given = np.vstack([fitter.bands, fitter.holds(relations[fit])])[:, drawn]
-        room = most - len(relations[fit])
-        return Picked(
-            relations[fit], choose_lines(pool, eligible, given, teacher.log_odds[fit, drawn], rows, room)
+        given = np.vstack([fitter.bands, fitter.holds(significant[fit])])[:, drawn]
+        room = most - len(significant[fit])
+        return ChosenLines(
+            significant[fit], choose_lines(pool, eligible, given, teacher.log_odds[fit, drawn], rows, room)
         )
 
-    picked = in_threads(of_fit, FITS)
-    paths = _paths(fitter, picked, teacher.log_odds)
+    chosen = in_threads(of_fit, FITS)
+    paths = _paths(fitter, chosen, teacher.log_odds)
     losses = []
     for log_odds in paths:
         scale, shift = examples.calibration(log_odds)
         losses.append(examples.weights @ log_loss(scale * log_odds + shift, examples.labels))
     count = int(np.argmin(losses + _PRICE_OF_A_LINE * np.arange(len(losses))))
-    kept = [Picked(own[:count], others[: max(count - len(own), 0)]) for own, others in picked]
+    kept = [ChosenLines(own[:count], others[: max(count - len(own), 0)]) for own, others in chosen]
     return kept, [examples.auroc(log_odds) for log_odds in paths]
 
 
-def _paths(fitter: CardFitter, picked: Sequence[Picked], targets: np.ndarray) -> np.ndarray:
+def _paths(fitter: CardFitter, chosen: Sequence[ChosenLines], targets: np.ndarray) -> np.ndarray:
     """[number of lines, example]: the out-of-fold log-odds of each fold's first lines."""
     bands = len(fitter.bands)
-    paths = np.empty((len(picked[-1].lines) + 1, len(fitter.examples)))
+    paths = np.empty((len(chosen[-1].lines) + 1, len(fitter.examples)))
     for fold in range(FOLDS):
-        lines, rows = picked[fold].lines, fitter.examples.fold == fold
+        lines, rows = chosen[fold].lines, fitter.examples.fold == fold
         gram, moments = fitter.equations(lines, targets[fold], fold)
         effects = np.zeros((len(paths), len(gram)))
         for count, own in enumerate(effects):

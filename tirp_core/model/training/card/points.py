@@ -13,15 +13,14 @@ import numpy as np
 
 from tirp_core.metrics.odds import expit, log_loss, ridge_logistic
 from tirp_core.model.learned import Mix
-from tirp_core.model.training.clock_bands import clock_edges
-from tirp_core.model.training.detail import EvidenceModels
+from tirp_core.model.training.card.clock_bands import clock_edges
+from tirp_core.model.training.card.significant import RIDGE
+from tirp_core.model.training.evidence_model import EvidenceModels
 from tirp_core.model.training.examples import SURE, Examples
-from tirp_core.model.training.folds import FOLDS, TrainingSet
-from tirp_core.model.training.relations import RIDGE
+from tirp_core.model.training.training_set import FITS, FOLDS, TrainingSet
 from tirp_core.scorecard import Line, Scorecard
 from tirp_core.scorecard.detection import LineDetector
 
-FITS = range(FOLDS + 1)
 _MOST_DRAWS = 2**15
 # Between equal weights, which explain most of the log-odds, and the likelihood's, which rank best.
 _WEIGHT_ON_RISK = 0.7
@@ -30,7 +29,7 @@ _TOP_POINTS, _LEAST_UNIT, _MOST_CLOCK_POINTS = 10, 0.05, 100
 _KEPT_BY_CARD, _COST_OF_KEEPING = 0.15, 0.001
 
 
-class Picked(NamedTuple):
+class ChosenLines(NamedTuple):
     """One fold's lines."""
 
     own_effect: list[Line]
@@ -140,16 +139,16 @@ class CardFitter:
             np.zeros(len(self.examples)), self.holds(lines), self.band
         )
 
-    def settle(self, picked: Sequence[Picked]) -> Cards:
+    def settle(self, chosen: Sequence[ChosenLines]) -> Cards:
         """Give these lines their points, and the finer detail its share."""
-        examples, teacher = self.examples, self.teacher([own.own_effect for own in picked])
+        examples, teacher = self.examples, self.teacher([own.own_effect for own in chosen])
         effects = [
-            np.linalg.solve(*self.equations(picked[fit].lines, teacher.log_odds[fit], fit)) for fit in FITS
+            np.linalg.solve(*self.equations(chosen[fit].lines, teacher.log_odds[fit], fit)) for fit in FITS
         ]
-        unrounded = [self.log_odds(picked[fold].lines, effects[fold]) for fold in range(FOLDS)]
+        unrounded = [self.log_odds(chosen[fold].lines, effects[fold]) for fold in range(FOLDS)]
         # Calibration must not give back what distrust took away.
         scale = np.clip(examples.calibration(examples.out_of_fold(unrounded))[0], 0.3, 1 + 0.2 * self.trust)
-        cards = [self._in_points(picked[fit].lines, scale * effects[fit]) for fit in FITS]
+        cards = [self._in_points(chosen[fit].lines, scale * effects[fit]) for fit in FITS]
         elapsed = examples.steps.elapsed
         of_card = examples.out_of_fold(
             [card.log_odds(card.total(self.holds(card.lines), elapsed)) for card in cards[:FOLDS]]

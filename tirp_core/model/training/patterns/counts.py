@@ -19,7 +19,7 @@ _WORD = 64
 _MOST_FOLLOWED = 500
 
 
-class Survey(NamedTuple):
+class Counts(NamedTuple):
     units: np.ndarray
     """[is a case]: how many entities."""
     steps: np.ndarray
@@ -69,7 +69,7 @@ class Contrast(NamedTuple):
         )
 
 
-def survey(
+def count_patterns(
     detector: Detector,
     steps: Steps,
     entities: np.ndarray,
@@ -77,10 +77,10 @@ def survey(
     step: float,
     by_step: bool,
     progress: Progress,
-) -> Survey:
+) -> Counts:
     tree = detector.tree
-    turning, last_tc, labels, weights = contrast
-    members = [entities[turning[entities] > -np.inf], entities[turning[entities] < np.inf]]
+    case_from, seen_until, labels, weights = contrast
+    members = [entities[case_from[entities] > -np.inf], entities[case_from[entities] < np.inf]]
     body_nodes, body_of_pattern = np.unique(tree.pair_node[tree.first_pair[1:] - 1], return_inverse=True)
     body_at = np.full(len(tree.nodes), -1)
     body_at[body_nodes] = np.arange(len(body_nodes))
@@ -89,12 +89,12 @@ def survey(
     witnessed = np.zeros((len(body_nodes), 2, _WITNESSES_A_CLASS), np.bool_)
     furthest = np.zeros((2, len(tree.patterns) if by_step else 0, tree.pair_gaps.max(initial=0) + 2))
 
-    stands_for = np.zeros(len(turning))
-    for side in (entities[turning[entities] == np.inf], entities[turning[entities] < np.inf]):
+    stands_for = np.zeros(len(case_from))
+    for side in (entities[case_from[entities] == np.inf], entities[case_from[entities] < np.inf]):
         spacing = len(side) // _MOST_FOLLOWED + 1
         stands_for[side[::spacing]] = spacing
     is_followed, weights = stands_for > 0, weights * stands_for[steps.entity]
-    is_witness = [np.isin(np.arange(len(turning)), group[:_WITNESSES_A_CLASS]) for group in members]
+    is_witness = [np.isin(np.arange(len(case_from)), group[:_WITNESSES_A_CLASS]) for group in members]
 
     def witness(held: Holdings, label: int) -> None:
         rows = np.flatnonzero((body_at[held.node] >= 0) & is_witness[label][held.entity])
@@ -104,7 +104,7 @@ def survey(
     for chunk in detector.chunks(entities):
         time, entity = chunk.instances["time"], chunk.instances["entity"]
         # What no scored step sees, such as every state's end at the record's end, cannot help a forecast.
-        is_seen, as_case = time < last_tc[entity], time >= turning[entity]
+        is_seen, as_case = time < seen_until[entity], time >= case_from[entity]
         unseen = holdings(tree, chunk.instances, ~is_seen & (time < np.inf))
         for label, side in enumerate((~as_case, as_case)):
             np.add.at(held_at_all[label], holdings(tree, chunk.instances, side & (time < np.inf)).node, 1)
@@ -122,9 +122,9 @@ def survey(
         progress("Comparing patterns", np.searchsorted(entities, chunk.entities[-1]) / len(entities))
     bits = np.packbits(witnessed.reshape(len(body_nodes), 2 * _WITNESSES_A_CLASS), axis=1).view(np.uint64)
     units = np.array([len(group) for group in members])
-    counted = np.isin(steps.entity, entities) & (steps.tc <= last_tc[steps.entity])
-    exposure = np.bincount((steps.tc >= turning[steps.entity])[counted], minlength=2)
-    return Survey(
+    counted = np.isin(steps.entity, entities) & (steps.tc <= seen_until[steps.entity])
+    exposure = np.bincount((steps.tc >= case_from[steps.entity])[counted], minlength=2)
+    return Counts(
         units,
         exposure,
         sums[..., body_of_pattern],

@@ -11,8 +11,8 @@ from tirp_core.evidence.symbols import SEVERAL
 from tirp_core.evidence.table import Evidence, fitting_memory
 from tirp_core.metrics.odds import expit, log_loss, logit
 from tirp_core.model.training.examples import Examples
-from tirp_core.model.training.folds import FOLDS, TrainingSet
 from tirp_core.model.training.timing import TimingFitter
+from tirp_core.model.training.training_set import FITS, FOLDS, TrainingSet
 from tirp_core.parallel import in_threads
 from tirp_core.progress import Progress, together
 from tirp_core.trees.additive import Additive
@@ -58,7 +58,7 @@ def fit_evidence_models(
     targets = np.where(examples.labels, 1, late).astype(np.float32)
     groups = deal(table.shape[1], evidence.clock, seed)
     binned, timer = Binned(table, groups), TimingFitter(table, groups, examples)
-    reports = together(progress, FOLDS + 1)
+    reports = together(progress, len(FITS))
 
     def without(fold: int) -> tuple[Additive, Additive, np.ndarray, np.ndarray]:
         kept, held = examples.fold != fold, np.flatnonzero(examples.fold == fold)
@@ -77,7 +77,7 @@ def fit_evidence_models(
         return Additive(0.0, slopes, centres, forest), timing, np.column_stack([linear, of_trees]), times
 
     with threadpool_limits(1, "blas"):
-        risks, timings, parts, times = zip(*in_threads(without, range(FOLDS + 1)), strict=True)
+        risks, timings, parts, times = zip(*in_threads(without, FITS), strict=True)
     # The regression and the trees were each fitted alone, and get their shares and the true rate here.
     *scales, intercept = _blend(np.choose(examples.fold[:, None], parts[:FOLDS]), examples)
     return EvidenceModels(

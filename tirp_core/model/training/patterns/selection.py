@@ -2,16 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tirp_core.errors import TirpError
 from tirp_core.forecast import PatternStatistics
-from tirp_core.model.training.survey import COUNT, DURATION, HOLDS, Survey
+from tirp_core.model.training.patterns.counts import COUNT, DURATION, HOLDS, Contrast, Counts, count_patterns
+from tirp_core.model.training.training_set import FITS, TrainingSet
 from tirp_core.patterns import Pattern
+from tirp_core.patterns.mining import least_holders
+from tirp_core.progress import Progress
 
 # Patterns whose holders overlap by more than this (Jaccard) are near-duplicates.
 _MOST_OVERLAP = 0.8
+# A further interval must earn its place, or a pattern would lose to itself with a bystander added.
+_KEPT_PER_INTERVAL = 0.9
 
 
 def _support_contrast(seen: PatternStatistics) -> np.ndarray:
@@ -30,12 +36,52 @@ SELECTION_SCORES: dict[str, Score] = {
 }
 
 
-def statistics_of(surveys: list[Survey]) -> PatternStatistics:
+class Selection(NamedTuple):
+    chosen: np.ndarray
+    """Positions among the candidates, best first."""
+    eligible: np.ndarray
+    scores: np.ndarray
+    seen: PatternStatistics
+    body_support: np.ndarray
+    """[is a case, candidate]: the share of entities that hold the pattern without its event."""
+
+
+def select_patterns(
+    training: TrainingSet, score: str | Score, top: int | None, min_support: float | None, progress: Progress
+) -> list[Selection]:
+    """A selection that has not seen each fold in turn, and lastly one from all the entities."""
+    detector, by_step = training.detector, score == "auroc" or callable(score)
+    contrast = Contrast.of(training.steps, training.horizon, training.clock)
+    counts: list[Counts] = training.by_fold(
+        lambda _, own, report: count_patterns(
+            detector, training.steps, own, contrast, training.grid.step, by_step, report
+        ),
+        progress,
+    )
+
+    sizes = np.array([len(pattern) for pattern in training.candidates])
+    discount = 1.0 if score == "support" or callable(score) else _KEPT_PER_INTERVAL ** (sizes - 2)
+
+    def without(left_out: int) -> Selection:
+        kept = [one for fold, one in enumerate(counts) if fold != left_out]
+        seen = _statistics(kept)
+        scores = _scores(seen, score) * discount
+        needed = least_holders(min_support, seen.cases) if min_support else 0
+        eligible = np.sum([one.whole for one in kept], axis=0) >= needed
+        holders = None if score == "support" else np.hstack([one.holders for one in kept])
+        chosen = choose(training.candidates, scores, eligible, top, holders)
+        body_support = sum(one.bodies for one in kept) / np.maximum([[seen.controls], [seen.cases]], 1)
+        return Selection(chosen, eligible, scores, seen, body_support)
+
+    return [without(fold) for fold in FITS]
+
+
+def _statistics(folds: list[Counts]) -> PatternStatistics:
     """The statistics of the entities in these folds."""
-    units = np.sum([survey.units for survey in surveys], axis=0)
-    sums = np.sum([survey.sums for survey in surveys], axis=0)
-    whole = np.sum([survey.whole for survey in surveys], axis=0)
-    steps = np.maximum(np.sum([survey.steps for survey in surveys], axis=0), 1)
+    units = np.sum([fold.units for fold in folds], axis=0)
+    sums = np.sum([fold.sums for fold in folds], axis=0)
+    whole = np.sum([fold.whole for fold in folds], axis=0)
+    steps = np.maximum(np.sum([fold.steps for fold in folds], axis=0), 1)
     controls, cases = np.maximum(units, 1)
     return PatternStatistics(
         units[1],
@@ -46,11 +92,11 @@ def statistics_of(surveys: list[Survey]) -> PatternStatistics:
         sums[0, HOLDS] / controls,
         _t_statistic(units[:, None], sums[:, COUNT], sums[:, COUNT + 1]),
         _t_statistic(sums[:, HOLDS], sums[:, DURATION], sums[:, DURATION + 1]),
-        _validated_auroc(surveys) if surveys[0].furthest.shape[1] == len(whole) else None,
+        _validated_auroc(folds) if folds[0].furthest.shape[1] == len(whole) else None,
     )
 
 
-def scores_of(seen: PatternStatistics, score: str | Score) -> np.ndarray:
+def _scores(seen: PatternStatistics, score: str | Score) -> np.ndarray:
     values = np.asarray((score if callable(score) else SELECTION_SCORES[score])(seen), np.float64)
     if values.shape != seen.support.shape:
         raise TirpError(f"A selection score must return {len(seen.support):,} numbers: one for each pattern.")
@@ -95,15 +141,15 @@ def _t_statistic(count: np.ndarray, total: np.ndarray, squares: np.ndarray) -> n
     return (mean[1] - mean[0]) / np.sqrt(variance * (1 / count).sum(axis=0))
 
 
-def _validated_auroc(surveys: list[Survey]) -> np.ndarray:
-    total = np.sum([survey.furthest for survey in surveys], axis=0)
+def _validated_auroc(folds: list[Counts]) -> np.ndarray:
+    total = np.sum([fold.furthest for fold in folds], axis=0)
     wins, pairs = np.zeros(total.shape[1]), np.zeros(total.shape[1])
-    for survey in surveys:
-        others = total - survey.furthest
+    for fold in folds:
+        others = total - fold.furthest
         usual = (others[1].sum(axis=1, keepdims=True) + 1) / (others.sum(axis=(0, 2))[:, None] + 2)
         rate = (others[1] + usual) / (others.sum(axis=0) + 1)
         outcome = (np.sign(rate[:, :, None] - rate[:, None, :]) + 1) / 2
-        negative, positive = survey.furthest
+        negative, positive = fold.furthest
         wins += np.einsum("pi,pij,pj->p", positive, outcome, negative)
         pairs += positive.sum(axis=1) * negative.sum(axis=1)
     return (wins + 0.5) / (pairs + 1)

@@ -11,7 +11,7 @@ from tirp_core.cohort.names import TRENDS
 from tirp_core.cohort.time import SECONDS
 from tirp_core.evidence.quantiles import round_quantiles
 from tirp_core.evidence.table import fitting_memory
-from tirp_core.model.training.folds import TrainingSet
+from tirp_core.model.training.training_set import TrainingSet
 from tirp_core.patterns import Pattern
 from tirp_core.scorecard import SO_FAR, Line, Sign
 

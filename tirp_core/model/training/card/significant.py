@@ -1,4 +1,6 @@
-"""Relations in time that tell what no single interval does. Only the outcomes can show them."""
+"""Lines that the outcomes show outright: relations in time, which the evidence model cannot see, and any
+line where that model is not trusted.
+"""
 
 from collections.abc import Sequence
 
@@ -6,11 +8,11 @@ import numpy as np
 
 from tirp_core.metrics.odds import expit, ridge_logistic
 from tirp_core.model.training.examples import Examples
-from tirp_core.model.training.folds import FOLDS
+from tirp_core.model.training.training_set import FITS
 from tirp_core.scorecard import Line
 from tirp_core.scorecard.detection import LineDetector
 
-_MOST_RELATIONS = 5
+_MOST_LINES = 5
 # Of a thousand idle candidates, one passes this about once in thirty times.
 _STANDARD_ERRORS = 4.0
 _A_FURTHER_SIGN, _LEAST_GAIN = 0.8, 4.0
@@ -18,7 +20,7 @@ RIDGE = 0.3
 """In cases, on each effect that is fitted to the outcomes."""
 
 
-def find_relations(
+def significant_lines(
     candidates: Sequence[Sequence[Line]],
     detector: LineDetector,
     examples: Examples,
@@ -35,7 +37,7 @@ def find_relations(
         weights = examples.weights * (examples.fold != fold)
         left = [place[line] for line in candidates[fold]]
         found: list[int] = []
-        while left and len(found) < _MOST_RELATIONS and weights[examples.labels].any():
+        while left and len(found) < _MOST_LINES and weights[examples.labels].any():
             terms = np.vstack([np.ones(len(examples)), bands, holds[found]])
             effects = ridge_logistic(terms, examples.labels, weights, RIDGE, offset=offset)
             probability = expit(effects @ terms + offset)
@@ -56,7 +58,7 @@ def find_relations(
             left = [row for row in left if set(lines[row].signs) != set(lines[found[-1]].signs)]
         return [lines[row] for row in found]
 
-    return [without(fold) for fold in range(FOLDS + 1)]
+    return [without(fold) for fold in FITS]
 
 
 def _gain(

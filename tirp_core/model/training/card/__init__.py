@@ -1,0 +1,1 @@
+"""CardModels the scorecard: candidate lines, the choice among them, and their points."""
