@@ -93,9 +93,16 @@ class Engine:
         how: Aggregation,
         within: Mapping[str, float] | None = None,
         progress: Progress = silent,
+        holds: np.ndarray | None = None,
     ) -> Columns:
-        """The forecast's columns at any current times, with a column for the risk `within` each time."""
-        scores = self.scores(packed, steps, how, progress)
+        """The forecast's columns at any current times, with a column for the risk `within` each time.
+
+        A caller that has found the card's lines at these steps gives them as `holds`, [line, step].
+        """
+        if holds is not None and isinstance(self.learned, Learned):
+            scores = self.learned.scores(packed, steps, how.rule == LEARNED, holds)
+        else:
+            scores = self.scores(packed, steps, how, progress)
         step = self.completion.bins.step
         if how.smoothing == 1 or _are_consecutive(steps, step):
             return self.finished(smoothed_columns(scores, steps, how.smoothing), steps, how, within)

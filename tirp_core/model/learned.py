@@ -61,9 +61,12 @@ class Learned:
     def curve(self, with_detail: bool) -> RiskCurve:
         return self.detail.curve if self.detail and with_detail else self.card_curve
 
-    def scores(self, packed: Packed, steps: Steps, with_detail: bool) -> Columns:
+    def scores(
+        self, packed: Packed, steps: Steps, with_detail: bool, holds: np.ndarray | None = None
+    ) -> Columns:
         """Probabilities are still log-odds here."""
-        holds = self.card.holds(packed, steps)
+        if holds is None:
+            holds = self.card.holds(packed, steps)
         of_card = self.card.log_odds(self.card.total(holds, steps.elapsed))
         if self.detail is None or not with_detail:
             return {"probability": of_card, "timing": np.zeros(len(steps))}

@@ -124,7 +124,7 @@ class Attribution:
         if with_detail and learned.detail:
             self.variables = learned.detail.evidence.variables
             self.variable_contribution = scale * learned.detail_by_variable(packed, steps, self.holds.T)
-        return learned.scores(packed, steps, with_detail)
+        return learned.scores(packed, steps, with_detail, self.holds.T)
 
     def _share_out_format_1(
         self, old: Format1Model, calibration: tuple[float, float], packed: Packed, steps: Steps

@@ -152,8 +152,7 @@ def _shared_symbols(cohort: Cohort, written: Sequence[Line]) -> list[str]:
 
 def _variables(model: ModelParts, cohort: Cohort) -> list[str]:
     if not model.card:
-        rules = model.abstraction_.variables_.values() if model.abstraction_ else ()
-        return [rule.name for rule in rules if rule.cuts is not None]
+        return model.abstraction_.numeric_variables_ if model.abstraction_ else []
     wanted = measured_variables(model.card)
     if missing := [name for name in wanted if name not in cohort.measurements["variable"].cat.categories]:
         raise TirpError(f"The card reads {', '.join(missing)}, which the data does not measure.", "card")
