@@ -13,8 +13,8 @@ from sklearn.metrics import roc_auc_score
 from tests.evaluation.studies import followed, forecast_of, study
 from tirp_core import TirpError, build_cohort, evaluate, hold_out
 from tirp_core.cohort import Notice, TimeAxis, fit_grid
-from tirp_core.evaluation.participants import cohort_table
 from tirp_core.evaluation.verdict import verdict
+from tirp_core.views.report.participants import cohort_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 

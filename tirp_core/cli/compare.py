@@ -19,13 +19,13 @@ from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort, hold_out
 from tirp_core.errors import TirpError
 from tirp_core.evaluation import evaluate
+from tirp_core.evaluation.breakdowns import horizons_to_judge
 from tirp_core.evaluation.clinical import ClinicalForecaster
 from tirp_core.evaluation.comparison.experiment import Experiment, experiment
 from tirp_core.evaluation.comparison.results import Comparison
 from tirp_core.evaluation.comparison.results import compare as compare_models
 from tirp_core.evaluation.comparison.rivals import rivals
 from tirp_core.evaluation.comparison.runs import OURS
-from tirp_core.evaluation.horizons import horizons_to_judge
 from tirp_core.files import read_forecast, read_patterns
 from tirp_core.model import EventPredictor
 

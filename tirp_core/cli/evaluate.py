@@ -14,10 +14,10 @@ from tirp_core.cli.groups import given
 from tirp_core.cli.inputs import Data, ReadingOptions
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.errors import TirpError
-from tirp_core.evaluation import Evaluation, readable, sites
+from tirp_core.evaluation import Evaluation, sites
 from tirp_core.evaluation import evaluate as judge
+from tirp_core.evaluation.breakdowns import horizons_to_judge
 from tirp_core.evaluation.cross_validation import cross_validate
-from tirp_core.evaluation.horizons import horizons_to_judge
 from tirp_core.files import StudyMapping, atomic_write
 from tirp_core.files.tables.reading import read_table
 
@@ -108,7 +108,7 @@ def write_text(text: str, path: Path) -> None:
 def _show_text(
     result: Evaluation, subgroups: dict[str, pd.DataFrame], differences: pd.DataFrame | None
 ) -> None:
-    show(readable.as_text(result, result.by_horizon, result.by_elapsed, subgroups))
+    show(result.to_text(subgroups))
     if differences is not None and (findings := sites.findings(differences)):
         show("\n".join(["", "How the data differs from the training data", *findings]))
 

@@ -5,24 +5,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Cohort, Steps, add_time
+from tirp_core.cohort import Cohort, Steps, TimeGrid, add_time
+from tirp_core.cohort.time import SECONDS
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
 from tirp_core.metrics import ratio, sounding_rows
 
 CAUGHT, MISSED, FALSE_ALARM, QUIET, UNKNOWN = "caught", "missed", "false alarm", "no alarm", "unknown"
 OUT_OF_REACH = "out of reach"
 _THRESHOLDS_TRIED = 100
-
-
-def catchable(steps: Steps, horizon: float | None, at_moments: bool = False) -> np.ndarray:
-    """For each entity, whether it has an event that an alarm is expected to catch.
-
-    It is not, if the record stops over a horizon before the event, or if no chosen moment is that near.
-    """
-    if at_moments:
-        return np.isin(np.arange(len(steps.censored)), steps.entity[steps.labels(horizon)])
-    _, end, event = steps.bounds
-    return ~np.isnan(event) & ~(add_time(event, -end) > (horizon or np.inf))
 
 
 class Alarms:
@@ -33,17 +23,10 @@ class Alarms:
     """
 
     def __init__(
-        self,
-        steps: Steps,
-        is_on: np.ndarray,
-        horizon: float | None,
-        silence: float,
-        events: np.ndarray | None = None,
+        self, steps: Steps, is_on: np.ndarray, horizon: float | None, silence: float, events: np.ndarray
     ) -> None:
-        self.steps, self.is_on, self.silence = steps, is_on, silence
+        self.steps, self.is_on, self.silence, self.events = steps, is_on, silence, events
         self.labels, self.weights = steps.labels(horizon), steps.weights(horizon)
-        self.is_case = ~np.isnan(steps.bounds.event)
-        self.events = catchable(steps, horizon) if events is None else events
         self.event_weights = steps.entity_weights() * self.events
         self._onset = add_time(steps.bounds.event, -steps.bounds.start)
 
@@ -98,7 +81,7 @@ class Alarms:
         """A row for each entity. `tc` is its catch, its first false alarm, or else its last step."""
         steps = self.steps
         outcome = np.select(
-            [self.events, self.is_case, steps.censored], [MISSED, OUT_OF_REACH, UNKNOWN], QUIET
+            [self.events, cohort.is_case, steps.censored], [MISSED, OUT_OF_REACH, UNKNOWN], QUIET
         ).astype(object)
         tc, lead, peak = (np.full(len(cohort), np.nan) for _ in range(3))
         np.fmax.at(tc, steps.entity, steps.tc)
@@ -133,3 +116,12 @@ def on_as_often(alarms: Alarms, scores: np.ndarray) -> np.ndarray:
     wanted = alarms.weights[alarms.sounded].sum()
     sounded = [sounding_rows(steps.entity, steps.tc, scores >= level, alarms.silence) for level in levels]
     return scores >= levels[np.argmin([abs(alarms.weights[rows].sum() - wanted) for rows in sounded])]
+
+
+def alarm_period(grid: TimeGrid) -> tuple[str, float]:
+    """The measure that best tells how often alarms sound, and the number of steps that it counts them in."""
+    axis = grid.axis
+    if not axis.dated and axis.unit not in SECONDS:
+        return "alarms", 100
+    name, period = ("alarms_a_day", "1d") if grid.step < axis.duration("1d") else ("alarms_a_year", "1y")
+    return name, axis.duration(period) / grid.step

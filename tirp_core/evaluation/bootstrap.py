@@ -55,6 +55,11 @@ class Estimate:
         return f"Estimate({self.value:.4g}, 95% {self.low:.4g} to {self.high:.4g})"
 
 
+def are_grouped(groups: np.ndarray) -> bool:
+    """Whether any two entities share a group."""
+    return bool(groups.max() + 1 < len(groups))
+
+
 def check_resamples(resamples: int) -> None:
     if not 0 <= resamples <= MOST_RESAMPLES:
         raise TirpError(f"The resamples must number 0 to {MOST_RESAMPLES:,}, not {resamples:,}.", "resamples")

@@ -5,24 +5,43 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import Bounds, Steps
+from tirp_core.cohort import Bounds, Duration, Steps
 from tirp_core.cohort.attributes import entity_labels
+from tirp_core.evaluation.accuracy import event_rate, main_measures
 from tirp_core.evaluation.alarms import Alarms
 from tirp_core.evaluation.bootstrap import Bootstrap
-from tirp_core.evaluation.guards import FEW_EVENTS, bootstrap_for, rarer_side
-from tirp_core.evaluation.measured import Measured, rate
+from tirp_core.evaluation.caveats import FEW_EVENTS, bootstrap_for, rarer_side
+from tirp_core.evaluation.judged_columns import WHOLE_RECORD
 from tirp_core.evaluation.measures import flat
-from tirp_core.evaluation.per_step import main_measures
+from tirp_core.evaluation.performance import Performance
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.table import risks_by_horizon
 from tirp_core.metrics import auroc
+from tirp_core.model import EventPredictor
 
+_HORIZON_MULTIPLES = (0.25, 0.5, 2, 3)
+_STEPS_WITHOUT_HORIZON = (3, 10, 30)
 _ELAPSED_BANDS = 6
 _MOST_MOMENTS = 12
 _OF_ALARMS = ("events_caught", "alarms", "alarm_precision")
 
 
-def by_horizon(result: Measured) -> pd.DataFrame:
+def horizons_to_judge(model: EventPredictor, wanted: Duration | None = None) -> list[str]:
+    """For `predict`'s `within`: a few around the model's own, and the one `wanted`, if its curve has them."""
+    grid, reach = model.grid_, model.reach_
+    if reach is None:
+        return []
+    if model.horizon_ is None:
+        times = [count * grid.step for count in _STEPS_WITHOUT_HORIZON]
+    else:
+        times = [multiple * model.horizon_ for multiple in _HORIZON_MULTIPLES]
+    times = [time for time in times if max(grid.step, 2 * (model.gap_ or 0)) <= time <= reach]
+    if wanted not in (None, WHOLE_RECORD):
+        times.append(grid.axis.duration(wanted, "The horizon"))
+    return list(dict.fromkeys(map(grid.axis.setting, times)))
+
+
+def by_horizon(result: Performance) -> pd.DataFrame:
     """Beside each row is the AUROC of a clock that was fitted to these very steps, which favours it."""
     risks = risks_by_horizon(result.columns, result.cohort)
     if result.horizon and result.calibrated:
@@ -37,7 +56,7 @@ def by_horizon(result: Measured) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def by_elapsed(result: Measured) -> pd.DataFrame:
+def by_elapsed(result: Performance) -> pd.DataFrame:
     """A row for each of a few chosen elapsed times, or for bands with equal shares of the events."""
     steps, rows = result.steps, []
     edges, labels = np.unique(steps.elapsed), steps.labels(result.horizon)
@@ -56,7 +75,7 @@ def by_elapsed(result: Measured) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def subgroups(result: Measured, by: str | pd.Series) -> pd.DataFrame:
+def subgroups(result: Performance, by: str | pd.Series) -> pd.DataFrame:
     """Each subgroup is judged as a cohort of its own, with its own censoring weights and resamples."""
     labels, steps, rows = entity_labels(result.cohort, by), result.steps, []
     for name in labels.categories:
@@ -83,7 +102,7 @@ def subgroups(result: Measured, by: str | pd.Series) -> pd.DataFrame:
 
 
 def _figures(
-    result: Measured,
+    result: Performance,
     steps: Steps,
     probability: np.ndarray,
     horizon: float | None,
@@ -95,6 +114,6 @@ def _figures(
         "entities": len(steps.entities),
         "events": len(np.unique(steps.entity[steps.labels(horizon)])),
         "small": bool(rarer_side(steps, horizon, groups) < FEW_EVENTS),
-        "usual_rate": rate(steps, horizon),
+        "usual_rate": event_rate(steps, horizon),
     }
     return figures | flat(main_measures(steps, probability, horizon, bootstrap, calibrated)), bootstrap

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.abstraction.series import by_variable
-from tirp_core.evaluation.comparison.rivals import latest_values, measured
+from tirp_core.evaluation.comparison.rivals import latest_values, series_of
+from tirp_core.evaluation.evaluation import Evaluation
 from tirp_core.evaluation.measures import flat
-from tirp_core.evaluation.result import Evaluation
 from tirp_core.model import EventPredictor
 
 # Risk changes most at the extremes, so the bands narrow towards them.
@@ -43,7 +43,7 @@ class Importance:
     def by_value(self, variable: str) -> pd.DataFrame:
         """In bands of its latest `value`: the mean `forecast`, the `observed` rate, the `odds_factor`."""
         result, steps = self._result, self._result.steps
-        (series,) = measured(result.cohort, [variable], "variable")
+        (series,) = series_of(result.cohort, [variable], "variable")
         values, sampled = latest_values(series, steps), latest_values(series, self._sample)
         labels, weights = steps.labels(result.horizon), steps.weights(result.horizon) * np.isfinite(values)
         edges = (

@@ -1,8 +1,9 @@
 """What each measure is called, what it means and how it is written."""
 
+import json
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tirp_core.evaluation.bootstrap import Estimate
 from tirp_core.metrics.ratios import percent
@@ -36,10 +37,7 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
-    "auroc": Measure(
-        "AUROC",
-        "How often a step before the event outranks another. 0.5 is chance.",
-    ),
+    "auroc": Measure("AUROC", "How often a step before the event outranks another. 0.5 is chance."),
     "average_precision": Measure(
         "Average precision", "The area under the precision-recall curve. Chance is the usual rate."
     ),
@@ -48,9 +46,7 @@ MEASURES = {
     ),
     "brier": Measure("Brier score", "The mean squared error of the risk. Lower is better.", ".4f"),
     "observed_over_expected": Measure(
-        "Observed over expected",
-        "Events seen over events forecast. Above 1, the risks are too low.",
-        ".2f",
+        "Observed over expected", "Events seen over events forecast. Above 1, the risks are too low.", ".2f"
     ),
     "calibration_intercept": Measure(
         "Calibration intercept", "The shift in log-odds that would mend that. 0 is ideal.", ".2f"
@@ -59,9 +55,7 @@ MEASURES = {
         "Calibration slope", "1 is ideal. Below it risks are too extreme, above it too timid.", ".2f"
     ),
     "events_caught": Measure(
-        "Events caught",
-        "The share of events with the alarm on within the horizon before them.",
-        ".0%",
+        "Events caught", "The share of events with the alarm on within the horizon before them.", ".0%"
     ),
     "early_events_caught": Measure(
         "Early events caught",
@@ -71,11 +65,7 @@ MEASURES = {
     "late_events_caught": Measure(
         "Late events caught", "The same share, of the other half. A mere timer catches only these.", ".0%"
     ),
-    "alarms": Measure(
-        "Alarms per 100 steps",
-        "How often it sounds, with a silence after each time.",
-        ".2f",
-    ),
+    "alarms": Measure("Alarms per 100 steps", "How often it sounds, with a silence after each time.", ".2f"),
     "alarms_a_day": Measure("Alarms an entity-day", "The same, in a day of one entity.", ".2f"),
     "alarms_a_year": Measure("Alarms an entity-year", "The same, in a year of one entity.", ".2f"),
     "alarm_precision": Measure(
@@ -84,15 +74,10 @@ MEASURES = {
         ".0%",
     ),
     "lead_time": Measure(
-        "Lead time",
-        "The median time from the first alarm within the horizon to the event.",
-        ".3g",
-        True,
+        "Lead time", "The median time from the first alarm within the horizon to the event.", ".3g", True
     ),
     "false_alarms": Measure(
-        "False alarms per 100 steps",
-        "Those that the event does not follow within the horizon.",
-        ".2f",
+        "False alarms per 100 steps", "Those that the event does not follow within the horizon.", ".2f"
     ),
     "net_benefit": Measure(
         "Net benefit",
@@ -100,16 +85,10 @@ MEASURES = {
         ".4f",
     ),
     "time_error": Measure(
-        "Time error",
-        "The mean absolute error of the time to the event, in those who had it.",
-        ".3g",
-        True,
+        "Time error", "The mean absolute error of the time to the event, in those who had it.", ".3g", True
     ),
     "last_time_error": Measure(
-        "Time error at the last step",
-        "The same error, at each entity's last observation only.",
-        ".3g",
-        True,
+        "Time error at the last step", "The same error, at each entity's last observation only.", ".3g", True
     ),
     "last_time_rmse": Measure(
         "RMSE at the last step",
@@ -118,11 +97,12 @@ MEASURES = {
         True,
     ),
     "range_coverage": Measure(
-        "80% range holds the event",
-        "How often the event falls in the forecast's range. 80% is ideal.",
-        ".0%",
+        "80% range holds the event", "How often the event falls in the forecast's range. 80% is ideal.", ".0%"
     ),
 }
+
+RANKING = ("auroc", "average_precision", "same_time_auroc")
+"""The measures that every forecast has, a score too."""
 
 REDUCED = {
     "card_probability": "The scorecard alone",
@@ -138,3 +118,8 @@ def flat(estimates: Mapping[str, Estimate | None]) -> dict[str, float]:
         values = (estimate.value, estimate.low, estimate.high) if estimate else (math.nan,) * 3
         row |= dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
     return row
+
+
+def for_json(figures: Any) -> Any:
+    """Nested figures as plain values, with None for any that is undefined or infinite."""
+    return json.loads(json.dumps(figures), parse_constant=lambda _: None)

@@ -11,8 +11,8 @@ import pandas as pd
 from tirp_core.cohort import Duration
 from tirp_core.cohort.time import Length
 from tirp_core.evaluation import Estimate, Evaluation, evaluate
-from tirp_core.evaluation.papers import TAUS, W_STEPS
-from tirp_core.evaluation.per_step import step_measures
+from tirp_core.evaluation.accuracy import main_measures
+from tirp_core.evaluation.papers_protocol import TAUS, W_STEPS
 from tirp_core.model import WEIGHTS, Aggregation, EventPredictor, Tuning
 from tirp_core.model.described import check_choice
 from tirp_core.progress import Progress, silent
@@ -49,11 +49,9 @@ class Trial:
             return replace(self, **{parameter: value})
         if parameter == "patterns":
             value = tuple(range(value))
-        how = (
-            replace(self.aggregation, alarm_rate=None, catch=None)
-            if parameter == "threshold"
-            else self.aggregation
-        )
+        how = self.aggregation
+        if parameter == "threshold":
+            how = replace(how, alarm_rate=None, catch=None)
         return replace(self, aggregation=replace(how, **{parameter: value}))
 
 
@@ -109,7 +107,9 @@ class Tuner:
             if how not in self._measures:
                 values = {name: figure.value for name, figure in result.measures.items()}
                 self._measures[how] = values | {"threshold": result.threshold}
-            self._papers[trial] = {f"papers_{area}": result.protocol[area][0] for area in ("auroc", "auprc")}
+            self._papers[trial] = {
+                f"papers_{area}": result.papers_areas[area][0] for area in ("auroc", "auprc")
+            }
         return self._measures[how] | self._papers[trial]
 
     def auroc(self, aggregation: Aggregation) -> Estimate:
@@ -117,7 +117,7 @@ class Tuner:
         if aggregation not in self._auroc:
             result = evaluate(self.forecast(aggregation), self.tuning.cohort, resamples=_RESAMPLES)
             given = result.steps, result.columns["probability"], result.horizon, result.bootstrap
-            self._auroc[aggregation] = step_measures(*given, calibrated=False)["auroc"]
+            self._auroc[aggregation] = main_measures(*given, calibrated=False)["auroc"]
         return self._auroc[aggregation]
 
     def tuned(self, aggregation: Aggregation) -> EventPredictor:

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from tirp_core.evaluation.bootstrap import Estimate
-from tirp_core.evaluation.measured import Measured
 from tirp_core.evaluation.measures import MEASURES
+from tirp_core.evaluation.performance import Performance
 from tirp_core.metrics.ratios import percent
 
 # A risk that is off by less than this factor misleads no decision.
@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
     reasons: list[str]
 
 
-def verdict(result: Measured) -> Verdict:
+def verdict(result: Performance) -> Verdict:
     own, clock = result.measures, result.clock
     gain = own["auroc"] - clock["auroc"]
     if math.isnan(gain.value):
@@ -43,7 +43,7 @@ def verdict(result: Measured) -> Verdict:
     return Verdict(True, "The model beats the clock on these data.", reasons)
 
 
-def _alarms(result: Measured) -> str:
+def _alarms(result: Performance) -> str:
     own, share = result.measures, MEASURES["events_caught"].number
     if not len(result.alarms.sounded):
         return "Its alarm never sounds."
@@ -57,7 +57,7 @@ def _alarms(result: Measured) -> str:
     )
 
 
-def _calibration(result: Measured) -> list[str]:
+def _calibration(result: Performance) -> list[str]:
     if not result.calibrated:
         return ["Its figure is a score that ranks, not a risk."]
     level, slope = result.measures["observed_over_expected"], result.measures["calibration_slope"]
@@ -73,7 +73,7 @@ def _calibration(result: Measured) -> list[str]:
     return sentences or [f"Its risks may be off, though that could be luck: {came}."]
 
 
-def _timing(result: Measured) -> list[str]:
+def _timing(result: Performance) -> list[str]:
     own, clock = result.measures["time_error"], result.clock["time_error"]
     if math.isnan(own.value):
         return []

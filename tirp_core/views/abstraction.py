@@ -2,25 +2,24 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from plotly.colors import make_colorscale, sample_colorscale
+from plotly.graph_objects import Figure
 
 from tirp_core.abstraction import Variable
 from tirp_core.abstraction.series import by_variable, spell
 from tirp_core.cohort import Cohort, SymbolName, id_order
+from tirp_core.views.sentences import time_title
 from tirp_core.views.theme import BLUE, GREEN, GUIDE, ORANGE, RED, SKY, figure, plain
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _BINS = 60
 _MOST_TEXTS = 20
 _OUTLYING = 0.005
 
 
-def distribution_figure(cohort: Cohort, variable: str, rule: Variable | None = None) -> "Figure":
+def distribution_figure(cohort: Cohort, variable: str, rule: Variable | None = None) -> Figure:
     """The variable's measurements, coloured by the state of each under `rule`, without far outliers."""
     rows = cohort.measurements[cohort.measurements["variable"] == variable]
     values = rows["value"].dropna().to_numpy()
@@ -58,7 +57,7 @@ def distribution_figure(cohort: Cohort, variable: str, rule: Variable | None = N
     return made.update_layout(showlegend=rule is not None)
 
 
-def entity_figure(cohort: Cohort, entity: object) -> "Figure":
+def entity_figure(cohort: Cohort, entity: object) -> Figure:
     """One entity's intervals, a lane for each variable. The event is not drawn."""
     own = cohort.select([entity]).intervals
     levels = pd.Series([name.variable for name in cohort.names.values()], dtype="str").value_counts()
@@ -69,7 +68,7 @@ def entity_figure(cohort: Cohort, entity: object) -> "Figure":
         key=lambda lane: [id_order(word) for word in lane.casefold().split()],
     )
     made = figure(
-        "Time (UTC)" if cohort.axis.converted else "Time",
+        time_title(cohort.axis, "Time"),
         height=90 + 24 * max(len(lanes), 4),
         barmode="overlay",
         showlegend=False,
@@ -116,7 +115,7 @@ def entity_figure(cohort: Cohort, entity: object) -> "Figure":
     return made.update_layout(uniformtext={"minsize": 8, "mode": "hide"})
 
 
-def _text_figure(variable: str, texts: pd.Series) -> "Figure":
+def _text_figure(variable: str, texts: pd.Series) -> Figure:
     counts = texts.value_counts()
     rest = f" (the commonest {_MOST_TEXTS} of {len(counts):,} values)" if len(counts) > _MOST_TEXTS else ""
     counts = counts.head(_MOST_TEXTS)
@@ -127,8 +126,6 @@ def _text_figure(variable: str, texts: pd.Series) -> "Figure":
 @cache
 def _colour(level: int | None, levels: int) -> str:
     """Blue for a variable's lowest state, through grey, to red for its highest."""
-    from plotly.colors import make_colorscale, sample_colorscale
-
     if level is None or levels < 2:
         return SKY
     scale = make_colorscale([BLUE, SKY, "#b9c0c9", ORANGE, RED])

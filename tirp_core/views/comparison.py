@@ -1,20 +1,30 @@
 """Charts of a comparison. Each model keeps its colour and its dashes in all of them."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from plotly.graph_objects import Figure
 
 from tirp_core.baselines import BASELINES
 from tirp_core.evaluation import MEASURES
 from tirp_core.evaluation.comparison.results import Comparison
 from tirp_core.evaluation.comparison.runs import OURS
-from tirp_core.evaluation.per_step import threshold_curve
-from tirp_core.views.comparison_methods import add_band
-from tirp_core.views.sentences import time_unit
-from tirp_core.views.theme import BLUE, GREEN, GREY, GUIDE, OLIVE, ORANGE, PURPLE, RED, SKY, figure, plain
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from tirp_core.evaluation.curves import threshold_curve
+from tirp_core.views.sentences import time_title, time_unit
+from tirp_core.views.theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    GUIDE,
+    OLIVE,
+    ORANGE,
+    PURPLE,
+    RED,
+    SKY,
+    add_band,
+    figure,
+    plain,
+)
 
 _COLOURS = (BLUE, GREY, ORANGE, GREEN, PURPLE, OLIVE, RED, SKY)
 # Short dashes, so that a line that bends at every step can still be followed.
@@ -22,7 +32,7 @@ _DASHES = ("solid", "2px,3px", "solid", "7px,3px", "4px,2px", "7px,2px,2px,2px",
 _LEGEND_BELOW = {"y": 0, "yref": "container", "yanchor": "bottom"}
 
 
-def difference_chart(comparison: Comparison, measure: str = "auroc") -> "Figure":
+def difference_chart(comparison: Comparison, measure: str = "auroc") -> Figure:
     """Each model's paired difference from ours, with its 95% interval."""
     names = [name for name in comparison.ranked if name in comparison.differences]
     chart = figure(
@@ -45,7 +55,7 @@ def difference_chart(comparison: Comparison, measure: str = "auroc") -> "Figure"
     return chart.update_yaxes(type="category", autorange="reversed", ticklabelstandoff=8)
 
 
-def curve_charts(comparison: Comparison) -> tuple["Figure", "Figure"]:
+def curve_charts(comparison: Comparison) -> tuple[Figure, Figure]:
     """Every model's ROC curve, and its precision-recall curve."""
     horizon, steps = comparison.info.horizon, comparison.steps
     labels, weights = steps.labels(horizon), steps.weights(horizon)
@@ -71,7 +81,7 @@ def curve_charts(comparison: Comparison) -> tuple["Figure", "Figure"]:
     return roc, precision.add_hline(np.average(labels, weights=weights), line=GUIDE)
 
 
-def entity_charts(comparison: Comparison, entity: object, reveal: bool = True) -> tuple["Figure", "Figure"]:
+def entity_charts(comparison: Comparison, entity: object, reveal: bool = True) -> tuple[Figure, Figure]:
     """One entity over time: every model's probability, and its time to the event, with any bands."""
     cohort, steps = comparison.cohort, comparison.steps
     position = cohort.position(entity)
@@ -84,8 +94,9 @@ def entity_charts(comparison: Comparison, entity: object, reveal: bool = True) -
         "margin_b": 110,
         "yaxis_rangemode": "tozero",
     }
-    risk = figure("Current time", "Probability", yaxis_tickformat=".1~%", **layout)
-    timing = figure("Current time", f"Time to the event ({unit})", yaxis_hoverformat=".3~r", **layout)
+    now = time_title(cohort.axis, "Current time")
+    risk = figure(now, "Probability", yaxis_tickformat=".1~%", **layout)
+    timing = figure(now, f"Time to the event ({unit})", yaxis_hoverformat=".3~r", **layout)
     for name in comparison.ranked:
         own = {key: values[rows] for key, values in comparison.columns[name].items()}
         line = _line(comparison, name)

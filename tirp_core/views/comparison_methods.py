@@ -1,22 +1,19 @@
 """Pictures of the four neighbouring methods at their own jobs."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from plotly.graph_objects import Figure
 
 from tirp_core.baselines.shapes import FEATURES
-from tirp_core.views.theme import BLUE, GREY, ORANGE, PALETTE, figure, plain, translucent
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+from tirp_core.views.theme import BLUE, GREY, ORANGE, PALETTE, add_band, figure, plain
 
 _MARKERS = ("circle", "square", "diamond", "cross", "x")
 
 
-def shape_space(features: pd.DataFrame, labels: ArrayLike, planes: pd.DataFrame) -> "Figure":
+def shape_space(features: pd.DataFrame, labels: ArrayLike, planes: pd.DataFrame) -> Figure:
     """Labelled series in feature space. One separating plane is drawn; the legend switches on the others."""
     ranges = np.column_stack([features.min(), features.max()])
     ranges += np.diff(ranges) * [-0.05, 0.05]
@@ -58,7 +55,7 @@ def shape_space(features: pd.DataFrame, labels: ArrayLike, planes: pd.DataFrame)
     return chart
 
 
-def waiting_chart(waiting: np.ndarray, low: float, high: float) -> "Figure":
+def waiting_chart(waiting: np.ndarray, low: float, high: float) -> Figure:
     """A waiting-time distribution, with the forecast interval picked out."""
     ahead = np.arange(1, len(waiting) + 1)
     inside = (ahead >= low) & (ahead <= high)
@@ -67,7 +64,7 @@ def waiting_chart(waiting: np.ndarray, low: float, high: float) -> "Figure":
     return chart.add_bar(x=ahead[~inside], y=waiting[~inside], name="Outside it", marker_color=GREY)
 
 
-def regime_chart(signal: ArrayLike, bands: dict[str, Sequence[np.ndarray]], change: int) -> "Figure":
+def regime_chart(signal: ArrayLike, bands: dict[str, Sequence[np.ndarray]], change: int) -> Figure:
     """A series over its change of regime, with each network's mean and two spreads either side."""
     chart = figure("Step", "Signal, and probability of the new regime")
     step = np.arange(np.size(signal))
@@ -76,18 +73,3 @@ def regime_chart(signal: ArrayLike, bands: dict[str, Sequence[np.ndarray]], chan
         add_band(chart, step, (mean - 2 * spread).clip(0), (mean + 2 * spread).clip(max=1), colour, name)
         chart.add_scatter(x=step, y=mean, name=plain(name), legendgroup=name, mode="lines", line_color=colour)
     return chart.add_vline(change, line={"color": GREY, "dash": "dot"}, annotation_text="True change")
-
-
-def add_band(
-    chart: "Figure",
-    x: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    colour: str,
-    group: str,
-    **options: object,
-) -> None:
-    """A shaded band that the legend shows and hides with its group's line."""
-    edge = {"x": x, "mode": "lines", "line_width": 0, "hoverinfo": "skip", "showlegend": False, **options}
-    chart.add_scatter(y=low, legendgroup=group, **edge)
-    chart.add_scatter(y=high, legendgroup=group, fill="tonexty", fillcolor=translucent(colour, 0.18), **edge)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from tirp_core.evaluation import MEASURES, Evaluation, curves, readable
+from tirp_core.evaluation import MEASURES, Evaluation, curves, wording
 from tirp_core.evaluation.measures import REDUCED
 from tirp_core.evaluation.verdict import verdict
 from tirp_core.views.theme import BLUE, GREEN, GREY, GUIDE, ORANGE, PURPLE, figure, plain, translucent
@@ -80,7 +80,7 @@ def net_benefit(result: Evaluation) -> Figure:
     made.add_shape(
         type="line", x0=result.threshold, x1=result.threshold, y0=0, y1=1, yref="paper", line=GUIDE
     )
-    return _lines(made, curves.benefit(result), "threshold", "net_benefit")
+    return _lines(made, curves.decision_curve(result), "threshold", "net_benefit")
 
 
 def trade_off(result: Evaluation) -> Figure:
@@ -98,7 +98,7 @@ def trade_off(result: Evaluation) -> Figure:
 
 def lead_time(result: Evaluation) -> Figure:
     made = figure(f"Warning of at least ({result.unit})", "Events caught", yaxis=_SHARE)
-    return _lines(made, curves.warning(result), "lead_time", "events_caught", line_shape="vh")
+    return _lines(made, curves.lead_time(result), "lead_time", "events_caught", line_shape="vh")
 
 
 def time_error(result: Evaluation) -> Figure:
@@ -127,7 +127,7 @@ def calibration_by_horizon(result: Evaluation) -> Figure:
 def accuracy_by_elapsed(result: Evaluation) -> Figure:
     table = result.by_elapsed
     made = figure(f"Time since the record began ({result.unit})", "AUROC", xaxis={"type": "category"})
-    return _with_bars(made, readable.breakdown(table, result.unit).iloc[:, 0], table, "auroc").add_hline(
+    return _with_bars(made, wording.breakdown(table, result.unit).iloc[:, 0], table, "auroc").add_hline(
         0.5, line=GUIDE
     )
 

@@ -1,7 +1,8 @@
 """What a trained model is, in a few sentences."""
 
 from tirp_core.model import SCORECARD, EventPredictor
-from tirp_core.views.sentences import headline, horizon_words, percent
+from tirp_core.views.sentences import headline, horizon_words, percent, plural, usual_rate
+from tirp_core.views.words import Words
 
 
 def forecast_in_words(model: EventPredictor) -> str:
@@ -9,8 +10,7 @@ def forecast_in_words(model: EventPredictor) -> str:
     event = model.names_[model.event_symbol_].label
     return (
         f"It forecasts {'the event' if event == 'Event' else event} {horizon_words(model)}, at steps of "
-        f"{span(model.grid_.step)}. That followed {percent(model.usual_rate_)} of the training steps: "
-        "the usual rate."
+        f"{span(model.grid_.step)}. {usual_rate(model, Words())}"
     )
 
 
@@ -24,7 +24,7 @@ def card_in_words(model: EventPredictor) -> str:
         return f"It uses {used}{gaps}, and gives {answer}."
     if not card.lines:
         return "Its scorecard is empty, so it knows only the time elapsed."
-    lines = "1 line" if len(card.lines) == 1 else f"{len(card.lines)} lines"
+    lines = plural(len(card.lines), "line")
     judged = "On the training data" if model.card else "In cross-validation"
     words = (
         f"Its scorecard has {lines}. {judged} the card's AUROC is {figures.card_auroc:.3f}, against "

@@ -6,6 +6,7 @@ import numpy as np
 
 from tirp_core.cohort import Cohort, TimeAxis, TimeGrid
 from tirp_core.cohort.time import SECONDS
+from tirp_core.evaluation.wording import forecast_as_text, horizon_in_words
 from tirp_core.metrics.ratios import percent as percent
 from tirp_core.model import EventPredictor
 from tirp_core.views.words import Words, event_words
@@ -31,7 +32,7 @@ def words_of(model: EventPredictor) -> Words:
 
 def cautions(model: EventPredictor, words: Words) -> list[str]:
     """What must be said before this model's risk."""
-    kinds = ("no_better_than_clock", "missing_parts")
+    kinds = ("no_better_than_clock", "open_ended", "missing_parts")
     return [words.say(str(notice)) for notice in model.notices_ if notice.kind in kinds]
 
 
@@ -54,14 +55,11 @@ def moment(axis: TimeAxis, time: float) -> str:
 
 
 def headline(model: EventPredictor, probability: float) -> str:
-    """A risk as a percentage. A rule's score is no risk, and must not look like one."""
-    return percent(probability) if model.calibrated else f"{probability:.3f}"
+    return forecast_as_text(probability, model.calibrated)
 
 
 def horizon_words(model: EventPredictor) -> str:
-    if model.horizon_ is None:
-        return "in the rest of the record"
-    return f"within {model.grid_.axis.in_words(model.horizon_)}"
+    return horizon_in_words(model.grid_.axis, model.horizon_)
 
 
 def context(model: EventPredictor, words: Words) -> str:
@@ -73,8 +71,12 @@ def context(model: EventPredictor, words: Words) -> str:
 
 def usual_rate(model: EventPredictor, words: Words) -> str:
     """The usual rate, and what it is a share of."""
-    share = percent(model.usual_rate_)
-    return f"In training, {share} of all moments were followed by {words.event} {horizon_words(model)}."
+    # A risk curve stops short only where some were censored.
+    weighted = ", allowing for follow-up that ended early" if math.isfinite(model.reach_ or math.inf) else ""
+    return (
+        f"The usual rate is {percent(model.usual_rate_)}: the share of training moments, not of "
+        f"{words.entities}, that {words.event} followed {horizon_words(model)}{weighted}."
+    )
 
 
 def time_unit(grid: TimeGrid) -> tuple[str, int]:
@@ -84,6 +86,13 @@ def time_unit(grid: TimeGrid) -> tuple[str, int]:
     return next(
         ((f"{unit}s", size) for unit, size in SECONDS.items() if size <= 12 * grid.step), ("seconds", 1)
     )
+
+
+def time_title(axis: TimeAxis, name: str) -> str:
+    """The title of a chart's axis of times, with their zone or unit."""
+    if axis.converted:
+        return f"{name} (UTC)"
+    return f"{name} ({axis.unit}s)" if axis.unit and not axis.dated else name
 
 
 def about(axis: TimeAxis, duration: float) -> str:

@@ -1,16 +1,12 @@
 """A few records from start to outcome."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from plotly.graph_objects import Figure
 
 from tirp_core.cohort import Cohort, TimeGrid
 from tirp_core.cohort.examples import example_records
 from tirp_core.cohort.time import SECONDS
 from tirp_core.views.theme import BLUE, GREEN, GREY, PURPLE, RED, figure, plain
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _MARKS = {
     "event": ("x", RED),
@@ -21,7 +17,7 @@ _MARKS = {
 _MOST_DOTS = 300
 
 
-def records_figure(cohort: Cohort, grid: TimeGrid) -> "Figure":
+def records_figure(cohort: Cohort, grid: TimeGrid) -> Figure:
     """A line a record: dots where it has data, solid while it is scored, and its outcome at the end."""
     records = example_records(cohort, grid)
     unit, size = cohort.axis.unit or "time unit", 1

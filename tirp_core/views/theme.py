@@ -3,6 +3,8 @@
 import html
 from typing import TYPE_CHECKING, Any
 
+from numpy.typing import ArrayLike
+
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
@@ -19,6 +21,8 @@ PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, OLIVE, GREY)
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 GRID = "rgba(138, 145, 156, 0.22)"
 GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
+RING = {"size": 16, "color": RED, "symbol": "circle-open", "line_width": 3}
+"""The marker around a chosen point."""
 CLEAR = "rgba(0, 0, 0, 0)"
 
 PLOTLY_CONFIG: dict[str, Any] = {
@@ -49,6 +53,13 @@ def figure(x: str = "", y: str = "", *, height: int = 340, **layout: Any) -> "Fi
         }
     )
     return made.update_layout(layout) if layout else made
+
+
+def add_band(chart: "Figure", x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, group: str) -> None:
+    """A shaded band that the legend shows and hides with its group's line."""
+    edge = {"x": x, "mode": "lines", "line_width": 0, "hoverinfo": "skip", "showlegend": False}
+    chart.add_scatter(y=low, legendgroup=group, **edge)
+    chart.add_scatter(y=high, legendgroup=group, fill="tonexty", fillcolor=translucent(colour, 0.18), **edge)
 
 
 def plain(text: object) -> str:

@@ -6,13 +6,11 @@ import pandas as pd
 from plotly.graph_objects import Figure
 
 from tirp_core.cohort import TimeGrid
-from tirp_core.cohort.time import SECONDS
-from tirp_core.evaluation import Evaluation, curves
+from tirp_core.evaluation import MEASURES, Evaluation, curves
+from tirp_core.evaluation.alarms import alarm_period
 from tirp_core.model.training.alarms import steps_in_alarm_rate
-from tirp_core.views.theme import BLUE, GREY, RED, figure, plain
+from tirp_core.views.theme import BLUE, GREY, RING, figure, plain
 from tirp_core.views.words import Words
-
-_DAYS_A_YEAR = 365.25
 
 
 class Rate(NamedTuple):
@@ -21,17 +19,14 @@ class Rate(NamedTuple):
     label: str
     per_100_steps: float
     """How many of the unit one alarm in 100 steps is."""
-    per_setting: float = 1
+    per_setting: float
     """How many of the unit an `alarm_rate` of 1 is."""
 
 
 def rate_unit(grid: TimeGrid, words: Words) -> Rate:
     """A patient-day, or a patient-year for slow records, where the data's times have a unit."""
-    if not grid.axis.dated and grid.axis.unit not in SECONDS:
-        return Rate("Alarms per 100 steps", 1)
-    steps_a_day = steps_in_alarm_rate(grid)
-    name, days = ("day", 1.0) if steps_a_day > 1 else ("year", _DAYS_A_YEAR)
-    return Rate(words.say(f"Alarms an entity-{name}"), days * steps_a_day / 100, days)
+    name, steps = alarm_period(grid)
+    return Rate(words.say(MEASURES[name].label), steps / 100, steps / steps_in_alarm_rate(grid))
 
 
 def trade_off_table(result: Evaluation, rate: Rate) -> pd.DataFrame:
@@ -59,13 +54,12 @@ def trade_off_chart(table: pd.DataFrame, measure: str, title: str, rate: Rate, t
         hovertemplate=f"%{{y:.0%}} caught<br>{plain(rate.label)}: %{{x:.2g}}<br>Click to use<extra></extra>",
     )
     chosen = own[own["threshold"] == threshold]
-    ring = {"size": 16, "color": RED, "symbol": "circle-open", "line_width": 3}
     made.add_scatter(
         x=chosen["rate"],
         y=chosen[measure],
         name="Chosen",
         mode="markers",
-        marker=ring,
+        marker=RING,
         unselected={"marker": {"opacity": 1}},
         hoverinfo="skip",
     )

@@ -8,11 +8,11 @@ from plotly.graph_objects import Figure
 
 from tirp_core.cohort import TimeAxis
 from tirp_core.evaluation import MEASURES, Evaluation
-from tirp_core.evaluation.measures import Measure
-from tirp_core.evaluation.papers import run_levels
+from tirp_core.evaluation.measures import RANKING, Measure
+from tirp_core.evaluation.papers_protocol import run_levels
 from tirp_core.evaluation.tuner import Trial, Tuner
 from tirp_core.model import Aggregation
-from tirp_core.views.sentences import percent, plural
+from tirp_core.views.sentences import percent, plural, time_title
 from tirp_core.views.theme import (
     BLUE,
     DASHES,
@@ -60,7 +60,7 @@ FIGURES = {
     "papers_auroc": Measure("Papers' AUROC", "The papers' protocol, at this tau and w. Chance is not 0.5."),
     "papers_auprc": Measure("Papers' AUPRC", "The papers' protocol, at this tau and w."),
 }
-_PER_STEP, _PAPERS = ("auroc", "average_precision", "same_time_auroc"), ("papers_auroc", "papers_auprc")
+_PAPERS = ("papers_auroc", "papers_auprc")
 _SWEPT = {"threshold": ("events_caught", "alarm_precision"), "tau": _PAPERS, "w": _PAPERS}
 _OTHERS = (GREEN, PURPLE, SKY, OLIVE, GREY)
 _SYMBOLS = ("circle", "square", "diamond")
@@ -89,6 +89,11 @@ def in_words(how: Aggregation) -> str:
 def side_by_side(tuner: Tuner, trials: Mapping[str, Trial]) -> pd.DataFrame:
     """A column of text for each named trial. Differences in AUROC are from the first, and paired."""
     first, columns = next(iter(trials.values())), {}
+    labels = {
+        key: tuner.evaluation(first).label(key) if key in MEASURES else measure.label
+        for key, measure in FIGURES.items()
+        if key != "auroc" and any(key in tuner.figures(trial) for trial in trials.values())
+    }
     for name, trial in trials.items():
         figures, auroc = tuner.figures(trial), tuner.auroc(trial.aggregation)
         result, gain = tuner.evaluation(trial), auroc - tuner.auroc(first.aggregation)
@@ -96,13 +101,7 @@ def side_by_side(tuner: Tuner, trials: Mapping[str, Trial]) -> pd.DataFrame:
             "Setting": in_words(trial.aggregation),
             "AUROC": FIGURES["auroc"].text(auroc),
             "AUROC gained": "" if trial is first else FIGURES["auroc"].text(gain, signed=True),
-            **{
-                (
-                    f"{measure.label} ({result.unit})" if measure.is_duration else measure.label
-                ): measure.number(figures.get(key, np.nan))
-                for key, measure in FIGURES.items()
-                if key != "auroc" and any(key in tuner.figures(one) for one in trials.values())
-            },
+            **{label: FIGURES[key].number(figures.get(key, np.nan)) for key, label in labels.items()},
             "Alarm threshold": f"{figures['threshold']:.3g}",
             "tau and w": f"{trial.tau} and {tuner.grid.axis.in_words(result.ws[0])}",
         }
@@ -118,11 +117,7 @@ def entity_curve(
     tc, probability = result.steps.tc[rows], result.columns["probability"][rows]
     is_risk = all(each.calibrated for each in (result, *others.values()))
     made = figure(
-        ("UTC" if axis.converted else "")
-        if axis.dated
-        else f"Current time ({axis.unit}s)"
-        if axis.unit
-        else "Current time",
+        time_title(axis, "Current time"),
         "Risk" if is_risk else "Score",
         height=290,
         hovermode="x unified",
@@ -173,7 +168,7 @@ def sweep_chart(table: pd.DataFrame, axis: TimeAxis) -> Figure:
         hovermode="x unified",
         yaxis={"range": [0, 1.02], "hoverformat": ".3f"},
     )
-    for name, symbol in zip(_SWEPT.get(parameter, _PER_STEP), _SYMBOLS, strict=False):
+    for name, symbol in zip(_SWEPT.get(parameter, RANKING), _SYMBOLS, strict=False):
         marker = {"symbol": symbol, "size": 11 if is_choice else 7}
         mode = "markers" if is_choice else "lines+markers"
         made.add_scatter(x=x, y=table[name], name=FIGURES[name].label, mode=mode, marker=marker)

@@ -13,10 +13,10 @@ import pandas as pd
 from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
-from tirp_core.evaluation.comparison.results import RANKING, json_number, judge
+from tirp_core.evaluation.comparison.results import compare_runs
 from tirp_core.evaluation.comparison.runs import OURS, Run, baselines_like, run_models, set_like
-from tirp_core.evaluation.cross_validation import GIVEN_PATTERNS, checked_folds
-from tirp_core.evaluation.measures import MEASURES
+from tirp_core.evaluation.cross_validation import FOLDS, GIVEN_PATTERNS, checked_folds
+from tirp_core.evaluation.measures import MEASURES, RANKING, for_json
 from tirp_core.forecast import Forecaster
 from tirp_core.model import Aggregation, EventPredictor
 from tirp_core.progress import Progress, part, silent
@@ -43,10 +43,9 @@ class Experiment:
         """`{setting: {model: {"auroc": ...}}}`, with None for what is undefined."""
         nested: dict[str, dict[str, Any]] = {}
         for row in self.summary.to_dict("records"):
-            setting, model, error = row.pop("setting"), row.pop("model"), row.pop("error")
-            numbers = {name: json_number(value) for name, value in row.items()}
-            nested.setdefault(setting, {})[model] = numbers | {"folds": row["folds"], "error": error or None}
-        return nested
+            setting, model = row.pop("setting"), row.pop("model")
+            nested.setdefault(setting, {})[model] = row | {"error": row["error"] or None}
+        return for_json(nested)
 
     def __str__(self) -> str:
         summary = self.summary
@@ -67,7 +66,7 @@ def experiment(
     *,
     baselines: Iterable[str] | None = None,
     others: Mapping[str, Forecaster] | None = None,
-    folds: int = 5,
+    folds: int = FOLDS,
     progress: Progress = silent,
 ) -> Experiment:
     """Cross-validate ours at every combination in `grid`, and the baselines, on the same folds.
@@ -110,7 +109,7 @@ def experiment(
                 models |= baselines_like(variant, names) | set_like(variant, others or {})
             runs = run_models(models, train, test, report)
             runs |= shared.setdefault(key, {name: runs[name] for name in models if name != OURS})
-            comparison = judge(runs, test, resamples=0)
+            comparison = compare_runs(runs, test, resamples=0)
             rows.append(comparison.table.assign(setting=setting, fold=fold + 1))
             notices += [f"{name} failed: {error}" for name, error in comparison.failures.items()]
             notices += [str(notice) for notice in comparison.notices if notice.kind == "giveaway"]

@@ -12,20 +12,18 @@ import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps, scored_steps
 from tirp_core.errors import TirpError
+from tirp_core.evaluation.accuracy import step_measures, time_measures
 from tirp_core.evaluation.bootstrap import RESAMPLES, Estimate, check_resamples
+from tirp_core.evaluation.caveats import bootstrap_for, outcome_notices
 from tirp_core.evaluation.comparison.runs import OURS, Run, baselines_like, on_steps, run_models, set_like
-from tirp_core.evaluation.guards import bootstrap_for, outcome_notices
-from tirp_core.evaluation.measures import MEASURES, flat
-from tirp_core.evaluation.per_step import step_measures
-from tirp_core.evaluation.timing import time_measures
+from tirp_core.evaluation.measures import MEASURES, RANKING, flat, for_json
+from tirp_core.evaluation.wording import horizon_in_words
 from tirp_core.forecast import Forecaster
 from tirp_core.forecast.base import before_gap
 from tirp_core.forecast.table import ForecastInfo, duration_unit, forecast_info
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress, part, silent
 
-RANKING = ("auroc", "average_precision", "same_time_auroc")
-"""The measures that every forecast has, and on which the verdict rests."""
 _IN_A_SENTENCE = dict(zip(RANKING, ("AUROC", "average precision", "same-time AUROC"), strict=True))
 
 
@@ -87,6 +85,11 @@ class Comparison:
             sentences.append(f"On no measure is {OURS} clearly different from {_listed(level)}.")
         return sentences
 
+    @property
+    def findings(self) -> list[str]:
+        """The verdict, and why any model gave no forecast."""
+        return [*self.verdict, *(f"{name} gave no forecast. {why}" for name, why in self.failures.items())]
+
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each model: each measure and difference with its `_low` and `_high`, or its `error`.
@@ -124,15 +127,9 @@ class Comparison:
 
     @property
     def scope(self) -> str:
-        horizon, events = self.info.horizon, int(self.cohort.is_case.sum())
-        span = (
-            "in the rest of the record" if horizon is None else f"within {self.cohort.axis.in_words(horizon)}"
-        )
-        gap = (
-            f", but for the last {self.cohort.axis.in_words(self.info.gap)} before it"
-            if self.info.gap
-            else ""
-        )
+        axis, events = self.cohort.axis, int(self.cohort.is_case.sum())
+        span = horizon_in_words(axis, self.info.horizon)
+        gap = f", but for the last {axis.in_words(self.info.gap)} before it" if self.info.gap else ""
         return (
             f"The event {span}, at the same {len(self.steps):,} steps of {len(self.cohort):,} test entities "
             f"({events:,} with the event){gap}. Brackets hold 95% intervals."
@@ -141,17 +138,10 @@ class Comparison:
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """`{model: {"auroc": ...}}` with the columns of `table`, and None for what is undefined."""
         rows = self.table.set_index("model").to_dict("index")
-        return {
-            name: {
-                key: (value or None) if isinstance(value, str) else json_number(value)
-                for key, value in row.items()
-            }
-            for name, row in rows.items()
-        }
+        return for_json({name: row | {"error": row["error"] or None} for name, row in rows.items()})
 
     def __repr__(self) -> str:
-        failures = [f"{name} gave no forecast. {error}" for name, error in self.failures.items()]
-        return "\n".join([self.scope, "", self.summary.to_string(index=False), "", *self.verdict, *failures])
+        return "\n".join([self.scope, "", self.summary.to_string(index=False), "", *self.findings])
 
 
 def compare(
@@ -201,10 +191,10 @@ def compare(
     runs = run_models({OURS: ours}, train if retrain else None, test, part(progress, 0, 0.3))
     runs |= run_models(models, train, test, part(progress, 0.3, 0.95))
     runs |= {name: Run(table) for name, table in others.items() if isinstance(table, pd.DataFrame)}
-    return judge(runs, test, resamples, ours.seed, part(progress, 0.95, 1))
+    return compare_runs(runs, test, resamples, ours.seed, part(progress, 0.95, 1))
 
 
-def judge(
+def compare_runs(
     runs: Mapping[str, Run], test: Cohort, resamples: int, seed: int = 0, progress: Progress = silent
 ) -> Comparison:
     """The comparison of finished runs, at the steps and the horizon of the first that has them."""
@@ -239,10 +229,6 @@ def judge(
         if np.isfinite(columns[name].get("time_to_event", np.nan)).all():
             measures[name] |= time_measures(steps, columns[name], bootstrap)
     return Comparison(test, steps, info, runs, columns, measures, list(dict.fromkeys(notices)))
-
-
-def json_number(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
 
 
 def _listed(items: list[str]) -> str:

@@ -12,7 +12,7 @@ from tirp_core.baselines import Baseline
 from tirp_core.cohort import Cohort, Notice, Steps
 from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
-from tirp_core.evaluation.rows import latest_rows
+from tirp_core.evaluation.judged_rows import latest_rows
 from tirp_core.forecast.sampling import sample_steps
 from tirp_core.metrics import auroc
 from tirp_core.metrics.odds import expit
@@ -21,7 +21,7 @@ from tirp_core.progress import Progress
 _ROWS, _MOST_TEXTS, _TAIL = 200_000, 20, 0.005
 
 
-def measured(cohort: Cohort, names: Sequence[str], setting: str) -> list[Series]:
+def series_of(cohort: Cohort, names: Sequence[str], setting: str) -> list[Series]:
     """The series of these variables. One that the data lacks is refused."""
     series = by_variable(cohort.spelled_as(names))
     for name in names:
@@ -104,7 +104,7 @@ class RegressionForecaster(Baseline):
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
         from sklearn.linear_model import LogisticRegression
 
-        series = measured(cohort, self.variables, "regression")
+        series = series_of(cohort, self.variables, "regression")
         self.terms_: list[_Number | _Text] = [
             _Number.fit(one.numbers().value) if one.is_numeric else _Text.fit(one) for one in series
         ]
@@ -114,7 +114,7 @@ class RegressionForecaster(Baseline):
         self.weights_, self.intercept_ = fitted.coef_[0], fitted.intercept_[0]
 
     def _forecast(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:
-        design = self._design(measured(cohort, self.variables, "regression"), steps)
+        design = self._design(series_of(cohort, self.variables, "regression"), steps)
         return {"probability": expit(design @ self.weights_ + self.intercept_)}
 
     def _design(self, series: list[Series], steps: Steps) -> np.ndarray:
@@ -147,7 +147,7 @@ class ScoreForecaster(Baseline):
         return super().predict(*arguments, **options).assign(calibrated=False)
 
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
-        (series,) = measured(cohort, [self.variable], "score")
+        (series,) = series_of(cohort, [self.variable], "score")
         if not series.is_numeric:
             raise TirpError(f"{self.variable} holds text, so it cannot be a score.", "regression")
         values = series.numbers().value
@@ -160,7 +160,7 @@ class ScoreForecaster(Baseline):
             self.notices_.append(Notice("reversed", f"As a score, a lower {self.variable} counts as worse."))
 
     def _forecast(self, cohort: Cohort, steps: Steps, progress: Progress) -> dict[str, np.ndarray]:
-        (series,) = measured(cohort, [self.variable], "score")
+        (series,) = series_of(cohort, [self.variable], "score")
         return {"probability": self._scores(series, steps)}
 
     def _scores(self, series: Series, steps: Steps) -> np.ndarray:

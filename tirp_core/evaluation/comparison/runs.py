@@ -12,7 +12,7 @@ import pandas as pd
 from tirp_core.baselines import BASELINES
 from tirp_core.cohort import Cohort, Notice, Steps, TimeGrid, counted
 from tirp_core.errors import TirpError
-from tirp_core.evaluation.rows import latest_rows
+from tirp_core.evaluation.judged_rows import check_table, latest_rows
 from tirp_core.forecast import Forecaster
 from tirp_core.forecast.table import forecast_arrays, forecast_notices
 from tirp_core.model import EventPredictor
@@ -99,13 +99,7 @@ def on_steps(
 
     Scoring only the rows given would reward a method for leaving out the hard steps.
     """
-    is_table = len(forecast) > 0 and {"SeriesID", "tc", "probability"} <= set(forecast.columns)
-    if (
-        not is_table
-        or not pd.to_numeric(forecast["probability"], errors="coerce").round(9).between(0, 1).all()
-    ):
-        raise TirpError("A forecast needs rows of SeriesID, tc and a probability from 0 to 1.")
-    forecast = forecast.astype({"probability": float})
+    check_table(forecast)
     own, columns = forecast_arrays(forecast, cohort, grid)
     row = latest_rows(own.entity, own.tc, steps, inclusive=True)
     is_known = row >= 0

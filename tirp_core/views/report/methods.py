@@ -7,7 +7,7 @@ import pandas as pd
 
 from tirp_core.cohort import Cohort
 from tirp_core.cohort.notices import first_few
-from tirp_core.evaluation import Evaluation
+from tirp_core.evaluation import Evaluation, wording
 from tirp_core.model import EventPredictor
 from tirp_core.model.aggregation import SCORECARD
 from tirp_core.model.described import settings_of
@@ -126,7 +126,7 @@ def _threshold(model: EventPredictor) -> str:
 
 def _task(result: Evaluation) -> list[str]:
     words, info = result.cohort.axis.in_words, result.info
-    span = f"within the next {words(info.horizon)}" if info.horizon else "in the rest of the record"
+    span = wording.horizon_in_words(result.cohort.axis, info.horizon)
     when = "At chosen moments" if info.at_moments else f"Every {words(info.grid.step).removeprefix('1 ')}"
     what = "the risk of" if info.calibrated else "a score for"
     sentences = [
@@ -164,11 +164,9 @@ def _judging(result: Evaluation) -> list[str]:
             "Calibration was measured by observed over expected events and by the calibration intercept and "
             "slope, and usefulness by net benefit."
         )
-    threshold = percent(result.threshold) if result.calibrated else f"{result.threshold:.3g}"
     sentences += [
-        f"An alarm was on above {threshold}, and sounded at most once in "
-        f"{result.cohort.axis.in_words(result.silence)}. An event was caught if the alarm was on within the "
-        "horizon before it.",
+        wording.alarm_rule(result),
+        "An event was caught if the alarm was on within the horizon before it.",
         "The main figures were compared with those of a forecast from the elapsed time alone.",
     ]
     if result.steps.censored.any():
@@ -176,10 +174,9 @@ def _judging(result: Evaluation) -> list[str]:
             "Scored times were weighted by the inverse Kaplan-Meier probability of remaining uncensored, "
             "which assumes that censoring is unrelated to risk."
         )
-    if resamples := result.bootstrap.resamples:
-        drawn = "groups of entities" if result.cohort.groups.max() + 1 < len(result.cohort) else "entities"
+    if result.bootstrap.resamples:
         sentences.append(
-            f"Intervals are 95% percentile intervals from {resamples:,} bootstrap resamples of {drawn}; they "
-            "do not cover the luck of training."
+            f"Intervals are 95% bootstrap percentile intervals from {wording.resampling(result.bootstrap)}; "
+            "they do not cover the luck of training."
         )
     return sentences

@@ -9,16 +9,15 @@ from plotly.graph_objects import Figure
 
 from tirp_core.cohort import Cohort
 from tirp_core.cohort.attributes import NOT_RECORDED, PERIOD, entity_labels, fixed_attributes
-from tirp_core.evaluation import MEASURES, Evaluation, readable, sites
+from tirp_core.evaluation import MEASURES, Evaluation, sites, wording
 from tirp_core.evaluation.comparison.results import Comparison
 from tirp_core.evaluation.importance import Importance
-from tirp_core.evaluation.participants import cohort_table
 from tirp_core.model import EventPredictor
 from tirp_core.views import importance
 from tirp_core.views.evaluation import CHARTS, PROTOCOL, why_not
 from tirp_core.views.model_summary import card_in_words
-from tirp_core.views.report.flow import Flow, flow
 from tirp_core.views.report.methods import methods, model_methods, settings_table
+from tirp_core.views.report.participants import Flow, cohort_table, flow
 from tirp_core.views.scorecard import scorecard_sheet
 from tirp_core.views.words import Words
 
@@ -87,7 +86,7 @@ class Sections:
     def scorecard(self) -> Section | None:
         if not (self.model and self.model.scorecard_):
             return None
-        tables = [readable.reduced(self.result)] if self.result.lesser_models else []
+        tables = [wording.reduced(self.result)] if self.result.lesser_models else []
         sheet = scorecard_sheet(self.model, self.words).fragment
         return Section("The scorecard", [card_in_words(self.model)], tables, sheet=sheet)
 
@@ -117,14 +116,14 @@ class Sections:
 
     def over_time(self) -> Section:
         parts = [part for part in (self.result.by_horizon, self.result.by_elapsed) if len(part) > 1]
-        tables = [readable.breakdown(part, self.result.unit) for part in parts]
+        tables = [wording.breakdown(part, self.result.unit) for part in parts]
         return Section("Over time", _small_note(parts), tables, self._charts(_OVER_TIME))
 
     def subgroups(self) -> Section | None:
         groups = {
             name: self.result.subgroups(name) for name in self.by or _plain_attributes(self.result.cohort)
         }
-        tables = [readable.breakdown(part, self.result.unit, name) for name, part in groups.items()]
+        tables = [wording.breakdown(part, self.result.unit, name) for name, part in groups.items()]
         return Section("Subgroups", _small_note(list(groups.values())), tables) if tables else None
 
     def rivals(self) -> Section | None:
@@ -137,7 +136,7 @@ class Sections:
     def papers(self) -> Section | None:
         if not self.result.shows_papers:
             return None
-        return Section("The papers' protocol", [PROTOCOL], [readable.papers(self.result)])
+        return Section("The papers' protocol", [PROTOCOL], [wording.papers(self.result)])
 
     def glossary(self) -> Section:
         clock = "A forecast that knows only how long the record has run. Its alarm sounds about as often."
@@ -164,4 +163,4 @@ def _plain_attributes(cohort: Cohort) -> list[str]:
 
 
 def _small_note(parts: list[pd.DataFrame]) -> list[str]:
-    return [readable.SMALL] if any(part["small"].any() for part in parts) else []
+    return [wording.SMALL] if any(part["small"].any() for part in parts) else []

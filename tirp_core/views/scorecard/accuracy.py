@@ -7,7 +7,7 @@ from plotly.graph_objects import Figure
 from tirp_core.model.figures import CardFigures
 from tirp_core.model.training.editing import Appraisal
 from tirp_core.views.sentences import percent, plural, signed
-from tirp_core.views.theme import BLUE, GREEN, GREY, RED, figure
+from tirp_core.views.theme import BLUE, GREEN, GREY, RING, figure
 from tirp_core.views.words import Words
 
 # A smaller change of AUROC does not show at three decimals.
@@ -27,9 +27,8 @@ def accuracy_chart(figures: CardFigures) -> Figure:
     ):
         style = {"color": colour, "dash": "dash"}
         made.add_scatter(x=counts, y=[auroc] * len(counts), name=name, mode="lines", line=style)
-    ring = {"size": 16, "color": RED, "symbol": "circle-open", "line_width": 3}
     return made.add_scatter(
-        x=[len(figures.lines)], y=[figures.card_auroc], name="This card", mode="markers", marker=ring
+        x=[len(figures.lines)], y=[figures.card_auroc], name="This card", mode="markers", marker=RING
     )
 
 

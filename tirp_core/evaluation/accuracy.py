@@ -1,29 +1,23 @@
-"""Every scored step as a prediction of its own: does the event come within the horizon?"""
+"""Discrimination, calibration and time error, with every scored step as a prediction of its own."""
+
+from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from tirp_core.cohort import Steps
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
-from tirp_core.metrics import (
-    Ranking,
-    calibration_intercept,
-    calibration_line,
-    ratio,
-    threshold_counts,
-)
+from tirp_core.metrics import Ranking, calibration_intercept, calibration_line, ratio
 from tirp_core.metrics.odds import expit, logit
 
-_CURVE_POINTS = 300
-_CALIBRATION_BANDS = 8
+
+def event_rate(steps: Steps, horizon: float | None) -> float:
+    """The share of steps that the event follows within the horizon, allowing for censoring."""
+    weights = steps.weights(horizon)
+    return float(ratio(weights[steps.labels(horizon)].sum(), weights.sum()))
 
 
 def step_measures(
-    steps: Steps,
-    probability: np.ndarray,
-    horizon: float | None,
-    bootstrap: Bootstrap,
-    calibrated: bool = True,
+    steps: Steps, probability: np.ndarray, horizon: float | None, bootstrap: Bootstrap, calibrated: bool
 ) -> dict[str, Estimate]:
     """The ranking measures and, of a calibrated probability, the Brier score and the calibration."""
     labels, weights = steps.labels(horizon), steps.weights(horizon)
@@ -56,37 +50,33 @@ def main_measures(
     return {"auroc": Estimate(draws), **calibration}
 
 
-def threshold_curve(labels: np.ndarray, probability: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
-    """Points of the ROC and precision-recall curves, evenly spread along them."""
-    levels, true, false = threshold_counts(labels, probability, weights)
-    recall, false_rate = ratio(true, true[-1], 0.0), ratio(false, false[-1], 0.0)
-    along = recall + false_rate
-    kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], _CURVE_POINTS)))
-    return pd.DataFrame(
-        {
-            "at_least": levels[kept],
-            "false_positive_rate": false_rate[kept],
-            "recall": recall[kept],
-            "precision": ratio(true, true + false)[kept],
-        }
-    )
+def time_measures(
+    steps: Steps, columns: Mapping[str, np.ndarray], bootstrap: Bootstrap, cap: float = np.inf
+) -> dict[str, Estimate]:
+    """Errors in the data's own unit, and the 80% range's coverage. Steps need an estimate.
+
+    For the RMSE at the last step, both the estimate and the truth count as `cap` at most.
+    """
+    time, last = columns["time_to_event"], steps.last
+    error, weights = time_errors(steps, time)
+    capped = np.nan_to_num(np.minimum(time[last], cap) - np.minimum(steps.remaining[last], cap), posinf=0)
+    measures = {
+        "time_error": bootstrap.mean(steps.entity, error, weights),
+        "last_time_error": bootstrap.mean(steps.entities, error[last], weights[last]),
+        "last_time_rmse": Estimate(np.sqrt(bootstrap.mean(steps.entities, capped**2, weights[last]).draws)),
+    }
+    if "time_low" in columns and "time_high" in columns:
+        low, high = columns["time_low"], columns["time_high"]
+        holds = (low <= steps.remaining) & (steps.remaining <= high)
+        measures["range_coverage"] = bootstrap.share(steps.entity, holds, weights * np.isfinite(high - low))
+    return measures
 
 
-def calibration_curve(
-    steps: Steps, probability: np.ndarray, horizon: float | None, bootstrap: Bootstrap
-) -> pd.DataFrame:
-    """The mean forecast and the observed rate in bands of the forecast."""
-    labels, weights = steps.labels(horizon), steps.weights(horizon)
-    # With equal counts, nearly all bands of a rare event would lie at 0. These narrow as the risk rises.
-    shares = np.linspace(0, 1, _CALIBRATION_BANDS + 1)[1:-1]
-    edges = np.quantile(probability, shares, weights=np.sqrt(probability) + 1e-9, method="inverted_cdf")
-    band = np.searchsorted(edges, probability)
-    rows = []
-    for own in (np.flatnonzero(band == index) for index in np.unique(band[weights > 0])):
-        observed = bootstrap.mean(steps.entity[own], labels[own], weights[own])
-        forecast = np.average(probability[own], weights=weights[own])
-        rows.append((forecast, observed.value, observed.low, observed.high, len(own)))
-    return pd.DataFrame(rows, columns=["predicted", "observed", "observed_low", "observed_high", "steps"])
+def time_errors(steps: Steps, time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each step's absolute error, and its weight, which is 0 without both a true and an estimated time."""
+    error = np.abs(time - steps.remaining)
+    known = np.isfinite(error)
+    return np.where(known, error, 0), steps.weights(None) * known
 
 
 def _calibration(

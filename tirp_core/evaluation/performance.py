@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps
-from tirp_core.cohort.time import SECONDS
-from tirp_core.evaluation.alarms import Alarms, catchable, on_as_often
+from tirp_core.evaluation.accuracy import event_rate, step_measures, time_measures
+from tirp_core.evaluation.alarms import Alarms, alarm_period, on_as_often
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
 from tirp_core.evaluation.measures import MEASURES, REDUCED
-from tirp_core.evaluation.papers import protocol_table
-from tirp_core.evaluation.per_step import step_measures
-from tirp_core.evaluation.timing import time_measures
+from tirp_core.evaluation.papers_protocol import protocol_table
+from tirp_core.forecast.base import catchable
 from tirp_core.forecast.table import ForecastInfo, duration_unit
 from tirp_core.metrics import ratio
 
@@ -21,14 +20,9 @@ Columns = dict[str, np.ndarray]
 _RANDOM_DRAWS = 5
 
 
-def rate(steps: Steps, horizon: float | None) -> float:
-    weights = steps.weights(horizon)
-    return float(ratio(weights[steps.labels(horizon)].sum(), weights.sum()))
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Measured:
-    """What an `Evaluation` measures. Its breakdowns, words and exports are built on this."""
+class Performance:
+    """The judged steps and their measures. `Evaluation` adds breakdowns, words and exports."""
 
     cohort: Cohort
     steps: Steps
@@ -71,12 +65,12 @@ class Measured:
     @cached_property
     def measures(self) -> dict[str, Estimate]:
         """By the names of `MEASURES`. A rule's score has no Brier score, calibration or net benefit."""
-        return self._judged(self.columns, self.alarms)
+        return self._measures_of(self.columns, self.alarms)
 
     @cached_property
     def clock(self) -> dict[str, Estimate]:
         """The same measures of the clock."""
-        return self._judged(self.clock_columns, self.clock_alarms)
+        return self._measures_of(self.clock_columns, self.clock_alarms)
 
     @cached_property
     def alarms(self) -> Alarms:
@@ -90,11 +84,6 @@ class Measured:
     def alarms_of(self, is_on: np.ndarray) -> Alarms:
         events = catchable(self.steps, self.horizon, self.info.at_moments)
         return Alarms(self.steps, is_on, self.horizon, self.silence, events)
-
-    @property
-    def early_until(self) -> float:
-        """The elapsed time, in the data's own unit, that parts early events from late ones."""
-        return self.alarms.early_until
 
     @property
     def clock_columns(self) -> Columns:
@@ -131,10 +120,10 @@ class Measured:
     @cached_property
     def usual_rate(self) -> float:
         """The share of steps, not of entities, that the event follows within the horizon."""
-        return rate(self.steps, self.horizon)
+        return event_rate(self.steps, self.horizon)
 
     @cached_property
-    def protocol(self) -> pd.DataFrame:
+    def papers_areas(self) -> pd.DataFrame:
         """The papers' AUROC and AUPRC of the forecast, for each `tau` and `w`."""
         steps, columns = self.reference_rows or (self.steps, self.columns)
         time = columns[
@@ -144,7 +133,7 @@ class Measured:
 
     @cached_property
     def papers(self) -> pd.DataFrame:
-        """`protocol`, beside what the clock gets, and what random scores get with the clock's times."""
+        """`papers_areas`, beside what the clock gets, and what random scores get with the clock's times."""
         steps, columns = self.reference_rows or (self.steps, self.columns)
         once = Bootstrap(self.bootstrap.groups, 0)
         random = np.random.default_rng(self.seed).random((_RANDOM_DRAWS, len(steps)))
@@ -153,7 +142,9 @@ class Measured:
             for scores in (columns["clock_probability"], *random)
         )
         by_chance = pd.concat(chance).groupby(level=0).mean()
-        return pd.concat([self.protocol, clock.add_prefix("clock_"), by_chance.add_prefix("random_")], axis=1)
+        return pd.concat(
+            [self.papers_areas, clock.add_prefix("clock_"), by_chance.add_prefix("random_")], axis=1
+        )
 
     @cached_property
     def entities(self) -> pd.DataFrame:
@@ -161,16 +152,14 @@ class Measured:
         table = self.alarms.outcomes(self.cohort, self.columns["probability"])
         return table.assign(lead_time=table["lead_time"] / self.unit_length)
 
-    def _judged(self, columns: Columns, alarms: Alarms) -> dict[str, Estimate]:
+    def _measures_of(self, columns: Columns, alarms: Alarms) -> dict[str, Estimate]:
         probability, threshold = columns["probability"], self.columns["threshold"]
         measures = step_measures(self.steps, probability, self.horizon, self.bootstrap, self.calibrated)
         measures |= alarms.measures(self.bootstrap)
         measures |= time_measures(self.steps, columns, self.bootstrap, self.cap or np.inf)
-        axis = self.cohort.axis
-        if (axis.dated or axis.unit in SECONDS) and not self.info.at_moments:
-            step = self.info.grid.step
-            name, span = ("alarms_a_day", "1d") if step < axis.duration("1d") else ("alarms_a_year", "1y")
-            measures[name] = measures["alarms"] * (axis.duration(span) / step / 100)
+        if not self.info.at_moments:
+            name, steps_in_period = alarm_period(self.info.grid)
+            measures[name] = measures["alarms"] * (steps_in_period / 100)
         if self.calibrated:
             # The threshold sets the price of a false alarm, so the clock is held to the same one here.
             worth = np.where(alarms.labels, 1, -ratio(threshold, 1 - threshold, 0.0))

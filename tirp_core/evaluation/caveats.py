@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, Notice, Steps, canonical_id, counted
-from tirp_core.evaluation.alarms import catchable
-from tirp_core.evaluation.bootstrap import Bootstrap
+from tirp_core.evaluation.bootstrap import Bootstrap, are_grouped
+from tirp_core.forecast.base import catchable
 
 FEW_EVENTS = 20
 # In simulation, AUROC's 95% interval held the truth 83% of the time with 4 events, and 90% with 10.
@@ -88,7 +88,7 @@ def _scarcity(steps: Steps, horizon: float | None, groups: np.ndarray) -> list[N
     if fewest >= FEW_EVENTS:
         return []
     what = "Events to judge by" if events <= others else "Entities with steps that the event does not follow"
-    if groups.max() + 1 < len(groups):
+    if are_grouped(groups):
         what += ", counting each group once"
     if fewest < FEWEST_FOR_INTERVALS:
         meaning = (

@@ -38,10 +38,10 @@ def naive_areas(forecast, cohort, thresholds, tau, w):
 def test_equal_to_the_protocol_in_words(seed, tau, w):
     cohort, forecast = study(seed, 40)
     every = naive_areas(forecast, cohort, [-1, *forecast["probability"].unique()], tau, w)
-    ours = evaluate(forecast, cohort, tau=tau, w=w, resamples=20).protocol
+    ours = evaluate(forecast, cohort, tau=tau, w=w, resamples=20).papers_areas
     assert ours.loc[0, ["auroc", "auprc"]].tolist() == pytest.approx(every[:2])
     coarse = naive_areas(forecast, cohort, np.arange(-1, 11) / 10, tau, w)
-    ours = evaluate(forecast, cohort, tau=tau, w=w, reference=True, resamples=0).protocol
+    ours = evaluate(forecast, cohort, tau=tau, w=w, reference=True, resamples=0).papers_areas
     assert ours.loc[0, ["auroc", "auprc"]].tolist() == pytest.approx(coarse[::2])
 
 
@@ -64,5 +64,5 @@ def test_the_reference_metrics_are_reproduced(real_data):
     cohort = read_intervals(folder / "sti_test.csv")
     forecast = read_forecast(folder / "expected/reference_predictions.csv", cohort)
     expected = pd.read_csv(folder / "expected/reference_metrics.csv")
-    ours = evaluate(forecast, cohort, reference=True, resamples=0).protocol
+    ours = evaluate(forecast, cohort, reference=True, resamples=0).papers_areas
     pd.testing.assert_frame_equal(ours[expected.columns], expected, check_dtype=False, rtol=1e-12)
