@@ -41,10 +41,10 @@ cohort = require_forecast(split)
 for caution in sentences.cautions(model, words):
     st.warning(escape(caution))
 
+unit, size = sentences.time_unit(model.grid_)
 at = None
 with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     if switch("Show each entity", "board_moment", [LATEST, ELAPSED]) == ELAPSED:
-        unit, size = sentences.time_unit(model.grid_)
         times = workspace.cached(("board times", split), lambda: elapsed_times(cohort, model.grid_))
         at = remember(
             st.select_slider,
@@ -88,6 +88,7 @@ cells = clickable_table(
         "Unusual values": columns.TextColumn(
             help="Far from any value in training. If it is in another unit, the forecast is wrong."
         ),
+        f"Elapsed ({unit})": columns.NumberColumn(format="%.4g" if size > 1 else None),
         "Main reason": columns.TextColumn(help="What raises the forecast most.", width=400),
     },
     height=495,

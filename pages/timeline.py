@@ -29,6 +29,8 @@ require_suitable(shown.split)
 arrival_note(shown)
 with bar:
     timeline = shown.edited(shown.edits if editing else ())
+    # A new model may have fewer steps than the one that was on view.
+    shown.place.step = min(shown.place.step, len(timeline.tc) - 1)
     page = Player(timeline, shown.place.step, note="synthetic demo" if current().is_demo else "")
     download(
         "Export",

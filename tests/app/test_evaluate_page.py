@@ -1,3 +1,5 @@
+import json
+from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD
 import pytest
 
 from tests.app.driver import Visitor, dated_visitor, trained_visitor
@@ -45,6 +47,14 @@ def test_every_tab_opens_on_dated_and_censored_data():
         app = visitor.open_tab("evaluate", name)
         assert not app.error and (app.dataframe or app.get("plotly_chart"))
     assert "w (hours)" in app.dataframe[0].value and "weighted for that" in visitor.text()
+
+
+def test_measures_and_axes_are_in_the_visitors_words():
+    visitor = dated_visitor()
+    visitor.workspace.settings |= {ENTITY_WORD: "engine", EVENT_WORD: "<b>failure"}
+    assert "Alarms an engine-day" in visitor.open("evaluate").dataframe[0].value["Measure"].tolist()
+    spec = visitor.open_tab("evaluate", "Calibration").get("plotly_chart")[0].proto.spec
+    assert json.loads(spec)["layout"]["yaxis"]["title"]["text"] == "How often &lt;b&gt;failure followed"
 
 
 def test_cross_validation_judges_every_entity(visitor):

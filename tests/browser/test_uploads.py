@@ -31,7 +31,7 @@ def test_three_foreign_tables_go_from_upload_to_a_playing_timeline(tab, tmp_path
     tab.upload("Training data", *paths)
     tab.see("stored is later than taken in 100% of rows")
     # The planted column is constant within a stay, so it is an input only if that is asked for.
-    tab.choose("Known at the start", MARKUP)
+    tab.choose("Known at the start", f"{MARKUP} (vitals.csv)")
     tab.page.keyboard.press("Escape")
     tab.click("Read the tables")
     tab.see("The data follows 90 entities")

@@ -124,11 +124,13 @@ def test_an_interval_after_the_records_end_is_refused(visitor):
     assert "no forecast after 2024-04-01" in visitor.text() and not edits(visitor)
 
 
-def test_a_new_model_drops_an_edit(visitor):
+def test_a_new_model_drops_an_edit_and_keeps_the_time(visitor):
     add_a_drip(visitor, "2024-03-01 10:00")
     assert "before" in mounted(visitor)["timeline"]
+    visitor.workspace.settings["timeline"].place.step = 3
     visitor.workspace.set_model(ward_model("mean"))
     visitor.run()
+    assert visitor.workspace.settings["timeline"].place.step == 3
     timeline = mounted(visitor)["timeline"]
     assert "before" not in timeline and not timeline["forecast"]["calibrated"]
 

@@ -144,7 +144,7 @@ def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
 
 
 def percent_column(label: str, *, bar: bool = False, **options: Any) -> Any:
-    """The `column_config` of shares from 0 to 1, which `table` shows as `sentences.percent` rounds them."""
+    """The `column_config` of shares from 0 to 1, which `table` rounds as `percent` does."""
     if bar:
         options = {"min_value": 0, "max_value": 100, **options}
         return st.column_config.ProgressColumn(label, format=_PERCENT, step=0.001, **options)
@@ -158,7 +158,10 @@ def _with_percentages(frame: pd.DataFrame, config: Mapping[str, Any]) -> pd.Data
         kind = config[name].get("type_config") if isinstance(config[name], dict) else None
         if kind and kind.get("format") == _PERCENT:
             percent = 100 * frame[name].astype(float)
-            near = percent.round().where(percent >= 0.95, percent.round(1)).clip(0.1, 99)
+            near = percent.round().where(percent >= 0.95, percent.round(1))
+            # A grid of numbers cannot say "<0.1%" or ">99%", so it gives a digit more.
+            near = near.mask(percent < 0.1, percent.round(2).clip(0.01, 0.09))
+            near = near.mask(percent >= 99.5, percent.round(1).clip(upper=99.9))
             rounded[name] = percent.where(percent.isin([0, 100]), near)
     return frame.assign(**rounded)
 

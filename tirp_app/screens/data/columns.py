@@ -18,9 +18,9 @@ from tirp_app.ui.widgets import download, pressed, remember
 from tirp_core.errors import TirpError
 from tirp_core.files import NeedsMappingError, StudyMapping, TableMapping
 from tirp_core.files.project.uploads import SLOTS, Slot, Upload
-from tirp_core.files.study import matching, stating
-from tirp_core.files.study.opening import mapped_kinds
-from tirp_core.files.study.standard import standard_roles
+from tirp_core.files.study.columns import assignment, saved_roles
+from tirp_core.files.study.columns.standard_layouts import standard_roles
+from tirp_core.files.study.stated_study import mapped_kinds
 from tirp_core.files.tables.reading import read_tables
 from tirp_core.files.tables.table import Table
 
@@ -110,6 +110,7 @@ def _form(slot: str, reading: Slot) -> None:
         ask_questions([form for form in forms if not form.table.kind] or forms)
     else:
         st.caption("These tables are in a standard layout, which says who is followed and when.")
+    settings = st.container()
     for form in forms:
         with st.expander(f"Every column of {escape(form.table.name)}"):
             key = _header_key(form.table)
@@ -117,9 +118,10 @@ def _form(slot: str, reading: Slot) -> None:
             list_roles(form)
 
     mapping = replace(known or suggested, tables=tuple(form.mapping for form in forms))
-    mapping = ask_settings(
-        mapping.updated(event=reading.event, day_first=reading.day_first, timezone=reading.timezone)
-    )
+    with settings:
+        mapping = ask_settings(
+            mapping.updated(event=reading.event, day_first=reading.day_first, timezone=reading.timezone)
+        )
     pairs = [(form.table, roles.roles) for form, roles in zip(forms, mapping.tables, strict=True)]
     mapping = replace(mapping, items=choose_items(pairs, mapping.items, mapping.named("event")))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -145,7 +147,7 @@ def _forms(files: tuple[Upload, ...], known: StudyMapping | None) -> tuple[list[
     if flipped := {table.name: said[table.name] for table in tables if said[table.name] != table.has_header}:
         headers |= flipped
         tables, suggested = _read_and_suggested(files, headers, encoding)
-    found = matching.matches(tables, known, is_remembered=False) if known else {}
+    found = saved_roles.matches(tables, known, is_remembered=False) if known else {}
     forms = []
     for table, suggestion in zip(tables, suggested.tables, strict=True):
         own = suggestion if table.name in flipped else found.get(table, suggestion)
@@ -161,6 +163,6 @@ def _read_and_suggested(
 ) -> tuple[list[Table], StudyMapping]:
     def read() -> tuple[list[Table], StudyMapping]:
         tables = mapped_kinds(read_tables([file.open() for file in files], headers, encoding))
-        return tables, stating.suggested(tables, {})
+        return tables, assignment.suggested(tables, {})
 
     return current().cached(("suggested", files, tuple(headers.items()), encoding), read, on=())

@@ -101,7 +101,14 @@ def _question(words: str) -> DeltaGenerator:
 
 
 def _of_table(label: str, form: TableForm, forms: Sequence[TableForm]) -> str:
-    return f"{label} in {form.table.name}" if len(forms) > 1 else label
+    return f"{label} in {_short_name(form, forms)}" if len(forms) > 1 else label
+
+
+def _short_name(form: TableForm, forms: Sequence[TableForm]) -> str:
+    """The sheets of a single workbook need only their own names."""
+    workbooks = {other.table.name.partition(" [")[0] for other in forms}
+    sheet = form.table.name.partition(" [")[2].removesuffix("]")
+    return sheet if sheet and len(workbooks) == 1 else form.table.name
 
 
 def _examples(table: Table, column: str) -> str:
@@ -112,7 +119,7 @@ def _examples(table: Table, column: str) -> str:
 def _columns(forms: Sequence[TableForm]) -> dict[str, tuple[TableForm, str, str]]:
     """Every column under the name that it is offered by, with its table and its role."""
     return {
-        f"{column} ({form.table.name})" if len(forms) > 1 else column: (form, column, role)
+        f"{column} ({_short_name(form, forms)})" if len(forms) > 1 else column: (form, column, role)
         for form in forms
         for column, role in form.mapping.roles.items()
     }
@@ -136,7 +143,7 @@ def _choose(forms: Sequence[TableForm], label: str, roles: Sequence[str], none: 
         held,
         options=["", *columns],
         format_func=lambda name: name or none,
-        width=240,
+        width=220,
     )
     if chosen != held:
         for name, role in ((held, "ignore"), (chosen, roles[0])):

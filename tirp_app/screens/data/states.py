@@ -9,7 +9,7 @@ import streamlit as st
 from tirp_app.screens.training_form import chosen_abstraction, grid_and_horizon, typed
 from tirp_app.state.workspace import current
 from tirp_app.ui.job_display import run_job
-from tirp_app.ui.messages import bullets, escape, message, user_errors
+from tirp_app.ui.messages import bullets, escape, message, say, user_errors
 from tirp_app.ui.requirements import require_data
 from tirp_app.ui.widgets import chart, entity_dropdown, remember, table
 from tirp_core.abstraction import METHODS, Abstraction, find_giveaways
@@ -72,7 +72,7 @@ def _one_record(cohort: Cohort, abstraction: Abstraction | None) -> None:
 def _variables(cohort: Cohort, abstraction: Abstraction) -> None:
     summary = abstraction.summary()
     if summary.empty:
-        st.warning("No variable is measured for enough entities to be used.")
+        st.warning(say("No variable is measured for enough entities to be used."))
         return
     controls, picture = st.columns([1, 3], gap="medium")
     with controls:
@@ -101,7 +101,8 @@ def _variables(cohort: Cohort, abstraction: Abstraction) -> None:
         "intervals_per_entity",
         "note",
     ]
-    table(summary[shown].rename(columns=lambda name: name.replace("_", " ").capitalize()), "variables")
+    headings = {name: current().words.say(name.replace("_", " ").capitalize()) for name in shown}
+    table(summary[shown].rename(columns=headings), "variables")
 
 
 def _general_settings() -> None:
@@ -116,7 +117,7 @@ def _general_settings() -> None:
             "method",
             options=METHODS,
             format_func=lambda name: METHOD_NAMES.get(name, name.replace("_", " ").capitalize()),
-            help="How cut points are found (temporal abstraction). Only training entities have a say.",
+            help=say("How cut points are found (temporal abstraction). Only training entities have a say."),
         )
     with states:
         ask(
@@ -131,7 +132,7 @@ def _general_settings() -> None:
     with budget:
         ask(
             st.number_input,
-            "Intervals an entity",
+            say("Intervals an entity"),
             "budget",
             min_value=1,
             step=100,

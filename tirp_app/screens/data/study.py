@@ -134,7 +134,9 @@ def _show_strengths(train: Cohort) -> None:
         "doubt": st.column_config.TextColumn("Left out, since"),
     }
     shown = list(columns) if strengths["doubt"].ne("").any() else list(columns)[:-1]
-    table(strengths, "input_strengths", column_config=columns, column_order=shown, height=330)
+    height = 330 if len(strengths) > 8 else "content"
+    table(strengths, "input_strengths", column_config=columns, column_order=shown, height=height)
     st.caption(
-        "0.5 is chance. One near 1 was probably written down with hindsight: leave it out under Columns."
+        "0.5 is chance. If one is near 1, check that it was known at the time. Leave out, under Columns, "
+        "what was written down with hindsight."
     )

@@ -1,5 +1,7 @@
 """What the Evaluate page shows of an evaluation."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 import streamlit as st
 
@@ -10,6 +12,11 @@ from tirp_core.cohort.attributes import attributes
 from tirp_core.evaluation import MEASURES, Evaluation, readable
 from tirp_core.evaluation.verdict import verdict
 from tirp_core.views.evaluation import CHARTS, PROTOCOL, headlines, subgroup_charts, why_not
+from tirp_core.views.theme import plain
+from tirp_core.views.words import Words
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 def show_verdict(result: Evaluation) -> None:
@@ -32,8 +39,10 @@ def show_summary(result: Evaluation) -> None:
     if result.shows_papers:
         st.caption(f"**The papers' protocol.** {PROTOCOL}")
         table(readable.papers(result), "papers-protocol", height="content")
-    meanings = [current().words.say(MEASURES[name].meaning) for name in result.measures]
-    table(result.readable().assign(Meaning=meanings), "evaluation", height="content")
+    words, figures = current().words, result.readable()
+    meanings = [words.say(MEASURES[name].meaning) for name in result.measures]
+    worded = figures.assign(Measure=figures["Measure"].map(words.say), Meaning=meanings)
+    table(worded, "evaluation", height="content")
 
 
 def show_charts(result: Evaluation, names: tuple[str, ...]) -> None:
@@ -44,7 +53,15 @@ def show_charts(result: Evaluation, names: tuple[str, ...]) -> None:
                 reason = why_not(result, name)
                 st.caption(say(reason or CHARTS[name].caption))
                 if not reason:
-                    chart(CHARTS[name].draw(result), name)
+                    chart(_in_own_words(CHARTS[name].draw(result)), name)
+
+
+def _in_own_words(figure: "Figure") -> "Figure":
+    words = current().words
+    as_text = Words(plain(words.entity), plain(words.event))
+    for axis in (*figure.select_xaxes(), *figure.select_yaxes()):
+        axis.title.text = as_text.say(axis.title.text or "")
+    return figure
 
 
 def show_timing(result: Evaluation) -> None:

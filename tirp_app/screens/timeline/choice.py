@@ -84,6 +84,7 @@ def viewing() -> Viewing:
     if last is None or last.version != workspace.version:
         if last and last.split in workspace.splits and last.entity in require_data(last.split).ids:
             _open(TimelineRequest(last.entity, None, last.split))
+            workspace.settings["timeline"].place.step = last.place.step
         else:
             _open(TimelineRequest(None, None, next(iter(workspace.splits), "test")))
     return workspace.settings["timeline"]

@@ -53,7 +53,7 @@ def timeline() -> dict[str, Any]:
     own, grid = cohort().select([ENTITY]), TimeGrid()
     tc = scored_steps(own, grid).tc
     record = Record(own, grid, _NAMES, {})
-    prefixes = Prefixes(record)
+    prefixes = Prefixes(record, Words())
 
     def reason(row: Any) -> dict[str, Any]:
         pattern = patterns()[row.pattern]

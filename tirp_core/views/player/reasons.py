@@ -10,6 +10,7 @@ from tirp_core.model import EventPredictor, Trace
 from tirp_core.patterns import Pattern, live_instances
 from tirp_core.views.player.record import Record
 from tirp_core.views.sentences import about, moment, percent
+from tirp_core.views.words import Words
 
 LISTED_PATTERNS = 12
 LISTED_BESIDE_A_CARD = 1
@@ -20,8 +21,8 @@ _TIMES_THE_USUAL = 2
 class Prefixes:
     """The prefixes that some step's reasons mention, each described once."""
 
-    def __init__(self, record: Record) -> None:
-        self.record = record
+    def __init__(self, record: Record, words: Words) -> None:
+        self.record, self.words = record, words
         self.data: list[dict[str, Any]] = []
         self._places: dict[tuple[Pattern, int], int] = {}
 
@@ -36,7 +37,7 @@ class Prefixes:
         intervals = zip(pattern.symbols[:-1], pattern.spans, strict=False)
         return {
             "words": pattern.in_words(label, stages_seen),
-            "awaits": awaited_words(pattern, stages_seen, label),
+            "awaits": awaited_words(pattern, stages_seen, label, self.words.event),
             "whole": pattern.in_words(label),
             "spans": [[self.record.code[symbol], *span] for symbol, span in intervals],
             "seen": stages_seen,
@@ -44,7 +45,7 @@ class Prefixes:
         }
 
 
-def awaited_words(pattern: Pattern, stage: int, label: Callable[[str], str]) -> str:
+def awaited_words(pattern: Pattern, stage: int, label: Callable[[str], str], event: str = Words.event) -> str:
     """What a predicting pattern awaits when `stage`, counted from 0, is its next."""
     intervals = list(zip(pattern.symbols[:-1], pattern.spans, strict=False))
     ending = [label(symbol) for symbol, (_, end) in intervals if end == stage]
@@ -57,13 +58,13 @@ def awaited_words(pattern: Pattern, stage: int, label: Callable[[str], str]) -> 
     if stage < pattern.prefixes:
         return changes
     if len(ending) > 1:
-        return "the event, as the open ones end"
-    return f"the event, as {changes}" if changes else "the event"
+        return f"{event}, as the open ones end"
+    return f"{event}, as {changes}" if changes else event
 
 
-def reasons_data(model: EventPredictor, trace: Trace, record: Record) -> dict[str, Any]:
+def reasons_data(model: EventPredictor, trace: Trace, record: Record, words: Words) -> dict[str, Any]:
     """Each step's strongest live patterns, by their strongest instance, and its strongest variables."""
-    prefixes = Prefixes(record)
+    prefixes = Prefixes(record, words)
     bars: dict[int, list[int]] = {}
 
     def reason(step: int, pattern: int) -> dict[str, Any]:
@@ -123,7 +124,9 @@ def strongest_variables(
     ]
 
 
-def marked_data(record: Record, pattern: Pattern, tc: float, max_gap: float | None) -> dict[str, Any] | None:
+def marked_data(
+    record: Record, words: Words, pattern: Pattern, tc: float, max_gap: float | None
+) -> dict[str, Any] | None:
     """The pattern's live instance that is furthest along at `tc`, if it has one."""
     gap = None if max_gap is None else Length(max_gap)
     live = live_instances(record.cohort, [pattern], record.cohort.ids[0], tc, max_gap=gap, grid=record.grid)
@@ -131,7 +134,7 @@ def marked_data(record: Record, pattern: Pattern, tc: float, max_gap: float | No
         return None
     instance = live.iloc[-1]
     return {
-        "prefix": Prefixes(record).described(pattern, int(instance["stages_seen"])),
+        "prefix": Prefixes(record, words).described(pattern, int(instance["stages_seen"])),
         "bars": record.bars_of(zip(pattern.symbols, instance["starts"], strict=False)),
         "figures": f"as it stood at {moment(record.grid.axis, tc)}",
     }

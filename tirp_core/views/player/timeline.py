@@ -49,7 +49,7 @@ class Timeline:
 
     def marking(self, pattern: Pattern, step: int, max_gap: float | None) -> "Timeline":
         """With the pattern outlined as it stood at this step, from there on."""
-        marked = marked_data(self.record, pattern, self.tc[step], max_gap)
+        marked = marked_data(self.record, self.words, pattern, self.tc[step], max_gap)
         return self if marked is None else replace(self, data=self.data | {"marked": marked | {"step": step}})
 
     def over(self, original: "Timeline") -> "Timeline":
@@ -80,7 +80,7 @@ def timeline_of(
     lines = sorted(trace.card.lines, key=lambda line: -abs(line.points)) if trace.card else []
     on_card = [variable for line in lines for variable in line.variables]
     data = axis_data(record, trace.tc, _HORIZONS_IN_VIEW * (model.horizon_ or 0), words)
-    data |= lanes_data(record, favoured, on_card) | reasons_data(model, trace, record)
+    data |= lanes_data(record, favoured, on_card) | reasons_data(model, trace, record, words)
     data["forecast"] = _forecast_data(
         model, trace, words, model.threshold_ if threshold is None else threshold
     )
