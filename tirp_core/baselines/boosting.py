@@ -31,9 +31,7 @@ class XGBoostForecaster(SymbolBaseline):
         progress("Summarising the records", 0.0)
         cohort = self._fit_symbols(cohort)
         self.vocabulary_ = [cohort.event_symbol, *cohort.symbols]
-        self.variables_ = [
-            rule.name for rule in self.abstraction_.variables_.values() if rule.cuts is not None
-        ]
+        self.variables_ = self.abstraction_.numeric_variables_
         packed = Packed.of(cohort, self.grid_, self.vocabulary_, self.variables_)
         names = {symbol: cohort.name(symbol) for symbol in (*cohort.names, *self.vocabulary_)}
         memory = fitting_memory(steps, self.grid_.step, self.horizon_)

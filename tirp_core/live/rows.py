@@ -12,9 +12,9 @@ from tirp_core.cohort import TimeGrid
 from tirp_core.cohort.notices import shortened
 from tirp_core.cohort.time import settled
 from tirp_core.errors import TirpError
-from tirp_core.files.study.days import DAY, bare_dates
+from tirp_core.files.study.dates import DAY, bare_dates
+from tirp_core.files.study.inputs.units import units_kept_apart
 from tirp_core.files.study.mapping import StudyMapping, TableMapping
-from tirp_core.files.study.units import units_kept_apart
 from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader

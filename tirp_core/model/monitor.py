@@ -13,8 +13,6 @@ from tirp_core.errors import TirpError
 from tirp_core.live.history import History, steps_of
 from tirp_core.live.inputs import Inputs, read_name, read_value
 from tirp_core.live.record import RunningRecord
-from tirp_core.model.aggregation import LEARNED
-from tirp_core.model.learned import Learned
 from tirp_core.model.predictor import EventPredictor
 from tirp_core.model.preparation import refuse_states
 
@@ -62,13 +60,10 @@ class Ward:
         measured = abstraction.seen_ if abstraction else ()
         left_out = [name for name in left_out if name not in measured]
         self.inputs = Inputs(grid, model.vocabulary_, abstraction, engine.variables, left_out, ignore_unknown)
-        learned = engine.learned if how.is_learned else None
-        reader = (
-            (learned.detail if how.rule == LEARNED else None) if isinstance(learned, Learned) else learned
-        )
+        evidence = engine.evidence(how)
         self._history = History(
             self.inputs,
-            list(reader.evidence.kinds.values()) if reader else (),
+            list(evidence.kinds.values()) if evidence else (),
             self._card.lines if self._card else (),
             0.0 if self._card else engine.max_gap or math.inf,
         )

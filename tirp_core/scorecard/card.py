@@ -13,10 +13,12 @@ from tirp_core.evidence.base import Packed
 from tirp_core.metrics.odds import expit
 from tirp_core.scorecard.detection import LineDetector
 from tirp_core.scorecard.line import Line
+from tirp_core.scorecard.totals import possible_totals
 from tirp_core.scorecard.wording import Names, line_in_words
 
 _MOST_POINTS = 10_000
 _RISKS_SHOWN = (0.0005, 0.99)
+_SPACINGS = [digit * 10**power for power in range(8) for digit in (1, 2, 5)]
 
 
 @dataclass(frozen=True)
@@ -84,15 +86,18 @@ class Scorecard:
         return pd.DataFrame({"text": texts, "start": starts, "points": np.array(self.clock_points)[kept]})
 
     def risk_table(self, rows: int = 16) -> pd.DataFrame:
-        """The `risk` at evenly spaced totals of `points`, over those that can occur and tell risks apart."""
-        lowest = self.points.clip(max=0).sum() + min(self.clock_points)
-        highest = self.points.clip(min=0).sum() + max(self.clock_points)
-        totals = np.arange(lowest, highest + 1)
+        """The `risk` at the totals of `points` that can occur and tell risks apart.
+
+        If those are more than `rows`, at evenly spaced totals between them.
+        """
+        totals = np.unique(np.add.outer(list(possible_totals(self.lines)), self.clock_points))
         risks = self.risk(totals)
         telling = totals[(risks >= _RISKS_SHOWN[0]) & (risks <= _RISKS_SHOWN[1])]
         totals = telling if len(telling) else totals
-        spacing = next(size for size in (1, 2, 5, 10, 20, 50, _MOST_POINTS) if len(totals) <= rows * size)
-        totals = totals[totals % spacing == 0]
+        if len(totals) > rows:
+            totals = np.arange(totals[0], totals[-1] + 1)
+            spacing = next(size for size in _SPACINGS if len(totals) <= rows * size)
+            totals = totals[totals % spacing == 0]
         return pd.DataFrame({"points": totals, "risk": self.risk(totals)})
 
     def worded(self, names: Names) -> "Scorecard":

@@ -162,10 +162,7 @@ class LineDetector:
             spans = self._intervals.take(np.concatenate([np.arange(0), *rows]))
             return spans.merged() if len(rows) > 1 else spans
         series = of_entities(self._packed.measured.get(sign.variable, NO_SERIES), self._steps)
-        low, high = (-np.inf if sign.at_least is None else sign.at_least), sign.under
-        if sign.equals is not None:
-            low, high = sign.equals, np.nextafter(sign.equals, np.inf)
-        return Spans(*_passing(*series[:3], float(low), np.inf if high is None else float(high)))
+        return Spans(*_passing(*series[:3], *sign.passing))
 
     def _instances(self, line: Line, with_members: bool) -> tuple[Spans, np.ndarray]:
         tree, records = _tree(line), _records(self._runs(line), len(self._packed.ids))

@@ -50,6 +50,14 @@ class Sign:
         return [limit for limit in (self.at_least, self.under, self.equals) if limit is not None]
 
     @property
+    def passing(self) -> tuple[float, float]:
+        """A value passes if it is at least the first of these, and under the second."""
+        if self.equals is not None:
+            return float(self.equals), math.nextafter(self.equals, math.inf)
+        low = -math.inf if self.at_least is None else float(self.at_least)
+        return low, math.inf if self.under is None else float(self.under)
+
+    @property
     def is_measured(self) -> bool:
         return not self.symbols
 
