@@ -14,8 +14,9 @@ from tirp_app.ui.uploader import uploader
 from tirp_app.ui.widgets import chart_row, download, entity_dropdown, remember, reveal_outcome
 from tirp_core.baselines import BASELINES, NEEDS_TORCH, has_torch
 from tirp_core.evaluation import MEASURES
-from tirp_core.evaluation.comparison.results import RANKING, Comparison, compare
+from tirp_core.evaluation.comparison.results import Comparison, compare
 from tirp_core.evaluation.comparison.runs import OURS
+from tirp_core.evaluation.measures import RANKING
 from tirp_core.files import csv_bytes, read_forecast
 from tirp_core.files.project.uploads import Upload
 from tirp_core.views.comparison import curve_charts, difference_chart, entity_charts

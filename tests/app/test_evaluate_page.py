@@ -1,8 +1,9 @@
 import json
-from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD
+
 import pytest
 
 from tests.app.driver import Visitor, dated_visitor, trained_visitor
+from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD
 from tirp_core import evaluate
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 from tirp_app.state.results import Results, Split
 from tirp_core.cohort import Cohort
 from tirp_core.evaluation import Evaluation, evaluate
+from tirp_core.evaluation.breakdowns import horizons_to_judge
 from tirp_core.evaluation.cross_validation import cross_validate
-from tirp_core.evaluation.horizons import horizons_to_judge
 from tirp_core.evaluation.tuner import Tuner
 from tirp_core.evaluation.verdict import verdict
 from tirp_core.model import PatternProfile, profile_pattern

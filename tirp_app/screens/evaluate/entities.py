@@ -11,6 +11,7 @@ from tirp_app.ui.navigation import open_timeline
 from tirp_app.ui.widgets import clickable_table, percent_column, switch, table
 from tirp_core.evaluation import Evaluation
 from tirp_core.evaluation.alarms import CAUGHT, FALSE_ALARM, MISSED, OUT_OF_REACH, UNKNOWN
+from tirp_core.views.sentences import time_title
 
 
 class Listing(NamedTuple):
@@ -49,7 +50,7 @@ def show_entities(result: Evaluation, *, has_timelines: bool) -> None:
         return
     columns = {
         "SeriesID": st.column_config.TextColumn(workspace.words.say("Entity")),
-        "tc": st.column_config.Column("Time (UTC)" if result.cohort.axis.converted else "Time"),
+        "tc": st.column_config.Column(time_title(result.cohort.axis, "Time")),
         "peak": percent_column("Highest risk") if result.calibrated else "Highest score",
         "false_alarms": st.column_config.NumberColumn(
             "Times it sounded too early" if outcome in (MISSED, CAUGHT) else "Times it sounded in vain"

@@ -5,7 +5,7 @@ import streamlit as st
 from tirp_app.state.workspace import current
 from tirp_app.ui.messages import say
 from tirp_app.ui.widgets import chart, download, dropdown, table
-from tirp_core.evaluation import Evaluation, readable
+from tirp_core.evaluation import Evaluation, wording
 from tirp_core.evaluation.importance import Importance
 from tirp_core.files import csv_bytes
 from tirp_core.views import importance as views
@@ -19,7 +19,7 @@ def show_learnt(result: Evaluation) -> None:
         return
     if result.lesser_models:
         st.caption("The model with a part left out, on the same steps. Differences are paired.")
-        table(readable.reduced(result), "parts-of-the-model", height="content")
+        table(wording.reduced(result), "parts-of-the-model", height="content")
     with st.spinner("Sharing the forecast out among the variables"):
         learnt = workspace.cached(("importance", result), lambda: Importance(model, result))
     if learnt.table.empty:

@@ -8,7 +8,7 @@ from tirp_app.state.analyses import EvaluationSettings
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.widgets import remember
 from tirp_core.errors import TirpError
-from tirp_core.evaluation.papers import TAUS
+from tirp_core.evaluation.papers_protocol import TAUS
 from tirp_core.forecast.moments import names_a_file
 from tirp_core.views.evaluation import PROTOCOL
 

@@ -9,7 +9,7 @@ from tirp_app.state.workspace import current
 from tirp_app.ui.messages import escape, say
 from tirp_app.ui.widgets import chart, chart_row, dropdown, table
 from tirp_core.cohort.attributes import attributes
-from tirp_core.evaluation import MEASURES, Evaluation, readable
+from tirp_core.evaluation import MEASURES, Evaluation, wording
 from tirp_core.evaluation.verdict import verdict
 from tirp_core.views.evaluation import CHARTS, PROTOCOL, headlines, subgroup_charts, why_not
 from tirp_core.views.theme import plain
@@ -38,7 +38,7 @@ def show_headlines(result: Evaluation) -> None:
 def show_summary(result: Evaluation) -> None:
     if result.shows_papers:
         st.caption(f"**The papers' protocol.** {PROTOCOL}")
-        table(readable.papers(result), "papers-protocol", height="content")
+        table(wording.papers(result), "papers-protocol", height="content")
     words, figures = current().words, result.readable()
     meanings = [words.say(MEASURES[name].meaning) for name in result.measures]
     worded = figures.assign(Measure=figures["Measure"].map(words.say), Meaning=meanings)
@@ -70,9 +70,9 @@ def show_timing(result: Evaluation) -> None:
     )
     for name, parts in {"by-horizon": result.by_horizon, "by-elapsed-time": result.by_elapsed}.items():
         if len(parts) > 1:
-            _breakdown(readable.breakdown(parts, result.unit), name)
+            _breakdown(wording.breakdown(parts, result.unit), name)
     if result.by_elapsed["small"].any():
-        st.caption(escape(readable.SMALL))
+        st.caption(escape(wording.SMALL))
 
 
 def show_subgroups(result: Evaluation) -> None:
@@ -88,9 +88,9 @@ def show_subgroups(result: Evaluation) -> None:
         help="A variable that changes counts by its first value. The period is when the record began.",
     )
     groups = current().cached(("subgroups", result, by), lambda: result.subgroups(by))
-    _breakdown(readable.breakdown(groups, result.unit, by), "subgroups")
+    _breakdown(wording.breakdown(groups, result.unit, by), "subgroups")
     if groups["small"].any():
-        st.caption(escape(readable.SMALL))
+        st.caption(escape(wording.SMALL))
     chart_row({f"subgroups-{name}": made for name, made in subgroup_charts(result, groups).items()})
     st.caption("The dotted line is the figure of the whole cohort.")
 

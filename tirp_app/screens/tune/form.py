@@ -9,7 +9,7 @@ import streamlit as st
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.messages import escape, user_errors
 from tirp_app.ui.widgets import remember
-from tirp_core.evaluation.papers import TAUS, W_STEPS
+from tirp_core.evaluation.papers_protocol import TAUS, W_STEPS
 from tirp_core.evaluation.tuner import Trial, Tuner
 from tirp_core.model import WEIGHTS, Aggregation
 from tirp_core.model.aggregation import MOST_SMOOTHING

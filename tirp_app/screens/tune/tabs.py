@@ -11,6 +11,7 @@ from tirp_app.ui.job_display import run_job
 from tirp_app.ui.messages import escape, message, say
 from tirp_app.ui.widgets import chart, dropdown, entity_dropdown, pressed, reveal_outcome, switch, table
 from tirp_core.evaluation.tuner import PARAMETERS, Trial, Tuner
+from tirp_core.evaluation.wording import alarm_rule
 from tirp_core.model import Aggregation
 from tirp_core.views import sentences
 from tirp_core.views.trade_off import Rate, rate_unit, trade_off_chart, trade_off_table
@@ -77,13 +78,9 @@ class TuningTabs:
                 help=None if is_cost else say(measure.meaning),
                 width="content",
             )
-        threshold = now["threshold"]
-        level = f"score (not a calibrated risk) above {threshold:.3f}"
-        if self.tuner.evaluation(self.trial).calibrated:
-            level = f"risk above {escape(sentences.percent(threshold))}"
-        alarm = f"The alarm is on at a {level}" if threshold < 1 else "The alarm never sounds"
+        alarm = escape(alarm_rule(self.tuner.evaluation(self.trial)))
         st.caption(
-            f"{alarm}. The clock alone, which knows only how long a record has run, "
+            f"{alarm} The clock alone, which knows only how long a record has run, "
             f"has AUROC {self.tuner.clock['auroc'].value:.3f}."
         )
 
