@@ -1,5 +1,6 @@
 """Which of the user's variables, in which unit, each input of a clinical score is."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -14,6 +15,10 @@ from tirp_core.files.tables.headers import key
 
 LEFT_OUT = "none"
 _YES, _NO = ("yes", "y", "true"), ("no", "n", "false")
+# Other words in brackets, as in "SpO2 (target)", may make it another variable.
+_UNIT_IN_BRACKETS = re.compile(
+    r"[(\[](.*[/%°].*|(deg\w* ?)?[CF]|celsius|fahrenheit|mm ?Hg|kPa|bpm|fraction|points)[)\]]$", re.IGNORECASE
+)
 
 
 class Match(NamedTuple):
@@ -59,9 +64,10 @@ class Matcher:
         )
 
     def by_name(self, name: str, wanted: ScoreInput) -> str:
-        """The one variable with a name that means this input, or else `LEFT_OUT`."""
-        keys = set(map(key, (name, wanted.label, *wanted.names)))
-        found = [choice for choice in self.choices(wanted) if key(choice) in keys]
+        """The one variable with a name that means this input, perhaps with a unit, or else `LEFT_OUT`."""
+        keys, choices = set(map(key, (name, wanted.label, *wanted.names))), self.choices(wanted)
+        found = [choice for choice in choices if key(choice) in keys]
+        found = found or [choice for choice in choices if key(_UNIT_IN_BRACKETS.sub("", choice)) in keys]
         return found[0] if len(found) == 1 else LEFT_OUT
 
     def matches(self, inputs: Mapping[str, ScoreInput], stated: Mapping[str, str]) -> dict[str, Match]:
