@@ -56,6 +56,33 @@ def test_evaluate_judges_the_share_that_train_held_out(tirp):
     assert "trained on" not in run.err
 
 
+def test_split_by_alone_keeps_from_training_those_that_evaluate_judges(tirp):
+    split = "--raw raw.csv --events events.csv --split-by Admission=medical"
+    medical = (pd.read_csv("raw.csv")["VarVal"] == "medical").sum()
+    assert f"from {60 - medical} entities" in tirp(f"train {split} {QUICK} --out m.tirp").err
+    assert json.loads(tirp(f"evaluate m.tirp {split} --resamples 0 --json").out)["entities"] == medical
+
+
+def test_the_cards_lines_are_written_for_the_steps_that_predict_forecasts(tirp):
+    tirp("train --raw raw.csv --all-fail --horizon 8 --max-size 2 --lines 3 --out m.tirp")
+    tirp("predict m.tirp --raw test_raw.csv --out forecast.csv")
+    tirp("scorecard m.tirp --raw test_raw.csv --out lines.csv")
+    forecast, lines = (pd.read_csv(name)[["SeriesID", "tc"]] for name in ("forecast.csv", "lines.csv"))
+    pd.testing.assert_frame_equal(lines, forecast)
+
+
+def test_every_written_tc_names_its_zone(tirp):
+    for name, column in [("raw.csv", "TimeStamp"), ("events.csv", "EventTime")]:
+        table = pd.read_csv(name)
+        table[column] = pd.Timestamp("2024-03-01 00:00+09:00") + pd.to_timedelta(table[column], "h")
+        table.to_csv(name, index=False)
+    data = "--raw raw.csv --events events.csv"
+    tirp(f"train {data} --horizon 8h --max-size 2 --lines 3 --out m.tirp")
+    for command in ("predict", "scorecard", "evaluate --resamples 0"):
+        tirp(f"{command} m.tirp {data} --out steps.csv")
+        assert pd.Timestamp(pd.read_csv("steps.csv")["tc"].min()) == pd.Timestamp("2024-03-01 01:00+09:00")
+
+
 def test_every_setting_of_train_reaches_the_model(tirp):
     tirp(
         "train --raw raw.csv --events events.csv --out m.tirp --horizon 6 --model fcpm "

@@ -76,9 +76,21 @@ def test_compare_takes_what_a_ward_uses(tirp):
         "--train raw.csv --train intervals.csv --events events.csv --horizon 8 --max-size 2 --baselines none"
     )
     rivals = "--clinical news2 --match systolic=MAP --score Lactate --regression 'MAP,Heart rate'"
-    run = tirp(f"compare {data} {rivals} --json --report report.html")
+    data += " --test test_raw.csv --test test_intervals.csv --test-events test_events.csv"
+    run = tirp(f"compare {data} {rivals} --json --seed 3 --resamples 40 --report report.html")
     assert {name: row["error"] for name, row in json.loads(run.out).items()} == dict.fromkeys(
         ["tirp", "NEWS2", "Lactate alone", "regression"]
     )
     assert "NEWS2 lacks these parts, which count as 0: Consciousness." in run.err
-    assert "<td>Lactate alone</td>" in Path("report.html").read_text(encoding="utf-8")
+    report = Path("report.html").read_text(encoding="utf-8")
+    assert "<td>Lactate alone</td>" in report and "<td>40, 3</td>" in report
+
+
+def test_pbc_without_a_horizon_has_a_usual_rate_that_counts_the_survivors(tirp, real_data):
+    table = f"--table '{real_data}/pbc/pbcseq.csv'"
+    roles = "--role id=id --role day=time --role futime=follow_end --role status=status"
+    trained = tirp(f"train {table} {roles} --event 2 --competing 1 --step 50 --max-size 2 --out m.tirp").err
+    assert "Set a horizon" in trained and "The usual rate is 49%" in trained
+    assert "not of entities" in trained and "follow-up that ended early" in trained
+    judged = " ".join(tirp(f"evaluate m.tirp {table} --resamples 0").out.split())
+    assert "The usual rate is 49%" in judged and "allowing for censoring" in judged

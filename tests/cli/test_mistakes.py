@@ -23,6 +23,7 @@ DETECT = "detect --intervals states.csv --patterns patterns.csv"
         ("trian", "train"),
         (f"{TRAIN} --hold-out 1", "empty"),
         ("train --intervals states.csv --out ./states.csv", "already uses"),
+        ("train --raw raw.csv --clinical own.toml --out own.toml", "already uses"),
         (f"{TRAIN} --model magic", "fcpm"),
         (f"{TRAIN} --aggregation magic", "noisy_or"),
         (f"{TRAIN} --top -1", "--top"),

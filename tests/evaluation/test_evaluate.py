@@ -109,7 +109,7 @@ def test_a_score_is_not_judged_as_a_risk():
     forecast["calibrated"] = False
     for result in (evaluate(forecast, cohort), other_horizon):
         assert not {"brier", "calibration_slope", "net_benefit"} & set(result.summary.index)
-        assert "a score above 0.6" in result.describe()
+        assert "a score (not a calibrated risk) above 0.600" in result.describe()
 
 
 def test_guards():

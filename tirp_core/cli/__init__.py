@@ -10,37 +10,25 @@ from typing import Any
 import typer
 
 from tirp_core.cli.console import flags, say, with_flags
-from tirp_core.cli.groups import with_option_groups
+from tirp_core.cli.options import with_option_groups
 from tirp_core.errors import TirpError
 
 # Each command's module, function and summary. Only the command that runs is imported, to start sooner.
 _COMMANDS = {
     "app": ("serve", "app", "Start the app, for this computer only."),
     "train": ("train", "train", "Train a model on intervals, measurements or an event log."),
-    "predict": ("forecasts", "predict", "Forecast the event at every step of every entity."),
+    "predict": ("predict", "predict", "Forecast the event at every step of every entity."),
     "watch": ("watch", "watch", "Forecast rows from standard input as they arrive."),
     "evaluate": ("evaluate", "evaluate", "Judge a model's forecasts against what happened."),
     "scorecard": ("scorecard", "scorecard", "Print a model's scorecard, or which of its lines hold in data."),
-    "compare": (
-        "compare",
-        "compare",
-        "Compare patterns with other ways to predict the event, on the same steps.",
-    ),
-    "recalibrate": (
-        "recalibrate",
-        "recalibrate",
-        "Fit a model's risks and alarm to another site's outcomes.",
-    ),
+    "compare": ("compare", "compare", "Compare our model with other forecasts, on the same steps."),
+    "recalibrate": ("recalibrate", "recalibrate", "Refit a model's risks and alarm at another site."),
     "abstract": ("abstract", "abstract", "Turn measurements into intervals of named states."),
     "mine": ("patterns", "mine", "Find the frequent patterns."),
     "patterns": ("patterns", "study", "Study patterns: their durations, and the event's rate with each."),
     "support": ("patterns", "support", "Count each pattern's entities and instances."),
     "detect": ("patterns", "detect", "Print one entity's live pattern instances at one time, as CSV."),
-    "map": (
-        "mapping",
-        "map_columns",
-        "Show the study as it is understood, or the flags that would state it.",
-    ),
+    "map": ("mapping", "map_study", "Show the study as it is understood, or the flags that would state it."),
 }
 
 

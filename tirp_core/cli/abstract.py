@@ -1,27 +1,25 @@
 """`tirp abstract`, and the abstraction's options, which `tirp train` shares."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from tirp_core.abstraction import METHODS, Abstraction
 from tirp_core.cli.console import show, tell
-from tirp_core.cli.groups import assignments, given, numbers
 from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
-from tirp_core.cli.outputs import check_outputs, write
+from tirp_core.cli.options import assignments, given, numbers
+from tirp_core.cli.outputs import check_outputs, write, write_text
 from tirp_core.cohort import Cohort, fit_grid
 from tirp_core.errors import TirpError
-from tirp_core.files import atomic_write, events_table, intervals_table, names_table
+from tirp_core.files import events_table, intervals_table, names_table
 from tirp_core.model import load_model
-
-Step = Annotated[str | None, Option(help="The time between forecasts; by default the data's resolution.")]
 
 
 @dataclass(frozen=True)
-class Abstracting:
+class AbstractionOptions:
     """How measurements become states."""
 
     method: Annotated[str | None, Option(help=f"How to find cut points: {', '.join(METHODS)}.")] = None
@@ -66,29 +64,39 @@ class Abstracting:
 
     def tell_if_unused(self, cohort: Cohort) -> None:
         # --allow also applies to symbols.
-        if not cohort.is_raw and replace(self, allow=None) != Abstracting():
+        names = [option.name for option in fields(AbstractionOptions) if option.name != "allow"]
+        if not cohort.is_raw and any(getattr(self, name) is not None for name in names):
             tell(["The abstraction's options are not used: the data has no measurements."])
 
 
 def abstract(
     data: Data,
     out: Annotated[Path, Option(help="The intervals file to write.")],
-    abstracting: Abstracting,
+    options: AbstractionOptions,
     reading: ReadingOptions,
     names_out: Annotated[Path | None, Option(help="Also write the states' names and ranges.")] = None,
     events_out: Annotated[Path | None, Option(help="Also write the outcomes, follow-up and groups.")] = None,
     save: Annotated[Path | None, Option(help="Save the fitted abstraction as JSON, for --apply.")] = None,
     apply: Annotated[Path | None, Option(help="Do not fit: apply a saved abstraction.")] = None,
     model: Annotated[Path | None, Option(help="Do not fit: apply this model's abstraction.")] = None,
-    step: Step = None,
+    step: Annotated[
+        str | None, Option(help="The time between forecasts; by default the data's resolution.")
+    ] = None,
 ) -> None:
     """Turn measurements into intervals of named states."""
     check_outputs([out, names_out, events_out, save], [*data.files, *reading.files, apply, model])
-    unfitted = abstracting.abstraction()
+    unfitted = options.abstraction()
     if sum(map(bool, (unfitted or step, apply, model))) > 1:
         raise TirpError("--apply and --model use an abstraction unchanged: give one, and no settings.")
-    abstraction, event, study = _of_model(model) if model else (_load(apply) if apply else None, None, None)
-    cohort = read_cohort(data, reading, event, study)
+    if model:
+        trained = load_model(model)
+        abstraction = trained.abstraction_
+        if abstraction is None:
+            raise TirpError(f"{model} was trained on intervals, so it holds no abstraction.")
+        cohort = read_cohort(data, reading, trained.event_symbol_, trained.study_)
+    else:
+        abstraction = _load(apply) if apply else None
+        cohort = read_cohort(data, reading)
     if not cohort.is_raw:
         raise TirpError("There are no measurements to abstract. Give them with --raw.")
     abstraction = abstraction or (unfitted or Abstraction()).fit(cohort, fit_grid(cohort, step))
@@ -102,8 +110,7 @@ def abstract(
     if events_out:
         write(events_table(result), events_out)
     if save:
-        with atomic_write(save) as file:
-            file.write(json.dumps(abstraction.to_json(), indent=1).encode())
+        write_text(json.dumps(abstraction.to_json(), indent=1), save)
     columns = ["variable", "kind", "states", "cut_points", "stale_after", "intervals_per_entity", "note"]
     show(abstraction.summary().reindex(columns=columns).to_string(index=False))
 
@@ -115,13 +122,6 @@ def _load(path: Path) -> Abstraction:
         raise TirpError(
             f"{path} is not an abstraction saved by --save. For a model file, use --model."
         ) from None
-
-
-def _of_model(path: Path) -> tuple[Abstraction, str, dict[str, Any] | None]:
-    model = load_model(path)
-    if model.abstraction_ is None:
-        raise TirpError(f"{path} was trained on intervals, so it holds no abstraction.")
-    return model.abstraction_, model.event_symbol_, model.study_
 
 
 def _has_follow_up(cohort: Cohort) -> bool:

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 from typer import Option
 
-from tirp_core.cli.abstract import Abstracting
 from tirp_core.cli.console import progress_bar, show, tell
-from tirp_core.cli.evaluate import write_text
-from tirp_core.cli.forecasts import SplitBy
-from tirp_core.cli.groups import assignments, given
-from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
-from tirp_core.cli.modelling import Modelling
-from tirp_core.cli.outputs import check_outputs, write
+from tirp_core.cli.inputs import Data, ReadingOptions, SplitBy, read_cohort
+from tirp_core.cli.options import assignments, given
+from tirp_core.cli.outputs import check_outputs, write, write_text
+from tirp_core.cli.train_options import TrainOptions
 from tirp_core.cohort import Cohort, hold_out
 from tirp_core.errors import TirpError
 from tirp_core.evaluation import evaluate
+from tirp_core.evaluation.bootstrap import RESAMPLES
 from tirp_core.evaluation.breakdowns import horizons_to_judge
 from tirp_core.evaluation.clinical import ClinicalForecaster
 from tirp_core.evaluation.comparison.experiment import Experiment, experiment
@@ -26,13 +25,8 @@ from tirp_core.evaluation.comparison.results import Comparison
 from tirp_core.evaluation.comparison.results import compare as compare_models
 from tirp_core.evaluation.comparison.rivals import rivals
 from tirp_core.evaluation.comparison.runs import OURS
-from tirp_core.files import read_forecast, read_patterns
+from tirp_core.files import read_forecast
 from tirp_core.model import EventPredictor
-
-Match = Annotated[
-    list[str] | None,
-    Option(metavar="INPUT=VARIABLE[:UNIT]", help="What a clinical score reads, as in temperature=Temp:F."),
-]
 
 
 @dataclass(frozen=True)
@@ -77,10 +71,8 @@ class Splits:
 
 def compare(
     splits: Splits,
-    modelling: Modelling,
-    abstracting: Abstracting,
+    options: TrainOptions,
     reading: ReadingOptions,
-    patterns: Annotated[Path | None, Option(help="Patterns (TIRPs). Without them, they are mined.")] = None,
     baselines: Annotated[
         str | None,
         Option(
@@ -95,7 +87,6 @@ def compare(
     clinical: Annotated[
         list[str] | None, Option(metavar="NEWS2|qSOFA|SIRS|FILE", help="A clinical score. Repeat for more.")
     ] = None,
-    match: Match = None,
     score: Annotated[
         list[str] | None,
         Option(metavar="VARIABLE", help="A variable as a score. Repeat for more."),
@@ -107,22 +98,22 @@ def compare(
     grid: Annotated[
         list[str] | None, Option(metavar="SETTING=A,B", help="Cross-validate each value, as in top=20,50.")
     ] = None,
-    resamples: Annotated[int | None, Option(help="Resamples for the 95% intervals.")] = None,
+    resamples: Annotated[int, Option(help="Resamples for the 95% intervals.")] = RESAMPLES,
     out: Annotated[Path | None, Option(help="Also write every figure as a table.")] = None,
     report: Annotated[
         Path | None, Option(help="Also write our model's HTML report, with the comparison.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON: {model: {measure: value}}.")] = False,
 ) -> None:
-    """Compare patterns with other ways to predict the event, on the same steps."""
-    read = [*splits.training.files, *splits.testing.files, *reading.files, *(forecasts or ())]
-    check_outputs([out, report], [*read, patterns])
-    listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows) if patterns else None
-    ours = EventPredictor(listed, abstraction=abstracting.abstraction(), **modelling.settings())
+    """Compare our model with other forecasts, on the same steps."""
+    read = [*splits.training.files, *splits.testing.files, *reading.files, options.patterns]
+    check_outputs([out, report], [*read, *(forecasts or ()), *(clinical or ())])
+    ours = options.predictor(reading)
     names = None if baselines is None else [] if baselines == "none" else baselines.replace(",", " ").split()
     others = rivals(score or (), [name.strip() for name in regression.split(",")] if regression else ())
-    matched = assignments(match, "--match", "temperature=Temp:F")
-    others |= {one.score.name: one for one in (ClinicalForecaster(name, matched) for name in clinical or ())}
+    for written in clinical or ():
+        forecaster = ClinicalForecaster(written, options.matches)
+        others[forecaster.score.name] = forecaster
     result: Comparison | Experiment
     if folds is not None or grid:
         if splits.testing.files or forecasts or splits.split_by or report:
@@ -130,12 +121,8 @@ def compare(
                 "--folds and --grid use the training data alone: leave out --test, --split-by, --forecast "
                 "and --report."
             )
-        settings = {
-            name.replace("-", "_"): [_typed(value.strip()) for value in values.split(",")]
-            for name, values in assignments(grid, "--grid", "top=20,50").items()
-        }
-        cohort = read_cohort(splits.training, reading)
-        abstracting.tell_if_unused(cohort)
+        settings, cohort = _grid(grid), read_cohort(splits.training, reading)
+        options.tell_if_unused(cohort)
         with progress_bar() as progress:
             result = experiment(
                 cohort,
@@ -148,49 +135,49 @@ def compare(
             )
     else:
         train, test = splits.read(reading)
-        abstracting.tell_if_unused(train)
-        options = given(
-            drop_bad_rows=reading.drop_bad_rows, day_first=reading.day_first, timezone=reading.timezone
-        )
-        tables = {path.name: read_forecast(path, test, **options) for path in forecasts or ()}
-        if len(tables) < len(forecasts or ()):
-            raise TirpError("Each --forecast is named after its file, so give the files different names.")
+        options.tell_if_unused(train)
+        everyone = others | _read_forecasts(forecasts or [], test, reading)
         with progress_bar() as progress:
             result = compare_models(
-                train,
-                test,
-                ours,
-                baselines=names,
-                others=others | tables,
-                progress=progress,
-                **given(resamples=resamples),
+                train, test, ours, baselines=names, others=everyone, resamples=resamples, progress=progress
             )
         if report:
-            _write_report(result, train, report)
+            _write_report(result, train, resamples, report)
         if as_json:
-            tell(
-                [
-                    *result.verdict,
-                    *(f"{name} gave no forecast. {why}" for name, why in result.failures.items()),
-                ]
-            )
+            tell(result.findings)
     tell(result.notices)
     show(json.dumps(result.to_dict(), indent=1) if as_json else result)
     if out:
         write(result.table, out)
 
 
-def _write_report(comparison: Comparison, train: Cohort, path: Path) -> None:
+def _read_forecasts(paths: list[Path], test: Cohort, reading: ReadingOptions) -> dict[str, pd.DataFrame]:
+    if len({path.name for path in paths}) < len(paths):
+        raise TirpError("Each --forecast is named after its file, so give the files different names.")
+    options = given(
+        drop_bad_rows=reading.drop_bad_rows, day_first=reading.day_first, timezone=reading.timezone
+    )
+    return {path.name: read_forecast(path, test, **options) for path in paths}
+
+
+def _write_report(comparison: Comparison, train: Cohort, resamples: int, path: Path) -> None:
     from tirp_core.views.report import html_report
 
-    run = comparison.runs[OURS]
-    if not isinstance(run.model, EventPredictor):
+    model, test = comparison.runs[OURS].model, comparison.cohort
+    if not isinstance(model, EventPredictor):
         tell([f"No report is written, since {OURS} gave no forecast."])
         return
-    result = evaluate(
-        run.model.predict(comparison.cohort, within=horizons_to_judge(run.model)), comparison.cohort
-    )
-    write_text(html_report(result, model=run.model, train=train, comparison=comparison), path)
+    # With the comparison's resamples, so that the report gives our AUROC one interval and not two.
+    forecast = model.predict(test, within=horizons_to_judge(model))
+    result = evaluate(forecast, test, resamples=resamples, seed=model.seed)
+    write_text(html_report(result, model=model, train=train, comparison=comparison), path)
+
+
+def _grid(texts: list[str] | None) -> dict[str, list[Any]]:
+    return {
+        name.replace("-", "_"): [_typed(value.strip()) for value in values.split(",")]
+        for name, values in assignments(texts, "--grid", "top=20,50").items()
+    }
 
 
 def _typed(text: str) -> Any:

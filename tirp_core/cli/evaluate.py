@@ -5,25 +5,25 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated
 
-import pandas as pd
 from typer import Option
 
-from tirp_core.cli.console import progress_bar, say, show, tell
-from tirp_core.cli.forecasts import Model, Scope, read_with_model
-from tirp_core.cli.groups import given
+from tirp_core.cli.console import progress_bar, show, tell
 from tirp_core.cli.inputs import Data, ReadingOptions
-from tirp_core.cli.outputs import check_outputs, write
+from tirp_core.cli.model_inputs import Model, Scope, read_with_model
+from tirp_core.cli.options import given
+from tirp_core.cli.outputs import check_outputs, write, write_text
 from tirp_core.errors import TirpError
-from tirp_core.evaluation import Evaluation, sites
 from tirp_core.evaluation import evaluate as judge
+from tirp_core.evaluation import sites
+from tirp_core.evaluation.bootstrap import MOST_RESAMPLES
 from tirp_core.evaluation.breakdowns import horizons_to_judge
 from tirp_core.evaluation.cross_validation import cross_validate
-from tirp_core.files import StudyMapping, atomic_write
+from tirp_core.evaluation.measures import for_json
 from tirp_core.files.tables.reading import read_table
 
 
 @dataclass(frozen=True)
-class Judging:
+class EvaluateOptions:
     """Settings of the library's `evaluate`."""
 
     horizon: Annotated[str | None, Option(help="Judge by this horizon instead of the model's.")] = None
@@ -38,7 +38,8 @@ class Judging:
         None
     )
     resamples: Annotated[
-        int | None, Option(min=0, max=10_000, help="Resamples for the confidence intervals; 0 for none.")
+        int | None,
+        Option(min=0, max=MOST_RESAMPLES, help="Resamples for the confidence intervals; 0 for none."),
     ] = None
     tau: Annotated[list[int] | None, Option(min=1, help="Steps above the threshold that make an alarm.")] = (
         None
@@ -54,7 +55,7 @@ def evaluate(
     data: Data,
     reading: ReadingOptions,
     scope: Scope,
-    judging: Judging,
+    options: EvaluateOptions,
     by: Annotated[
         list[str] | None,
         Option(metavar="ATTRIBUTE|period", help="Also judge its subgroups. Repeat for more."),
@@ -77,7 +78,7 @@ def evaluate(
     groups = _groups(train_events, reading) if train_events else None
     trained, cohort = read_with_model(model, data, reading, "train" if folds else "test")
     train, cohort = scope.split(cohort)
-    within, at = horizons_to_judge(trained, judging.horizon), scope.moments(cohort, reading)
+    within, at = horizons_to_judge(trained, options.horizon), scope.moments(cohort, reading)
     with progress_bar() as progress:
         if folds is None:
             cohort = trained.prepare(cohort)
@@ -87,50 +88,32 @@ def evaluate(
     if groups is None and not (scope.is_split or folds) and (cohort.entities["group"] != "").any():
         tell(["A model file names no groups. Give --train-events to check that none was trained on."])
 
-    result = judge(forecast, cohort, train=groups, **given(**asdict(judging)))
-    subgroups = {name: result.subgroups(name) for name in by or ()}
+    result = judge(forecast, cohort, train=groups, **given(**asdict(options)))
     differences = sites.differences(trained.profile_, cohort, trained.grid_) if trained.profile_ else None
-    (_show_json if as_json else _show_text)(result, subgroups, differences)
+    if as_json:
+        tell(result.notices)
+        further = {
+            "subgroups": {name: result.subgroups(name).to_dict("records") for name in by or ()},
+            "differences": None if differences is None else differences.to_dict("records"),
+        }
+        show(json.dumps(result.to_dict() | for_json(further), indent=2))
+    else:
+        show(result.to_text(by or ()))
+        if differences is not None and (findings := sites.findings(differences)):
+            show("\n".join(["", "How the data differs from the training data", *findings]))
     if out:
         write(result.labelled, out)
     if report:
         from tirp_core.views.report import html_report
 
-        write_text(html_report(result, model=trained, train=train, by=by), report)
-
-
-def write_text(text: str, path: Path) -> None:
-    with atomic_write(path) as file:
-        file.write(text.encode())
-    say(f"Wrote {path}.")
-
-
-def _show_text(
-    result: Evaluation, subgroups: dict[str, pd.DataFrame], differences: pd.DataFrame | None
-) -> None:
-    show(result.to_text(subgroups))
-    if differences is not None and (findings := sites.findings(differences)):
-        show("\n".join(["", "How the data differs from the training data", *findings]))
-
-
-def _show_json(
-    result: Evaluation, subgroups: dict[str, pd.DataFrame], differences: pd.DataFrame | None
-) -> None:
-    def rows(table: pd.DataFrame) -> object:
-        return json.loads(table.to_json(orient="records", double_precision=15))
-
-    tell(result.notices)
-    figures = result.to_dict() | {
-        "subgroups": {name: rows(table) for name, table in subgroups.items()},
-        "differences": None if differences is None else rows(differences),
-    }
-    show(json.dumps(figures, indent=2))
+        write_text(html_report(result, model=trained, train=train if scope.is_split else None, by=by), report)
 
 
 def _groups(path: Path, reading: ReadingOptions) -> list[str]:
     """The groups of an events table, in the column that the flags name or else in Group."""
-    table = read_table(path)
-    mapped = StudyMapping.load(reading.mapping).tables if reading.mapping else ()
+    table = read_table(path, encoding=reading.encoding)
+    saved = reading.saved_mapping()
+    mapped = saved.tables if saved else ()
     roles = [*reading.chosen_roles.items(), *(pair for each in mapped for pair in each.roles.items())]
     named = (column.rpartition(":")[2] for column, role in roles if role == "group")
     (column,) = table.require(next(filter(table.find, named), "Group"))

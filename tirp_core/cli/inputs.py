@@ -10,13 +10,22 @@ from typing import Annotated, Any, cast
 from typer import Option
 
 from tirp_core.cli.console import flags, say, tell
-from tirp_core.cli.groups import assignments
-from tirp_core.cohort import Cohort
+from tirp_core.cli.options import assignments, given
+from tirp_core.cohort import Cohort, hold_out
 from tirp_core.errors import TirpError
-from tirp_core.files import StudyMapping, StudyQuestion
+from tirp_core.files import StudyMapping, StudyQuestion, read_patterns
 from tirp_core.files.project.project_file import cohort_in, is_project
-from tirp_core.files.study.opening import ANY, EVENTS, INTERVALS, LOG, RAW, ReadOptions, Slot
 from tirp_core.files.study.readers import read_slots
+from tirp_core.files.study.stated_study import ANY, EVENTS, INTERVALS, LOG, RAW, ReadOptions, Slot
+from tirp_core.patterns import Pattern
+
+SplitBy = Annotated[
+    str | None,
+    Option(
+        metavar="time|ATTRIBUTE[=VALUE]",
+        help="Hold out the latest records or whole sites, not a random share.",
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -49,8 +58,8 @@ class Data:
     def slots(self) -> list[Slot]:
         intervals = INTERVALS[:1] if self.raw else INTERVALS
         tables = [(table, ANY) for table in self.tables or ()]
-        given = [(self.raw, RAW), (self.intervals, intervals), (self.log, LOG), *tables]
-        return [*given, (self.events, EVENTS), (self.classes, EVENTS)]
+        inputs = [(self.raw, RAW), (self.intervals, intervals), (self.log, LOG), *tables]
+        return [*inputs, (self.events, EVENTS), (self.classes, EVENTS)]
 
 
 def _several(metavar: str, help: str, *names: str) -> Any:
@@ -136,14 +145,38 @@ class ReadingOptions:
     def saved_mapping(self) -> StudyMapping | None:
         return StudyMapping.load(self.mapping) if self.mapping else None
 
+    def patterns_in(self, path: Path) -> list[Pattern]:
+        return read_patterns(path, drop_bad_rows=self.drop_bad_rows)
+
     def options(self, **further: Any) -> ReadOptions:
         """The readers' keyword arguments."""
         own = {
-            name: value or None if isinstance(value, list) else value
+            name: None if value == [] else value
             for name, value in asdict(self).items()
             if name in ReadOptions.__annotations__
         }
         return cast(ReadOptions, own | {"roles": self.chosen_roles} | further)
+
+
+@dataclass(frozen=True)
+class HoldOut:
+    """The same flags divide the same files alike in every command."""
+
+    held_out: Annotated[
+        float,
+        Option("--hold-out", min=0, max=1, help="The share of entities that is not trained on, but judged."),
+    ] = 0
+    split_by: SplitBy = None
+
+    @property
+    def is_split(self) -> bool:
+        return bool(self.held_out or self.split_by)
+
+    def split(self, cohort: Cohort) -> tuple[Cohort, Cohort]:
+        """The entities to train on, and those to forecast. Without a split, each is all of them."""
+        if not self.is_split:
+            return cohort, cohort
+        return hold_out(cohort, by=self.split_by, **given(share=self.held_out or None))
 
 
 def read_cohort(
@@ -187,9 +220,9 @@ def answers_as_flags() -> Iterator[None]:
 
 def _as_flags(settings: dict[str, Any]) -> str:
     words = []
-    for name, given in settings.items():
-        if isinstance(given, dict):
-            given = [f"{column}={role}" for column, role in given.items()]
-        for value in given if isinstance(given, list) else [given]:
+    for name, values in settings.items():
+        if isinstance(values, dict):
+            values = [f"{column}={role}" for column, role in values.items()]
+        for value in values if isinstance(values, list) else [values]:
             words += [flags.get(name, name), value]
     return shlex.join(words)

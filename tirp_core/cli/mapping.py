@@ -16,7 +16,7 @@ from tirp_core.cohort.examples import example_records
 from tirp_core.cohort.notices import shortened
 from tirp_core.files import ROLES, StudyMapping, describe_study
 from tirp_core.files.study.assembly import assemble
-from tirp_core.files.study.opening import stated_study
+from tirp_core.files.study.stated_study import stated_study
 
 # "\b" keeps the help formatter from reflowing the list.
 EPILOG = "\b\nRoles:\n" + "\n".join(f"  {role:<15} {meaning}" for role, meaning in ROLES.items())
@@ -24,7 +24,7 @@ _WIDTH, _INPUTS_SHOWN = 60, 30
 _MARKS = {"event": "X", "competing": "#", "censored": ">", "no event": "|"}
 
 
-def map_columns(
+def map_study(
     tables: Annotated[list[Path], Argument(help="All of a study's tables.")],
     reading: ReadingOptions,
     out: Annotated[Path | None, Option(help="Save the study as JSON, for --mapping.")] = None,

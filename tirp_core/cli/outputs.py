@@ -9,12 +9,12 @@ import pandas as pd
 
 from tirp_core.cli.console import say
 from tirp_core.errors import TirpError
-from tirp_core.files import write_table
+from tirp_core.files import atomic_write, write_table
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
     """Refuse an output that cannot be written, or that would replace another of the command's files."""
-    taken = {path.resolve() for path in inputs if path}
+    taken = {Path(path).resolve() for path in inputs if path}
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise TirpError(f"Cannot write {path}: this command already uses that file. Choose another name.")
@@ -36,3 +36,9 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
 def write(table: pd.DataFrame, path: Path) -> None:
     write_table(table, path)
     say(f"Wrote {path}: {len(table):,} rows.")
+
+
+def write_text(text: str, path: Path) -> None:
+    with atomic_write(path) as file:
+        file.write(text.encode())
+    say(f"Wrote {path}.")

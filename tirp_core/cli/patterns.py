@@ -7,12 +7,12 @@ from typing import Annotated
 from typer import Option
 
 from tirp_core.cli.console import progress_bar, show, tell
-from tirp_core.cli.groups import given
 from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
+from tirp_core.cli.options import given
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
-from tirp_core.files import csv_bytes, patterns_table, read_patterns
+from tirp_core.files import csv_bytes, patterns_table
 from tirp_core.patterns import (
     count_support,
     entity_pattern_table,
@@ -88,7 +88,7 @@ def study(
 ) -> None:
     """Study patterns: their durations, and the event's rate with each."""
     check_outputs([out, instances, by_entity], [*data.files, *reading.files, patterns])
-    listed = None if patterns is None else read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows)
+    listed = None if patterns is None else reading.patterns_in(patterns)
     if listed is not None and (min_support or max_size):
         raise TirpError(
             "--min-support and --max-size are for mining. Leave them out, or leave out --patterns."
@@ -149,7 +149,7 @@ def support(
 ) -> None:
     """Count each pattern's entities and instances."""
     check_outputs([out], [*data.files, *reading.files, patterns])
-    listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows)
+    listed = reading.patterns_in(patterns)
     cohort = _read_intervals(data, reading, keep_touching)
     with progress_bar() as progress:
         counts = count_support(cohort, listed, max_gap=max_gap, progress=progress)
@@ -168,7 +168,7 @@ def detect(
     keep_touching: KeepTouching = False,
 ) -> None:
     """Print one entity's live pattern instances at one time, as CSV."""
-    listed = read_patterns(patterns, drop_bad_rows=reading.drop_bad_rows)
+    listed = reading.patterns_in(patterns)
     cohort = _read_intervals(data, reading, keep_touching)
     if aside := sum(not pattern.predicts(cohort.event_symbol) for pattern in listed):
         tell(

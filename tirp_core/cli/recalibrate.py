@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tirp_core.cli.console import progress_bar, say, show, tell
-from tirp_core.cli.forecasts import Model, read_with_model
 from tirp_core.cli.inputs import Data, ReadingOptions
+from tirp_core.cli.model_inputs import Model, read_with_model
 from tirp_core.cli.outputs import check_outputs
 from tirp_core.evaluation import MEASURES, evaluate, sites
 from tirp_core.forecast.table import forecast_notices
@@ -23,7 +23,7 @@ def recalibrate(
         list[Path] | None, Argument(metavar="[DATA]...", help="The local tables, as with --table.")
     ] = None,
 ) -> None:
-    """Fit a model's risks and alarm to another site's outcomes. The training data is not needed."""
+    """Refit a model's risks and alarm at another site. The training data is not needed."""
     data = replace(data, tables=[*(data.tables or ()), *(files or ())])
     check_outputs([out], [model, *data.files, *reading.files])
     trained, cohort = read_with_model(model, data, reading, "test")

@@ -8,10 +8,12 @@ from typing import Annotated, Any
 from typer import Option
 
 from tirp_core.cli.console import show, tell
-from tirp_core.cli.forecasts import Model
-from tirp_core.cli.inputs import Data, ReadingOptions, read_cohort
+from tirp_core.cli.inputs import Data, ReadingOptions
+from tirp_core.cli.model_inputs import Model, read_for
 from tirp_core.cli.outputs import check_outputs, write
 from tirp_core.errors import TirpError
+from tirp_core.evaluation.measures import for_json
+from tirp_core.forecast.table import with_zone
 from tirp_core.model import EventPredictor, load_model
 from tirp_core.model.notices import CAUTIONS
 from tirp_core.views.model_summary import card_in_words, forecast_in_words
@@ -34,14 +36,12 @@ def scorecard(
     card = loaded.require_scorecard()
     tell(notice for notice in loaded.notices_ if notice.kind in CAUTIONS)
     if out:
-        cohort = loaded.prepare(read_cohort(data, reading, loaded.event_symbol_, loaded.study_))
+        cohort = loaded.prepare(read_for(loaded, data, reading, "new"))
         tell(loaded.mismatches(cohort))
-        table = loaded.card_lines(cohort)
-        if cohort.axis.converted:
-            table["tc"] = table["tc"].dt.tz_localize("UTC")
+        table = with_zone(loaded.card_lines(cohort), cohort.axis)
         write(table.drop(columns="time_unit", errors="ignore"), out)
     if as_json:
-        show(json.dumps(_as_json(loaded), indent=2))
+        show(json.dumps(for_json(_as_json(loaded)), indent=2))
     else:
         show(f"{forecast_in_words(loaded)}\n{card_in_words(loaded)}\n\n{card}")
 
@@ -50,8 +50,7 @@ def _as_json(model: EventPredictor) -> dict[str, Any]:
     card, figures = model.require_scorecard(), model.figures_
     assert figures is not None
     lines = [
-        {"text": line.text, "points": line.points, "definition": json.loads(line.to_json())}
-        | {name: value if value == value else None for name, value in own._asdict().items()}
+        {"text": line.text, "points": line.points, "definition": json.loads(line.to_json())} | own._asdict()
         for line, own in zip(card.lines, figures.lines, strict=True)
     ]
     return {

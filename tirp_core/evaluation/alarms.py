@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, Steps, TimeGrid, add_time
-from tirp_core.cohort.time import SECONDS
 from tirp_core.evaluation.bootstrap import Bootstrap, Estimate
 from tirp_core.metrics import ratio, sounding_rows
 
@@ -121,7 +120,7 @@ def on_as_often(alarms: Alarms, scores: np.ndarray) -> np.ndarray:
 def alarm_period(grid: TimeGrid) -> tuple[str, float]:
     """The measure that best tells how often alarms sound, and the number of steps that it counts them in."""
     axis = grid.axis
-    if not axis.dated and axis.unit not in SECONDS:
+    if axis.unit_seconds is None:
         return "alarms", 100
     name, period = ("alarms_a_day", "1d") if grid.step < axis.duration("1d") else ("alarms_a_year", "1y")
     return name, axis.duration(period) / grid.step

@@ -26,6 +26,7 @@ from tirp_core.forecast.table import (
     forecast_arrays,
     forecast_info,
     forecast_table,
+    with_zone,
 )
 from tirp_core.metrics.alarms import default_silence
 
@@ -60,11 +61,9 @@ class Evaluation(Performance):
     def labelled(self) -> pd.DataFrame:
         """The forecast at each judged step, with its alarm, its `label` and its `weight` for censoring."""
         steps, alarms = self.steps, self.alarms
-        table = forecast_table(self.cohort, steps, self.columns, self.info)
+        table = with_zone(forecast_table(self.cohort, steps, self.columns, self.info), self.cohort.axis)
         if self.info.at_moments:
             table["moments"] = "table"
-        if self.cohort.axis.converted:
-            table["tc"] = table["tc"].dt.tz_localize("UTC")
         return table.assign(
             threshold=self.columns["threshold"],
             alarm_on=alarms.is_on.astype(np.int8),

@@ -30,14 +30,17 @@ def alarm_rule(result: Performance) -> str:
     """When the alarm is on, and how often it may sound."""
     if result.columns["threshold"].min() >= 1:
         return "The alarm is never on."
-    kind, level = (
-        "risk" if result.calibrated else "score",
-        forecast_as_text(result.threshold, result.calibrated),
-    )
+    kind = "risk" if result.calibrated else "score (not a calibrated risk)"
+    level = forecast_as_text(result.threshold, result.calibrated)
     if np.ptp(result.columns["threshold"]):
         level += " (the middle of several thresholds)"
     silence = result.cohort.axis.in_words(result.silence)
     return f"The alarm is on at a {kind} above {level}, and sounds at most once in {silence}."
+
+
+def duration_as_text(duration: float) -> str:
+    """To three figures, as the measures that are durations are written."""
+    return MEASURES["lead_time"].number(duration)
 
 
 def resampling(bootstrap: Bootstrap) -> str:
@@ -70,8 +73,6 @@ def description(result: Performance) -> str:
         sentences.append(f"The last {cohort.axis.in_words(info.gap)} before each event are left out.")
     if info.aggregation:
         sentences.append(f"The aggregation is {info.aggregation}.")
-    if not info.calibrated:
-        sentences.append("The forecast is a score that ranks, not a calibrated risk.")
     sentences.append(alarm_rule(result))
     if result.bootstrap.resamples:
         sentences.append(f"Ranges are 95% intervals from {resampling(result.bootstrap)}.")
@@ -94,7 +95,7 @@ def reduced(result: Performance) -> pd.DataFrame:
 
 def papers(result: Performance) -> pd.DataFrame:
     table = result.papers
-    text = {"tau": table["tau"].astype("str"), f"w ({result.unit})": table["w"].map("{:g}".format)}
+    text = {"tau": table["tau"].astype("str"), f"w ({result.unit})": table["w"].map(duration_as_text)}
     for area in ("auroc", "auprc"):
         text[area.upper()] = _with_intervals(table, area, "auroc")
         for who in ("clock", "random"):
@@ -105,9 +106,9 @@ def papers(result: Performance) -> pd.DataFrame:
 def breakdown(table: pd.DataFrame, unit: str, heading: str = "Group") -> pd.DataFrame:
     """The table of `by_horizon`, `by_elapsed` or `subgroups` as text. A star marks a `SMALL` part."""
     if "horizon" in table:
-        heading, names = f"Horizon ({unit})", table["horizon"].map("{:g}".format)
+        heading, names = f"Horizon ({unit})", table["horizon"].map(duration_as_text)
     elif "elapsed_from" in table:
-        first, last = (table[end].map("{:.4g}".format) for end in ("elapsed_from", "elapsed_to"))
+        first, last = (table[end].map(duration_as_text) for end in ("elapsed_from", "elapsed_to"))
         heading, names = f"Elapsed ({unit})", first.where(first == last, first + " to " + last)
     else:
         names = table["group"]

@@ -11,6 +11,7 @@ from tirp_core.evaluation import MEASURES, Evaluation
 from tirp_core.evaluation.measures import RANKING, Measure
 from tirp_core.evaluation.papers_protocol import run_levels
 from tirp_core.evaluation.tuner import Trial, Tuner
+from tirp_core.evaluation.wording import duration_as_text
 from tirp_core.model import Aggregation
 from tirp_core.views.sentences import percent, plural, time_title
 from tirp_core.views.theme import (
@@ -183,7 +184,7 @@ def heat_map(papers: pd.DataFrame, area: str, unit: str) -> Figure:
         f"Tolerance w ({unit})", "Run length tau", height=300, xaxis=category, yaxis=category, margin={"t": 8}
     )
     return made.add_heatmap(
-        x=[f"{w:g}" for w in ours.columns],
+        x=ours.columns.map(duration_as_text),
         y=ours.index.astype("str"),
         z=ours.to_numpy(),
         text=chance.map("{:.2f}".format).to_numpy(),

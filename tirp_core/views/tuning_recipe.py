@@ -42,19 +42,11 @@ def as_python(model: EventPredictor, how: Aggregation, sources: Sources) -> str:
     if abstraction := _changed(model.abstraction, Abstraction()):
         arguments.append(f"abstraction={call('Abstraction', **abstraction)}")
     arguments.append(f"aggregation={call('Aggregation', **_changed(how, Aggregation()))}")
-    by = {"by": sources.split_by} if sources.split_by else {}
-    lines = [
-        "import tirp_core as tirp\n",
-        f"train = {call('read_study', *reading, **sources.options)}",
-        *(
-            [f"train, test = {call('hold_out', 'train', repr(sources.held_out), **by)}"]
-            if sources.held_out
-            else []
-        ),
-        "model = tirp.EventPredictor(",
-        *(f"    {argument}," for argument in arguments),
-        ").fit(train)",
-    ]
+    lines = ["import tirp_core as tirp\n", f"train = {call('read_study', *reading, **sources.options)}"]
+    if sources.held_out:
+        by = {"by": sources.split_by} if sources.split_by else {}
+        lines.append(f"train, test = {call('hold_out', 'train', repr(sources.held_out), **by)}")
+    lines += ["model = tirp.EventPredictor(", *(f"    {argument}," for argument in arguments), ").fit(train)"]
     return "\n".join(lines)
 
 
@@ -65,8 +57,9 @@ def as_command(model: EventPredictor, how: Aggregation, sources: Sources) -> str
         "names": sources.names,
         "mapping": sources.mapping,
     }
+    split = {"hold_out": sources.held_out, "split_by": sources.split_by} if sources.held_out else {}
     groups = [
-        {**data, **sources.options, "hold_out": sources.held_out or None, "split_by": sources.split_by},
+        {**data, **sources.options, **split},
         _settings(model),
         {
             _ABSTRACTION_FLAGS.get(name, name): value

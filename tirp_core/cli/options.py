@@ -1,4 +1,4 @@
-"""Groups of options that several commands share, each declared once as a dataclass."""
+"""How options are declared and parsed. Those that commands share are declared once, as a dataclass."""
 
 import inspect
 from collections.abc import Callable

@@ -1,1 +1,0 @@
-from tirp_core.evaluation.breakdowns import horizons_to_judge  # noqa: F401

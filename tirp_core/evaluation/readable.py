@@ -1,1 +1,0 @@
-from tirp_core.evaluation.wording import SMALL, breakdown, papers, reduced  # noqa: F401
