@@ -99,7 +99,7 @@ def show(comparison: Comparison) -> None:
     doubts = [notice for notice in comparison.notices if notice.kind in DOUBTS]
     for notice in doubts:
         st.warning(message(notice))
-    views = {"Differences": show_differences, "Curves": show_curves, "One entity": show_entity}
+    views = {"Differences": show_differences, "Curves": show_curves, "One record": show_entity}
     # All are drawn at once: this far down, a tab that is empty while it loads would scroll the page away.
     for tab, view in zip(st.tabs(list(views)), views.values(), strict=True):
         with tab:

@@ -23,13 +23,14 @@ if READING in workspace.just_applied:
     workspace.settings["data.tab"] = "Columns" if asks_about_columns else "Study"
 
 with heading("Data", width="stretch"):
+    # First, or once a project is open, Clear would appear in its place under the pointer.
+    with st.popover("Open a project", icon=":material/folder_open:"):
+        hint = "A file from Save the project. It takes the place of what is loaded, which Undo brings back."
+        uploader("Saved project", start_opening, help=hint)
     if workspace.splits or workspace.model:
         with st.popover("Clear everything", type="tertiary"):
             st.markdown("This removes the data, the model and the settings from memory, for good.")
             st.button("Clear", on_click=workspace.clear)
-    with st.popover("Open a project", icon=":material/folder_open:"):
-        hint = "A file from Save the project. It takes the place of what is loaded, which Undo brings back."
-        uploader("Saved project", start_opening, help=hint)
     if workspace.splits and not workspace.has_unused_change:
         untrained = "Next: train a model" if workspace.train else "Next: open a saved model"
         if pressed("Open the cohort board" if workspace.model else untrained, type="primary"):
