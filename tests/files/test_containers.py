@@ -100,6 +100,11 @@ def test_a_formula_without_a_value_is_a_bad_row_in_any_column(column):
         read_raw(workbook(a=[["SeriesID", "TimeStamp", "HR"], [1, 1, 80], row, [1, 3, 82]]))
 
 
+def test_numbers_typed_as_text_follow_the_sheets_decimal_comma_and_stored_ones_do_not():
+    lines = [["SeriesID", "TimeStamp", "CK", "Temp"], [1, 1, "1.200", "37,25"], [1, 2, 80, 1.234]]
+    assert read_raw(workbook(a=lines)).measurements["value"].tolist() == [1200, 80, 37.25, 1.234]
+
+
 def test_a_merged_id_holds_for_each_of_its_rows():
     rows = [["Ward 7"], ["SeriesID", "TimeStamp", "HR"], [1, 1, 80], [None, 2, 81], [2, 1, 70]]
 
@@ -152,6 +157,11 @@ def test_value_labels_name_states_but_leave_flags_and_scales_numbers(tmp_path):
     }
     pyreadstat.write_sav(frame, str(tmp_path / "a.sav"), variable_value_labels=labels)
     assert read_table(tmp_path / "a.sav").frame.to_numpy().tolist() == [["medical", 0, 0], ["surgical", 1, 4]]
+
+
+@pytest.mark.parametrize("name", ["PAR1", "PAR1 (kPa)"])
+def test_a_header_that_begins_like_a_parquet_file(name):
+    assert read_table(upload(f"{name},SeriesID\n2.5,1\n")).columns == [name, "SeriesID"]
 
 
 def test_frames_get_names_of_their_own():

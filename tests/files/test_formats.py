@@ -68,7 +68,7 @@ def test_a_log_needs_an_outcome_but_new_cases_may_lack_it():
     for outcome in (None, "icu"):
         with pytest.raises(files.NeedsOutcomeError) as error:
             files.read_event_log(upload(samples.LOG), outcome=outcome)
-        assert error.value.activities == {"Triage": 2, "CRP": 1, "ICU": 1, "Lab": 1}
+        assert error.value.counts == {"Triage": 2, "CRP": 1, "ICU": 1, "Lab": 1}
     assert "no_event" in noted(files.read_event_log(upload(samples.LOG), outcome="Death"))
 
 

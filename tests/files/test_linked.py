@@ -156,7 +156,7 @@ def test_a_cells_unit_joins_those_of_the_unit_column():
 
 
 def test_names_that_begin_with_a_number_stay_text():
-    names = ["2b", "3C", "4S", "4 West", "1st", "5-FU", "1+", "1/64", "0.9% saline", "18G", "3 A/B"]
+    names = ["2b", "3C", "4S", "4 West", "1st", "5-FU", "1+", "1/64", "0.9% saline", "18G", "65F", "3 A/B"]
     assert sorted(read_values(names).measurements["text"]) == sorted(names)
 
 

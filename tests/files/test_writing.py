@@ -13,6 +13,7 @@ from tests.files.samples import content, upload
 from tirp_core import files
 from tirp_core.cohort import SymbolName, TimeAxis, build_cohort
 from tirp_core.errors import TirpError
+from tirp_core.files.formats.forecasts import read_moments
 from tirp_core.patterns import Pattern
 
 AWKWARD = [
@@ -92,6 +93,11 @@ def test_a_dated_forecast_reads_back_the_same():
     pd.testing.assert_frame_equal(files.read_forecast(upload(files.csv_bytes(forecast)), cohort), forecast)
     with pytest.raises(TirpError, match="needs a column time_unit"):
         files.read_forecast(forecast.drop(columns="time_unit"), cohort)
+
+
+def test_a_table_of_moments_needs_a_row():
+    with pytest.raises(TirpError, match="has a header but no moments"):
+        read_moments(upload("SeriesID,tc\n"), files.read_intervals(upload(samples.INTERVALS)))
 
 
 def test_no_cell_is_a_formula_and_numbers_stay_numbers():

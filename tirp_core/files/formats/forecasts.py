@@ -9,7 +9,7 @@ import pandas as pd
 from tirp_core.cohort import Cohort
 from tirp_core.cohort.time import SECONDS
 from tirp_core.errors import TirpError
-from tirp_core.files.study.kinds import read_as
+from tirp_core.files.table_kinds import read_as
 from tirp_core.files.tables.reading import TableSource, read_table
 from tirp_core.files.tables.table import Table, settle
 from tirp_core.files.tables.times import TimeReader
@@ -84,7 +84,9 @@ def read_moments(
 ) -> pd.DataFrame:
     """`SeriesID` and `tc`, from those columns, a MEDS label file, or a table of just an ID and a time."""
     table = read_table(source)
-    known = (names for names in _MOMENT_COLUMNS if all(map(table.find, names)))
+    if not len(table):
+        raise TirpError(f"{table.name} has a header but no moments to forecast at.")
+    known = (names for names in _MOMENT_COLUMNS if table.has(*names))
     entity, tc = table.require(*next(known, table.columns if len(table.columns) == 2 else _MOMENT_COLUMNS[0]))
     ids, times = table.labels(entity), _times(table, tc, cohort, TimeReader(day_first, timezone))
     settle([table], None)

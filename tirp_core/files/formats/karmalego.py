@@ -2,6 +2,7 @@
 
 import re
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,16 @@ _INSTANCES_CHECKED = 5
 _LETTERS = str.maketrans("<=", "be", ".-")
 _SETTING = re.compile(r"\b(num_relations|epsilon) *[=:] *(\d+(?:\.\d+)?)", re.IGNORECASE)
 _CLASS_IN_NAME = re.compile(r"class-(\d+)(\.0)?\.txt$", re.IGNORECASE)
+
+
+class _Mined(NamedTuple):
+    """One line of a miner's output."""
+
+    row: int
+    symbols: list[str]
+    relations: str
+    instances: list[tuple[str, str]]
+    """Each one's entity, and its intervals as in [1-4][2-9]."""
 
 
 def parse(file: File, text: str) -> Table | None:
@@ -57,14 +68,11 @@ def _intervals(name: str, text: str) -> Table:
         items = [[cell.strip() for cell in item.split(",")] for item in line.split(";") if item.strip(" ,\t")]
         if items and items[0][0].lower() == "numberofentities":
             declared = "".join(items[0][1:])
-        elif (
-            declared is not None
-            and items
-            and len(items[0]) <= 2
-            and all(len(item) == 1 for item in items[1:])
-        ):
+        elif declared is None or not items:
+            continue
+        elif len(items[0]) <= 2 and all(len(item) == 1 for item in items[1:]):
             entities.append(items[0][0])
-        elif declared is not None:
+        else:
             for item in items:
                 if entities and len(item) in (3, 4):
                     rows.append([entities[-1], *item, ""][:5])
@@ -86,29 +94,25 @@ def _patterns(name: str, text: str) -> Table:
     Supports are counted from the instances, over all the entities that the file mentions.
     """
     _refuse_other_relations(name, text.lstrip().partition("\n")[0])
-    found, problems = {}, []
+    found: list[_Mined] = []
+    problems: list[Problem] = []
     for number, line in enumerate(text.splitlines(), 1):
-        if match := _PATTERN_LINE.match(line):
-            symbols, relations = match[2].split("-"), match[3].lower().translate(_LETTERS)
-            if int(match[1]) == len(symbols):
-                found[number] = (symbols, relations, _INSTANCE.findall(line, match.end()))
-                continue
-        if line.strip() and (found or match):
+        match = _PATTERN_LINE.match(line)
+        if match and int(match[1]) == len(symbols := match[2].split("-")):
+            relations = match[3].lower().translate(_LETTERS)
+            found.append(_Mined(number, symbols, relations, _INSTANCE.findall(line, match.end())))
+        elif line.strip() and (found or match):
             problems.append((number, "", line, "is not a size, that many symbols, and their relations"))
-    by_row = _lists_by_row(name, list(found.values()))
-    if by_row:
-        found = {
-            at: (symbols, _by_column(len(symbols), relations), rest)
-            for at, (symbols, relations, rest) in found.items()
-        }
+    if _lists_by_row(name, found):
+        found = [each._replace(relations=_by_column(len(each.symbols), each.relations)) for each in found]
     _refuse_contradicted(name, found)
-    everyone = {entity for *_, instances in found.values() for entity, _ in instances}
+    everyone = {entity for each in found for entity, _ in each.instances}
     rows = []
-    for symbols, relations, instances in found.values():
+    for _, symbols, relations, instances in found:
         holders = len({entity for entity, _ in instances})
         supports = (holders / len(everyone), len(instances) / holders) if holders else (None, None)
         rows.append((",".join(symbols), relations, *supports))
-    frame = pd.DataFrame(rows, list(found), ["STIs", "TempRels", "VerSupp", "HorSupp"])
+    frame = pd.DataFrame(rows, [each.row for each in found], ["STIs", "TempRels", "VerSupp", "HorSupp"])
     return Table(name, frame, problems=problems)
 
 
@@ -127,11 +131,9 @@ def _refuse_other_relations(name: str, heading: str) -> None:
         )
 
 
-def _refuse_contradicted(
-    name: str, patterns: dict[int, tuple[list[str], str, list[tuple[str, str]]]]
-) -> None:
+def _refuse_contradicted(name: str, patterns: list[_Mined]) -> None:
     """Without a heading, only the instances show that relations were merged or given slack."""
-    for line, (_, relations, instances) in patterns.items():
+    for line, _, relations, instances in patterns:
         for _, spans in instances[:_INSTANCES_CHECKED]:
             seen = _relations_among(spans)
             if len(seen) == len(relations) and seen != relations and set(relations) <= set("bmofcse"):
@@ -153,10 +155,10 @@ def _by_column(size: int, by_row: str) -> str:
     return "".join(relation for _, relation in sorted(pairs, key=lambda pair: pair[0][::-1]))
 
 
-def _lists_by_row(name: str, patterns: list[tuple[list[str], str, list[tuple[str, str]]]]) -> bool:
+def _lists_by_row(name: str, patterns: list[_Mined]) -> bool:
     """Whether relations go 1-2, 1-3, 1-4, 2-3: the instances tell, or else which order is possible at all."""
     votes, differing = 0, False
-    for symbols, relations, instances in patterns:
+    for _, symbols, relations, instances in patterns:
         readings = (relations, _by_column(len(symbols), relations))
         if readings[0] == readings[1]:
             continue

@@ -12,7 +12,7 @@ import pandas as pd
 
 from tirp_core.cohort import canonical_id
 from tirp_core.errors import TirpError
-from tirp_core.files.study.kinds import read_as
+from tirp_core.files.table_kinds import read_as
 from tirp_core.files.tables.reading import TableSource
 from tirp_core.files.tables.table import Table, settle
 from tirp_core.patterns import Pattern

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from tirp_core.files.formats.registry import made_plain
+from tirp_core.files.linked.cell_units import with_units_split
 from tirp_core.files.linked.items import TableItems, commonest_items, item_counts
 from tirp_core.files.linked.pairs import with_pairs_split
 from tirp_core.files.linked.stays import placed_in_stays
-from tirp_core.files.linked.units import with_units_split
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 

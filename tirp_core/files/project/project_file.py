@@ -24,6 +24,7 @@ from tirp_core.progress import Progress, silent
 FORMAT, VERSION = "tirp-explorer project", 1
 _HEADER, _MODEL = "project.json", "model.tirp"
 _MOST_HEADER_BYTES = 20 * 1024**2
+_ANSWERS = [one.name for one in fields(Slot) if one.name not in ("tables", "events", "mapping")]
 _FALLBACKS = {"new": ("new", "test", "train"), "test": ("test",), "train": ("train",)}
 
 
@@ -51,17 +52,16 @@ def save_project(project: Project, target: str | Path | IO[bytes]) -> None:
     def listed(group: tuple[Upload, ...]) -> list[tuple[str, int]]:
         return [(file.name, files.index(file)) for file in group]
 
-    def stored(slot: Slot) -> dict[str, Any]:
-        answers = {name: getattr(slot, name) for name in _answers()}
-        return {
-            "tables": listed(slot.tables),
-            "events": listed((slot.events,) if slot.events else ()),
-            "mapping": slot.mapping and json.loads(slot.mapping.to_json()),
-            "answers": answers,
-        }
+    def stored(slot: Slot) -> _StoredSlot:
+        return _StoredSlot(
+            tables=listed(slot.tables),
+            events=listed((slot.events,) if slot.events else ()),
+            mapping=json.loads(slot.mapping.to_json()) if slot.mapping else None,
+            answers={name: getattr(slot, name) for name in _ANSWERS},
+        )
 
     header = _ProjectHeader(
-        slots={name: _StoredSlot(**stored(getattr(project.uploads, name))) for name in SLOTS},
+        slots={name: stored(getattr(project.uploads, name)) for name in SLOTS},
         held_out=project.uploads.held_out,
         split_by=project.uploads.split_by,
         attachments={key: listed(group) for key, group in project.attachments.items()},
@@ -141,10 +141,6 @@ class _ProjectHeader:
     notes: dict[str, Any]
 
 
-def _answers() -> list[str]:
-    return [one.name for one in fields(Slot) if one.name not in ("tables", "events", "mapping")]
-
-
 def _check_sizes(name: str, archive: zipfile.ZipFile) -> None:
     most = {_HEADER: _MOST_HEADER_BYTES, _MODEL: limits.MODEL_BYTES}
     members = archive.infolist()
@@ -168,7 +164,7 @@ def _project_of(stored: dict[str, Any], archive: zipfile.ZipFile, model: bytes |
     def slot(one: _StoredSlot) -> Slot:
         mapping = one.mapping and StudyMapping.load(io.BytesIO(json.dumps(one.mapping).encode()))
         answers = TypeAdapter(Slot).validate_python(
-            {name: one.answers[name] for name in _answers() if name in one.answers}
+            {name: one.answers[name] for name in _ANSWERS if name in one.answers}
         )
         return replace(
             answers,

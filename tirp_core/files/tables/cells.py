@@ -36,7 +36,12 @@ _PER = rf"(?:/(?:[\d.]+ ?)?(?:{_UNIT_WORD}|(?i:[lghdsm]|[hl]pf)))+"
 _UNIT = f" ?{_UNIT_WORD}| ?[gm]| [sdU]|(?:{_COUNTED}| ?[A-Za-z\u03bc]*){_PER}"
 _AMOUNT = f"(?:{_BOUND}=? *)?[-+\u2212]?[.,]?[0-9]+(?:[.,][0-9]+|[ '][0-9]{{3}})*"
 _WITH_UNIT = rf"^({_AMOUNT})(?: (?i:{_MARKS}))?({_UNIT})(?: (?i:{_MARKS}))?$"
-_DEGREES = r"^(\d{2,3}(?:[.,]\d+)?) ?([CF])$"
+# Without a space, only a body's temperature: 65F is a woman of 65, and 3C a stage.
+_DEGREES = (
+    r"^(\d{2,3}(?:[.,]\d+)?) ([CF])$",
+    r"^([34]\d(?:[.,]\d+)?)(C)$",
+    r"^((?:9|10)\d(?:[.,]\d+)?)(F)$",
+)
 
 
 def cleaned(texts: pd.Series) -> pd.Series:
@@ -137,8 +142,10 @@ def values_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, pd.Ser
 def split_units(texts: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The texts with 5.2 in place of 5.2 mg/dL, and each one's unit or ""."""
     units = pd.Series("", texts.index, dtype="str")
+    if not texts.str.contains(r"\d[^\d.,]").any():
+        return texts, units
     plain = texts if texts.str.isascii().all() else texts.str.normalize("NFKC")
-    for pattern in (_WITH_UNIT, _DEGREES):
+    for pattern in (_WITH_UNIT, *_DEGREES):
         if (found := plain.str.fullmatch(pattern)).any():
             amount, unit = (plain.str.replace(pattern, group, regex=True) for group in (r"\1", r"\2"))
             texts, units = texts.mask(found, amount), units.mask(found, unit.str.strip())

@@ -8,7 +8,7 @@ from tirp_core.errors import TirpError
 
 COLUMNS = (
     *("SeriesID", "VarID", "SymbolID", "StartTime", "EndTime", "TimeStamp", "VarVal", "KnownAt"),
-    *("EventTime", "Class", "Censored", "Group", "RemainingLife"),
+    *("EventTime", "Class", "Censored", "Competing", "Group", "RemainingLife"),
     *("STIs", "TempRels", "VerSupp", "HorSupp", "Variable", "State", "tc", "probability"),
 )
 ROWS_SEARCHED = 60

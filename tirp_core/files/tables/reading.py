@@ -16,7 +16,6 @@ from tirp_core.cohort.notices import first_few, listed
 from tirp_core.errors import TirpError
 from tirp_core.files.formats import meds, registry
 from tirp_core.files.tables.delimited import read_delimited, read_large_delimited
-from tirp_core.files.tables.excel import OLD_EXCEL, read_workbook
 from tirp_core.files.tables.folders import joined_alike, read_alike, with_partitions
 from tirp_core.files.tables.headers import known_names
 from tirp_core.files.tables.parquet import frame_table, read_parquet
@@ -24,6 +23,7 @@ from tirp_core.files.tables.reshaping import loaded
 from tirp_core.files.tables.sources import PARQUET, File, Source, decoded, name_of, read_files
 from tirp_core.files.tables.statistical import read_statistical
 from tirp_core.files.tables.table import Table
+from tirp_core.files.tables.workbooks import OLD_EXCEL, read_workbook
 
 TableSource: TypeAlias = Source | pd.DataFrame
 _REFUSED = {

@@ -33,6 +33,7 @@ class Table:
     """Indexed by the file's row numbers, from 1."""
     has_header: bool = True
     decimal_mark: str = ""
+    """The point or comma that its numbers show; ";" if only the separator hints at commas."""
     problems: list[Problem] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     parts: Sequence[tuple[str, int]] = ()

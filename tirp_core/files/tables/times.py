@@ -18,7 +18,7 @@ AS_WRITTEN = "ignore"
 """The `timezone` that takes clock times as they are written, whatever zone they name."""
 
 _NO_TIME = ["none", "-"]
-_SERIAL_DAYS = (30_000, 55_000)
+_FIRST_SERIAL, _LAST_SERIAL = 30_000, 55_000
 _DAY = 86_400
 _FIRST_COMPACT = 19_00_01_01
 _LARGEST = 2**53
@@ -102,18 +102,14 @@ class TimeReader:
         return [Notice("zone", message)] if "utc" in met else []
 
     def _check_range(self, table: Table, times: dict[str, np.ndarray]) -> None:
-        low, high = (
-            extreme.reduce(
-                [extreme.reduce(values, initial=np.nan) for values in times.values()], initial=np.nan
-            )
-            for extreme in (np.fmin, np.fmax)
-        )
-        if low < -_LARGEST or high > _LARGEST:
-            for column, values in times.items():
-                table.flag(
-                    abs(values) > _LARGEST, column, "is too large for an exact time; use a coarser unit"
-                )
-        if not self.dated and _SERIAL_DAYS[0] <= low and high <= _SERIAL_DAYS[1]:
+        extremes = []
+        for column, values in times.items():
+            low, high = np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
+            extremes += [] if np.isnan(low) else [low, high]
+            if low < -_LARGEST or high > _LARGEST:
+                problem = "is too large for an exact time; use a coarser unit"
+                table.flag(abs(values) > _LARGEST, column, problem)
+        if not self.dated and extremes and all(_FIRST_SERIAL <= time <= _LAST_SERIAL for time in extremes):
             message = (
                 f"The times in {table.name} were read as plain numbers, but look like a spreadsheet's day "
                 "numbers. If they are dates, format them as dates."
