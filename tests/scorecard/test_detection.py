@@ -11,7 +11,7 @@ from tirp_core import Line, Sign, TirpError
 from tirp_core.cohort import SymbolName, TimeAxis, fit_grid, scored_steps
 from tirp_core.evidence.base import Packed
 from tirp_core.scorecard import SO_FAR
-from tirp_core.scorecard.detection import LineDetector
+from tirp_core.scorecard.detection import LineDetector, _latest
 from tirp_core.scorecard.wording import line_in_words
 
 WINDOWS = (0, 2, 5, SO_FAR)
@@ -21,11 +21,16 @@ def symbol(*names):
     return Sign(names[0], symbols=names)
 
 
-def detected(cohort, lines):
+def detector_of(cohort):
     grid = fit_grid(cohort)
     steps = scored_steps(cohort, grid)
     packed = Packed.of(cohort, grid, [cohort.event_symbol, *cohort.symbols], ["marker"])
-    return steps, LineDetector(packed, steps).holds(lines)
+    return steps, LineDetector(packed, steps)
+
+
+def detected(cohort, lines):
+    steps, detector = detector_of(cohort)
+    return steps, detector.holds(lines)
 
 
 def in_window(until, tc, window):
@@ -107,6 +112,36 @@ def test_a_prefix_holds_from_its_last_stage_until_its_window_has_passed(seed):
                 assert holds[:, step].tolist() == expected
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_witness_is_the_occurrence_that_lasted_longest_and_of_equals_the_later(seed):
+    cohort = naive.random_cohort(seed, intervals=20, span=40)
+    steps, detector = detector_of(cohort)
+    found = detector.witnesses(Line.after(symbol("1"), symbol("2"), None, SO_FAR))
+    expected = np.full((len(steps), 2, 2), np.nan)
+    for step, (entity, tc) in enumerate(zip(steps.entity, steps.tc, strict=True)):
+        record = naive.record(cohort, entity)
+        ones, twos = ([row[:2] for row in record if row[2] == name and row[0] < tc] for name in "12")
+        if pairs := [(one, two) for one in ones for two in twos if one[1] < two[0]]:
+            times = np.array(max(pairs, key=lambda pair: (min(pair[1][1], tc), pair[1][0], pair[0][0])))
+            expected[step] = np.where(times < tc, times, np.inf)
+    assert np.isfinite(expected).any() and np.isinf(expected).any()
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_latest_of_nested_spans_equals_a_search_at_each_step(seed):
+    random = np.random.default_rng(seed)
+    owner = np.repeat(np.array([0, 1, 3], np.int32), 15)
+    start = np.sort(random.integers(30, size=(3, 15))).ravel().astype(float)
+    end = start + random.integers(12, size=45)
+    entity, tc = np.repeat(np.array([0, 2, 3], np.int32), 45), np.tile(np.arange(45.0), 3)
+    expected = []
+    for own, now in zip(entity, tc, strict=True):
+        begun = np.flatnonzero((owner == own) & (start < now))
+        expected.append(max(begun, key=lambda span: (min(end[span], now), span), default=-1))
+    assert _latest(owner, start, end, entity, tc).tolist() == expected
+
+
 OXYGEN, DRUG, FEVER = symbol("Oxygen"), symbol("Antibiotics"), Sign("Temperature", at_least=37.8)
 
 
@@ -123,6 +158,10 @@ OXYGEN, DRUG, FEVER = symbol("Oxygen"), symbol("Antibiotics"), Sign("Temperature
         (
             Line.after(OXYGEN, DRUG, 3, SO_FAR),
             "Antibiotics started within 3 hours after Oxygen ended, at any time so far",
+        ),
+        (
+            replace(Line.during(OXYGEN, DRUG, 1), lasting=3),
+            "Antibiotics started during Oxygen, in the last hour",
         ),
         (Line((symbol("2", "3"),)), "Pain moderate or above, now"),
     ],

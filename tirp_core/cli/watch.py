@@ -20,7 +20,7 @@ from tirp_core.live.inputs import read_name
 from tirp_core.live.lines import Cells, LineReader, arrivals
 from tirp_core.live.rows import Row, RowReader
 from tirp_core.model import load_model
-from tirp_core.model.monitor import Reading, Ward
+from tirp_core.model.monitor import TIMES, Reading, Ward
 from tirp_core.model.notices import CAUTIONS
 
 _ENTITIES_AT_ONCE = 250
@@ -171,7 +171,8 @@ class Feed:
         axis, (unit, length) = self._grid.axis, duration_unit(self._grid)
         shown = axis.label(tc) if axis.dated else int(tc) if tc.is_integer() else tc
         forecast: dict[str, Any] = {"SeriesID": name, "tc": shown, "probability": reading.probability}
-        for column, duration in zip(Reading._fields[1:4], reading[1:4], strict=True):
+        for column in TIMES:
+            duration = getattr(reading, column)
             forecast[column] = duration / length if math.isfinite(duration) else None
         if axis.dated:
             forecast["time_unit"] = unit

@@ -16,6 +16,7 @@ from tirp_core.live.record import RunningRecord
 from tirp_core.model.predictor import EventPredictor
 from tirp_core.model.preparation import refuse_states
 
+TIMES = ("time_to_event", "time_low", "time_high")
 _LATENESS_IN_STEPS, _LATENESS_IN_HORIZONS = 50, 2
 # A cut costs about as much as a forecast, so a record must first have grown by this much.
 _GROWTH, _NEW_ROWS = 1.25, 16
@@ -93,18 +94,31 @@ class Ward:
         for record, asked in zip(own, times, strict=True):
             self._check_tc(record, asked[0])
             zeros.append(min(record.zero, asked[0]) if record.given_zero is None else record.zero)
-        (packed, series), steps = self._history.pack(own, list(records)), steps_of(times, zeros)
-        columns = model.engine_.forecast(packed, steps, model.aggregation_, risks)
-        names, missing = [*Reading._fields[:4], *risks], np.full(len(steps), np.nan)
-        figures = np.column_stack([columns.get(name, missing) for name in names]).tolist()
+        packed, series = self._history.pack(own, list(records))
+        steps = steps_of(times, zeros)
+        holds = None
         points: list[int | None] = [None] * len(steps)
         lines: list[tuple[str, ...]] = [()] * len(steps)
         if card:
             holds, texts = card.holds(packed, steps), np.array([line.text for line in card.lines], object)
             points, lines = card.total(holds, steps.elapsed).tolist(), [tuple(texts[at]) for at in holds.T]
+        columns = model.engine_.forecast(packed, steps, model.aggregation_, risks, holds=holds)
+        unknown = np.full(len(steps), np.nan)
+        figures = {name: columns.get(name, unknown).tolist() for name in ("probability", *TIMES, *risks)}
+        notices = self._notices(own, series, steps)
         return [
-            Reading(*row[:4], row[0] > model.threshold_, dict(zip(risks, row[4:], strict=True)), *rest)  # type: ignore[call-arg]
-            for row, *rest in zip(figures, points, lines, self._notices(own, series, steps), strict=True)
+            Reading(
+                probability=probability,
+                time_to_event=figures["time_to_event"][step],
+                time_low=figures["time_low"][step],
+                time_high=figures["time_high"][step],
+                alarm=probability > model.threshold_,
+                risks={name: figures[name][step] for name in risks},
+                points=points[step],
+                lines=lines[step],
+                notices=notices[step],
+            )
+            for step, probability in enumerate(figures["probability"])
         ]
 
     def shorten(self, records: Mapping[str, RunningRecord], now: Sequence[float]) -> None:

@@ -5,9 +5,9 @@ if such an occurrence began before `tc` and lasted into the window.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -62,15 +62,13 @@ class LineDetector:
     def holds(self, lines: Sequence[Line]) -> np.ndarray:
         """[line, step]"""
         table = np.ones((len(lines), len(self._steps)), np.bool_)
-        parts = [(row, part) for row, line in enumerate(lines) for part in _parts(line)]
-        for occurring, windows in groupby(parts, lambda part: _without_window(part[1])):
-            since = _time_since(*self._occurrences(occurring)[0], self._steps.entity, self._steps.tc)
-            if (ended := self._packed.past.get(("ended", occurring))) is not None:
+        parts = [(row, line.window, part) for row, line in enumerate(lines) for part in _parts(line)]
+        for part, uses in groupby(parts, itemgetter(2)):
+            since = _time_since(*self._occurrences(part)[0], self._steps.entity, self._steps.tc)
+            if (ended := self._packed.past.get(("ended", part))) is not None:
                 since = np.fmin(since, self._steps.tc - ended[self._steps.entity])
-            for row, part in windows:
-                table[row] &= (
-                    since < np.inf if part.window is SO_FAR else since <= part.window * (1 + ROUNDING)
-                )
+            for row, window, _ in uses:
+                table[row] &= since < np.inf if window is SO_FAR else since <= window * (1 + ROUNDING)
         table[[line.absent for line in lines]] ^= True
         return table
 
@@ -81,13 +79,12 @@ class LineDetector:
         """
         found = []
         for part in _parts(line):
-            spans, members = self._occurrences(_without_window(part), with_members=True)
+            spans, members = self._occurrences(part, with_members=True)
+            latest = _latest(*spans, self._steps.entity, self._steps.tc)
+            seen = np.flatnonzero(latest >= 0)
+            times = members[latest[seen]]
             own = np.full((len(self._steps), len(part.signs), 2), np.nan)
-            for step, (entity, tc) in enumerate(zip(self._steps.entity, self._steps.tc, strict=True)):
-                rows = np.flatnonzero((spans.entity == entity) & (spans.start < tc))[::-1]
-                if len(rows):
-                    latest = members[rows[np.argmax(np.minimum(spans.end[rows], tc))]]
-                    own[step] = np.where(latest < tc, latest, np.inf)
+            own[seen] = np.where(times < self._steps.tc[seen, None, None], times, np.inf)
             found.append(own)
         return np.concatenate(found, axis=1)
 
@@ -98,7 +95,7 @@ class LineDetector:
         """
         cut = self._steps.tc
         past: dict[Hashable, np.ndarray] = {"cut": cut}
-        for line in dict.fromkeys(_without_window(part) for own in lines for part in _parts(own)):
+        for line in dict.fromkeys(part for own in lines for part in _parts(own)):
             spans, ended = self._occurrences(line)[0], np.full(len(cut), np.nan)
             spans = spans.take(spans.start < cut[spans.entity])
             np.fmax.at(ended, spans.entity, np.minimum(spans.end, cut[spans.entity]))
@@ -185,17 +182,18 @@ class LineDetector:
         return spans.take(order), np.concatenate(members)[order] if with_members else members[0]
 
 
-def _parts(line: Line) -> list[Line]:
-    """Signs without relations are found one by one."""
-    if line.relations or len(line.signs) == 1:
-        return [line]
-    return [replace(line, signs=(sign,)) for sign in line.signs]
+@lru_cache(1_024)
+def _parts(line: Line) -> tuple[Line, ...]:
+    """What must occur for the line to hold: its related signs together, or else each sign alone.
 
-
-def _without_window(line: Line) -> Line:
-    """The same for all lines with the same occurrences. A measured sign's depend on having a window."""
-    looks_back = line.window != 0 and not line.relations and line.signs[0].is_measured
-    return Line(line.signs, line.relations, line.stages, line.gap, SO_FAR if looks_back else 0, line.lasting)
+    Lines with the same occurrences have equal parts. A measured sign's depend on whether there is a window.
+    """
+    if line.relations:
+        return (Line(line.signs, line.relations, line.stages, line.gap),)
+    return tuple(
+        Line((sign,), window=SO_FAR if sign.is_measured and line.window != 0 else 0, lasting=line.lasting)
+        for sign in line.signs
+    )
 
 
 @lru_cache(256)
@@ -249,3 +247,30 @@ def _time_since(
             span += 1
         since[step] = tc[step] - latest
     return since
+
+
+@kernel
+def _latest(
+    owner: np.ndarray, start: np.ndarray, end: np.ndarray, entity: np.ndarray, tc: np.ndarray
+) -> np.ndarray:
+    """At each step, the last to begin of the spans that are going on, or else the last to end; -1 if none."""
+    latest = np.full(len(tc), -1)
+    # Spans that have begun, each of which outlasts those above it.
+    stack = np.empty(len(owner), np.int64)
+    span = height = 0
+    for step in range(len(tc)):
+        if step and entity[step] != entity[step - 1]:
+            height = 0
+        while span < len(owner) and owner[span] < entity[step]:
+            span += 1
+        while span < len(owner) and owner[span] == entity[step] and start[span] < tc[step]:
+            while height and end[stack[height - 1]] <= end[span]:
+                height -= 1
+            stack[height] = span
+            height += 1
+            span += 1
+        while height > 1 and end[stack[height - 1]] < tc[step]:
+            height -= 1
+        if height:
+            latest[step] = stack[height - 1]
+    return latest

@@ -76,7 +76,7 @@ class Line:
     stages : how many of the pattern's stages must have been seen; by default all.
     gap : every later sign starts within this long of the first end.
     window : how long the line holds on afterwards: 0 for now, or `SO_FAR`. In the data's own unit.
-    lasting : the sign must have gone on for longer than this.
+    lasting : in a line without relations, each sign must have gone on for longer than this.
     absent : the line holds when all that does not.
     points, label : for a card that is written and not learnt: its points, and its own words.
 

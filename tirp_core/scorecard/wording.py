@@ -71,14 +71,15 @@ def _what(line: Line, names: Names, axis: TimeAxis) -> str:
 
 
 def _when(line: Line, axis: TimeAxis) -> str:
+    lasting = 0 if line.relations else line.lasting
     if line.window is SO_FAR:
         when = "at any time so far"
     elif line.window:
         when = f"in the last {axis.in_words(line.window).removeprefix('1 ')}"
-    elif line.lasting or all(sign.fixed for sign in line.signs):
+    elif lasting or all(sign.fixed for sign in line.signs):
         when = ""
     elif line.relations or not all(sign.is_measured for sign in line.signs):
         when = "now"
     else:
         when = "when last measured"
-    return f"for over {axis.in_words(line.lasting)} {when}".strip() if line.lasting else when
+    return f"for over {axis.in_words(lasting)} {when}".strip() if lasting else when
