@@ -18,8 +18,8 @@ from tirp_core.evidence.table import Evidence
 from tirp_core.forecast.curve import RiskCurve, Scores
 from tirp_core.metrics.odds import expit
 from tirp_core.model.aggregation import LEARNED, RULES, SCORECARD, Aggregation, Combined, best_rows, combine
+from tirp_core.model.card_model import CardModel, Columns
 from tirp_core.model.format1 import Format1Model
-from tirp_core.model.learned import Columns, Learned
 from tirp_core.parallel import WORKERS, in_threads
 from tirp_core.patterns.detection import Detector
 from tirp_core.progress import Progress, silent
@@ -44,7 +44,7 @@ class Engine:
     score: np.ndarray
     variables: tuple[str, ...] = ()
     """Those whose measured values are read, and not only their states."""
-    learned: Learned | Format1Model | None = None
+    learned: CardModel | Format1Model | None = None
     calibration: tuple[float, float] = (1.0, 0.0)
     """The scale and shift of the log-odds that make up for smoothing, or for another site."""
 
@@ -61,7 +61,7 @@ class Engine:
     @property
     def rules(self) -> tuple[str, ...]:
         """The aggregations that it can forecast by."""
-        if isinstance(self.learned, Learned):
+        if isinstance(self.learned, CardModel):
             return (LEARNED, SCORECARD, *RULES) if self.learned.detail else (SCORECARD, *RULES)
         return (LEARNED, *RULES) if self.learned else RULES
 
@@ -82,7 +82,7 @@ class Engine:
         return self.learned.evidence if self.learned and how.rule == LEARNED else None
 
     def curve(self, how: Aggregation) -> RiskCurve | None:
-        if how.is_learned and isinstance(self.learned, Learned):
+        if how.is_learned and isinstance(self.learned, CardModel):
             return self.learned.curve(with_detail=how.rule == LEARNED)
         return None
 
@@ -99,7 +99,7 @@ class Engine:
 
         A caller that has found the card's lines at these steps gives them as `holds`, [line, step].
         """
-        if holds is not None and isinstance(self.learned, Learned):
+        if holds is not None and isinstance(self.learned, CardModel):
             scores = self.learned.scores(packed, steps, how.rule == LEARNED, holds)
         else:
             scores = self.scores(packed, steps, how, progress)
@@ -120,7 +120,7 @@ class Engine:
     def scores(self, packed: Packed, steps: Steps, how: Aggregation, progress: Progress = silent) -> Columns:
         """Each step on its own, on all cores. A learned forecast's probabilities are still log-odds."""
         learned, pieces = self.learned if how.is_learned else None, self.pieces(steps)
-        if isinstance(learned, Learned):
+        if isinstance(learned, CardModel):
             of_card = partial(learned.scores, packed, with_detail=how.rule == LEARNED)
             return joined(in_threads(of_card, pieces, progress, "Forecasting"))
         detector = self.detector(packed)

@@ -10,9 +10,9 @@ from tirp_core.errors import TirpError
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.data_profile import DataProfile
 from tirp_core.model.aggregation import Aggregation
+from tirp_core.model.card_model import CardModel
 from tirp_core.model.engine import Engine
 from tirp_core.model.figures import CardFigures
-from tirp_core.model.learned import Learned
 from tirp_core.model.settings import Settings
 from tirp_core.patterns import Pattern
 from tirp_core.scorecard import Scorecard
@@ -75,7 +75,7 @@ class ModelParts(Settings):
     def scorecard_(self) -> Scorecard | None:
         """None for a model that aggregates by a rule, or comes from a format 1 file."""
         learned = self.engine_.learned
-        if not isinstance(learned, Learned) or not self.calibrated:
+        if not isinstance(learned, CardModel) or not self.calibrated:
             return None
         return learned.card.recalibrated(*self.engine_.calibration).worded(self.names_)
 

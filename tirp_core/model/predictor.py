@@ -17,12 +17,12 @@ from tirp_core.forecast.base import Forecaster, as_cohort
 from tirp_core.forecast.moments import At, Moments, steps_at
 from tirp_core.forecast.table import ForecastInfo, forecast_table
 from tirp_core.model.aggregation import LEARNED, Aggregation
+from tirp_core.model.card_model import Columns
 from tirp_core.model.explain.attribution import Attribution, contributions_by_variable
 from tirp_core.model.explain.explanation import Explanation, steps_up_to
 from tirp_core.model.explain.trace import Trace
 from tirp_core.model.fingerprint import fingerprint, were_in
 from tirp_core.model.format1 import Format1Model
-from tirp_core.model.learned import Columns
 from tirp_core.model.notices import (
     RECALIBRATED_ON_THESE,
     RECALIBRATION_UNDONE,

@@ -7,9 +7,9 @@ from tirp_core.cohort import Cohort, Steps, scored_steps
 from tirp_core.errors import TirpError
 from tirp_core.evidence.base import CLOCK, Packed
 from tirp_core.model.aggregation import LEARNED, Aggregation
+from tirp_core.model.card_model import CardModel, Columns
 from tirp_core.model.engine import Engine, ScoredChunk, smoothed, smoothed_columns, strongest
 from tirp_core.model.format1 import Format1Model
-from tirp_core.model.learned import Columns, Learned
 from tirp_core.model.parts import ModelParts
 from tirp_core.parallel import in_threads
 from tirp_core.patterns import Pattern
@@ -61,7 +61,7 @@ class Attribution:
             if not how.is_learned:
                 self._share_out_rule(engine, chunk, steps, how, scores)
             self._last_chunk = chunk
-        if how.is_learned and isinstance(engine.learned, Learned):
+        if how.is_learned and isinstance(engine.learned, CardModel):
             scores = self._share_out_card(
                 engine.learned, engine.calibration[0], packed, steps, how.rule == LEARNED
             )
@@ -114,7 +114,7 @@ class Attribution:
             self.contribution[block.steps] = shares * (probability / shares.sum(axis=1))[:, None]
 
     def _share_out_card(
-        self, learned: Learned, scale: float, packed: Packed, steps: Steps, with_detail: bool
+        self, learned: CardModel, scale: float, packed: Packed, steps: Steps, with_detail: bool
     ) -> Columns:
         card = self.card
         assert card is not None

@@ -8,8 +8,8 @@ import pandas as pd
 from tirp_core.cohort import Cohort, Steps
 from tirp_core.completion.scored import blocks
 from tirp_core.forecast.curve import Scores
+from tirp_core.model.card_model import CardModel
 from tirp_core.model.explain.attribution import Attribution
-from tirp_core.model.learned import Learned
 from tirp_core.model.parts import ModelParts
 from tirp_core.patterns.live import instance_table
 from tirp_core.scorecard import Line, Sign
@@ -33,7 +33,11 @@ class Trace(Attribution):
         super().__init__(model, self._packed, steps)
         self.clock_points = np.zeros(len(steps), np.int64)
         self.ahead, self.curve, self.usual_curve = np.empty(0), *np.empty((2, len(steps), 0))
-        if self.card and isinstance(engine.learned, Learned) and (curve := engine.curve(model.aggregation_)):
+        if (
+            self.card
+            and isinstance(engine.learned, CardModel)
+            and (curve := engine.curve(model.aggregation_))
+        ):
             self.card = self.card.worded({**model.names_, **cohort.names})
             self.clock_points, self.ahead = self.card.clock_points_at(steps.elapsed), np.array(curve.times)
             self.curve = curve.risks(

@@ -9,8 +9,8 @@ from pydantic import Field
 from tirp_core.evidence.symbols import SymbolEvidence
 from tirp_core.evidence.table import Evidence
 from tirp_core.forecast.curve import RiskCurve
+from tirp_core.model.card_model import CardModel, Detail, Mix
 from tirp_core.model.format1 import Format1Model
-from tirp_core.model.learned import Detail, Learned, Mix
 from tirp_core.model.storage.arrays import Arrays, additive_arrays, read_additive
 from tirp_core.scorecard import Scorecard
 from tirp_core.trees.additive import Additive
@@ -33,7 +33,7 @@ class LearnedHeader:
 
 
 def take_learned_apart(
-    learned: Learned | Format1Model | None,
+    learned: CardModel | Format1Model | None,
 ) -> tuple[LearnedHeader | None, dict[str, np.ndarray]]:
     if learned is None:
         return None, {}
@@ -52,10 +52,10 @@ def take_learned_apart(
 
 def read_learned(
     header: LearnedHeader, arrays: Arrays, symbols: list[str], patterns: int
-) -> Learned | Format1Model:
+) -> CardModel | Format1Model:
     card = header.card
     if header.evidence is None and card is not None:
-        return Learned(card, header.curves[0], header.curves[1], None)
+        return CardModel(card, header.curves[0], header.curves[1], None)
     evidence = Evidence.from_json(header.evidence or {})
     of_symbols = evidence.kinds["symbols"]
     if not isinstance(of_symbols, SymbolEvidence) or [one.symbol for one in of_symbols.symbols] != symbols:
@@ -86,7 +86,7 @@ def read_learned(
     detail = Detail(
         evidence, model("risk"), model("time"), mix, without_relations, header.usual_holds, header.curves[2]
     )
-    return Learned(card, header.curves[0], header.curves[1], detail)
+    return CardModel(card, header.curves[0], header.curves[1], detail)
 
 
 def _described(evidence: Evidence) -> tuple[dict[str, Any], tuple[str, ...]]:

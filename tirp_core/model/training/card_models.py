@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tirp_core.forecast.curve import RiskCurve, Scores
+from tirp_core.model.card_model import CardModel, Detail, Mix
 from tirp_core.model.figures import CardFigures
-from tirp_core.model.learned import Detail, Learned, Mix
 from tirp_core.model.training.editing import CardEditor, line_figures
 from tirp_core.model.training.evidence_model import fit_evidence_models
 from tirp_core.model.training.examples import SURE, Examples
@@ -19,7 +19,7 @@ from tirp_core.scorecard import Line, Scorecard
 
 
 class CardModels(NamedTuple):
-    models: list[Learned]
+    models: list[CardModel]
     """Without each fold in turn, and lastly from all the entities. They share their curves."""
     figures: CardFigures
 
@@ -42,7 +42,7 @@ def fit_card_models(
         training, examples, scores, Scores.untimed(settled.of_card, scores.elapsed)
     )
 
-    def of_fit(fit: int) -> Learned:
+    def of_fit(fit: int) -> CardModel:
         card, timings = settled.cards[fit], fitter.models.timings
         weights = dict(zip(plain.cards[fit].lines, plain.mixes[fit].lines, strict=True))
         detail = Detail(
@@ -58,7 +58,7 @@ def fit_card_models(
             tuple(fitter.holds(card.lines).mean(axis=1).tolist()),
             curve,
         )
-        return Learned(card, card_curve, usual_curve, detail)
+        return CardModel(card, card_curve, usual_curve, detail)
 
     figures = _figures(training, examples, scores, settled.of_card, curve)
     figures = replace(
@@ -81,7 +81,7 @@ def calibrate_written(lines: Sequence[Line], training: TrainingSet) -> CardModel
     curve, usual_curve = _curves(training, examples, scores)
     figures = _figures(training, examples, scores, scores.log_odds, curve)
     figures = replace(figures, lines=tuple(line_figures(own, examples) for own in holds), folds=0)
-    return CardModels([Learned(card, curve, usual_curve, None) for _ in FITS], figures)
+    return CardModels([CardModel(card, curve, usual_curve, None) for _ in FITS], figures)
 
 
 def _curves(training: TrainingSet, examples: Examples, *scores: Scores) -> list[RiskCurve]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from tirp_core.cohort import scored_steps
 from tirp_core.model.aggregation import Aggregation
+from tirp_core.model.card_model import Columns
 from tirp_core.model.engine import ScoredChunk, joined, smoothed_columns
-from tirp_core.model.learned import Columns
 from tirp_core.model.training.training_set import FOLDS
 from tirp_core.model.training.validation import Validation
 from tirp_core.parallel import in_threads

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tirp_core.metrics.odds import expit, log_loss, ridge_logistic
-from tirp_core.model.learned import Mix
+from tirp_core.model.card_model import Mix
 from tirp_core.model.training.card.clock_bands import clock_edges
 from tirp_core.model.training.card.significant import RIDGE
 from tirp_core.model.training.evidence_model import EvidenceModels

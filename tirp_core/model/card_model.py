@@ -46,7 +46,7 @@ class Detail:
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
+class CardModel:
     card: Scorecard
     card_curve: RiskCurve
     usual_curve: RiskCurve
