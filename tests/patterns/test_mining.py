@@ -8,7 +8,8 @@ from tests import naive
 from tirp_core.cohort import SymbolName, build_cohort
 from tirp_core.errors import LimitError
 from tirp_core.files import read_intervals, read_patterns
-from tirp_core.patterns import count_support, mine, search
+from tirp_core.patterns import Pattern, count_support, mine, search
+from tirp_core.patterns.closure import is_closed
 
 
 def supports_of(patterns, entities):
@@ -60,6 +61,18 @@ def test_closed_patterns_are_those_in_no_longer_one_with_the_same_entities(seed)
     }
     closed = mine(cohort, 0.2, max_size=4, among="all", keep="all", closed=True).patterns
     assert absorbed and set(closed) == set(every) - absorbed
+
+
+def test_a_pattern_is_absorbed_across_sizes_that_are_not_listed():
+    longest, inside, wider = (
+        Pattern.of(names, "b" * size) for names, size in (("ABCD", 6), ("BD", 1), ("A", 0))
+    )
+    assert is_closed([longest, inside, wider, Pattern.of("DB", "b")], [3, 3, 4, 3]) == [
+        True,
+        False,
+        True,
+        True,
+    ]
 
 
 def test_different_patterns_have_different_names():

@@ -5,7 +5,7 @@ from tirp_core.patterns.instances import entity_pattern_table, pattern_instances
 from tirp_core.patterns.live import live_instances
 from tirp_core.patterns.mining import Mining, mine
 from tirp_core.patterns.pattern import RELATIONS, Pattern, relation_between
-from tirp_core.patterns.survey import PatternStudy, study_patterns
+from tirp_core.patterns.study import PatternStudy, study_patterns
 
 __all__ = [
     "RELATIONS",

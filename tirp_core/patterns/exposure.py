@@ -61,13 +61,14 @@ class Exposure:
         """Take in all the instances of some entities."""
         follow_up = self._follow_up
         kind, index = np.nonzero(self._rows[:, instances["node"]] >= 0)
-        own = instances[index]
+        own = instances.take(index)
         row, entity = self._rows[kind, own["node"]], own["entity"]
+        began = follow_up.start[entity]
 
         def reached(time: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
-            return np.searchsorted(follow_up.sets.times, add_time(time, -follow_up.start[entity]), side)
+            return np.searchsorted(follow_up.sets.times, add_time(time, -began), side)
 
-        last = np.searchsorted(follow_up.sets.times, follow_up.length[entity], "right")
+        last = np.searchsorted(follow_up.sets.times, follow_up.length, "right")[entity]
         lapsed = reached(own["limit"] - self._gap_used, "left")
         first, stop = reached(own["time"], "right"), np.minimum(reached(own["next_end"], "right"), lapsed)
         stop = np.minimum(stop, last)

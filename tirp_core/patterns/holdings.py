@@ -34,6 +34,24 @@ def holdings(tree: PrefixTree, instances: np.ndarray, counted: np.ndarray | None
     return Holdings(entity, node, count, total / count)
 
 
+def support_by_node(tree: PrefixTree, instances: np.ndarray, is_case: np.ndarray) -> np.ndarray:
+    """[count, node] for whole entities' instances: the controls and the cases with any, and the instances."""
+    held, nodes = holdings(tree, instances, np.ones(len(instances), np.bool_)), len(tree.nodes)
+    weights = (~is_case[held.entity], is_case[held.entity], held.instances)
+    return np.array([np.bincount(held.node, weight, nodes) for weight in weights], np.int64)
+
+
+def counts_by_entity(detector: Detector, nodes: np.ndarray, with_open_ends: bool) -> np.ndarray:
+    """[entity, one of `nodes`]: the instances, and perhaps those that need a blank end to have come."""
+    distinct, column_of_node = np.unique(nodes, return_inverse=True)
+    counts = np.zeros((len(detector.ids), len(distinct)), np.int32)
+    for _, instances in detector.chunks(np.arange(len(counts))):
+        counted = np.isin(instances["node"], distinct) & (with_open_ends | (instances["time"] < np.inf))
+        held = holdings(detector.tree, instances, counted)
+        counts[held.entity, np.searchsorted(distinct, held.node)] = held.instances
+    return counts[:, column_of_node]
+
+
 def gap_length(cohort: Cohort, max_gap: Duration | None) -> float | None:
     """The `max_gap` setting in the data's own unit."""
     return None if max_gap is None else cohort.axis.duration(max_gap, "The maximum gap")
@@ -93,17 +111,14 @@ def count_support(
     tree = detector.tree
 
     def count(entities: np.ndarray) -> np.ndarray:
-        totals = np.zeros((2, len(tree.nodes)), np.int64)
-        for chunk in detector.chunks(entities):
-            held = holdings(tree, chunk.instances, np.ones(len(chunk.instances), np.bool_))
-            np.add.at(totals[0], held.node, 1)
-            np.add.at(totals[1], held.node, held.instances.astype(np.int64))
-        return totals[:, tree.whole]
+        totals = np.zeros((3, len(patterns)), np.int64)
+        for _, instances in detector.chunks(entities):
+            totals += support_by_node(tree, instances, cohort.is_case)[:, tree.whole]
+        return totals
 
-    totals = np.sum(
-        in_threads(count, batches(np.arange(len(cohort))), progress, "Counting instances"), axis=0
-    )
-    return pattern_columns(patterns).assign(entities=totals[0], instances=totals[1])
+    counts = in_threads(count, batches(np.arange(len(cohort))), progress, "Counting instances")
+    controls, cases, instances = np.sum(counts, axis=0)
+    return pattern_columns(patterns).assign(entities=controls + cases, instances=instances)
 
 
 def holders(
@@ -111,12 +126,8 @@ def holders(
 ) -> np.ndarray:
     """Instance counts, with a row an entity, a column a prefix, and a last column for the whole pattern."""
     detector = detector_for(cohort, [pattern], max_gap, grid)
-    tree = detector.tree
-    counts = np.zeros((len(cohort), len(tree.nodes)), np.int64)
-    for chunk in detector.chunks(np.arange(len(cohort))):
-        held = holdings(tree, chunk.instances)
-        counts[held.entity, held.node] = held.instances
-    return counts[:, [*tree.pair_node, *tree.whole]]
+    nodes = np.append(detector.tree.pair_node, detector.tree.whole)
+    return counts_by_entity(detector, nodes, with_open_ends=False)
 
 
 def completions(

@@ -7,7 +7,8 @@ import pandas as pd
 
 from tirp_core.cohort import Cohort, Duration, TimeGrid
 from tirp_core.errors import LimitError
-from tirp_core.patterns.holdings import detector_for, holdings, names_of
+from tirp_core.parallel import kernel
+from tirp_core.patterns.holdings import counts_by_entity, detector_for, names_of
 from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.tree import SAME_STAGE, PrefixTree
 
@@ -15,17 +16,16 @@ MOST_ROWS = 5_000_000
 MOST_CELLS = 100_000_000
 
 
-def stage_times(tree: PrefixTree, instances: np.ndarray, rows: np.ndarray, stages: int) -> np.ndarray:
+@kernel
+def _stage_times(nodes: np.ndarray, instances: np.ndarray, rows: np.ndarray, stages: int) -> np.ndarray:
     """[row, stage]: when each of these instances reached each stage, counted back from its last."""
-    opens_stage = tree.nodes["tiep"] & SAME_STAGE == 0
     times = np.full((len(rows), stages), np.nan)
-    own, passed = np.arange(len(rows)), np.zeros(len(rows), np.intp)
-    while len(rows):
-        times[own, passed] = instances["time"][rows]
-        passed += opens_stage[instances["node"][rows]]
-        rows = instances["parent"][rows]
-        going = instances["node"][rows] > 0
-        rows, own, passed = rows[going], own[going], passed[going]
+    for row, index in enumerate(rows):
+        passed = 0
+        while instances[index]["node"] > 0:
+            times[row, passed] = instances[index]["time"]
+            passed += not nodes[instances[index]["node"]]["tiep"] & SAME_STAGE
+            index = instances[index]["parent"]
     return times
 
 
@@ -43,7 +43,7 @@ class StageMeans:
         node = instances["node"][rows]
         key = instances["entity"][rows].astype(np.int64) * len(self._entities) + node
         first = np.flatnonzero(np.diff(key, prepend=-1))
-        times = stage_times(self._tree, instances, rows, self._sums.shape[1])
+        times = _stage_times(self._tree.nodes, instances, rows, self._sums.shape[1])
         sums = np.add.reduceat(times - times[:, :1], first)
         np.add.at(self._sums, node[first], sums / np.diff(first, append=len(rows))[:, None])
         np.add.at(self._entities, node[first], 1)
@@ -98,8 +98,8 @@ def pattern_instances(
                 "min_support",
             )
         which = pattern_at[chunk.instances["node"][rows]]
-        times = np.take_along_axis(stage_times(tree, chunk.instances, rows, 2 * size + 1), back[which], 1)
-        parts.append((which, chunk.instances["entity"][rows], times))
+        stages = _stage_times(tree.nodes, chunk.instances, rows, 2 * size + 1)
+        parts.append((which, chunk.instances["entity"][rows], np.take_along_axis(stages, back[which], 1)))
     which, entity, times = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(which, kind="stable")
 
@@ -155,11 +155,6 @@ def entity_pattern_table(
     if without_event:
         predicting = np.flatnonzero([pattern.predicts(cohort.event_symbol) for pattern in patterns])
         nodes[predicting] = tree.pair_node[tree.first_pair[predicting + 1] - 1]
-    wanted, column_of_pattern = np.unique(nodes, return_inverse=True)
-    counts = np.zeros((len(cohort), len(wanted)), np.int32)
-    for chunk in detector.chunks(np.arange(len(cohort))):
-        held = holdings(tree, chunk.instances, np.isin(chunk.instances["node"], wanted))
-        counts[held.entity, np.searchsorted(wanted, held.node)] = held.instances
+    counts = counts_by_entity(detector, nodes, with_open_ends=True)
     outcomes = pd.DataFrame({"SeriesID": cohort.ids, "Class": cohort.is_case.astype(np.int8)})
-    held_counts = pd.DataFrame(counts[:, column_of_pattern], columns=names_of(patterns, cohort))
-    return pd.concat([outcomes, held_counts], axis=1)
+    return pd.concat([outcomes, pd.DataFrame(counts, columns=names_of(patterns, cohort))], axis=1)

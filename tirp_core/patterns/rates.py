@@ -13,6 +13,8 @@ import pandas as pd
 from tirp_core.parallel import kernel
 
 _Z = NormalDist().inv_cdf(0.975)
+# Smaller chances count as 0: arithmetic is many times slower near the least float.
+_NEGLIGIBLE = 1e-280
 
 
 class RiskSets(NamedTuple):
@@ -41,28 +43,30 @@ def rate_ratios(sets: RiskSets, exposed: np.ndarray, exposed_events: np.ndarray)
     return pd.DataFrame({"events": exposed_events.sum(axis=1), "expected": share @ sets.events, **ratios})
 
 
-def chances(sets: RiskSets, exposed: np.ndarray, observed: np.ndarray, least: np.ndarray) -> np.ndarray:
+def p_values(sets: RiskSets, exposed: np.ndarray, observed: np.ndarray, least: np.ndarray) -> np.ndarray:
     """Two-sided p-values of the `observed` numbers of exposed events, given that each is its `least` or more.
 
     Each event falls on an exposed entity with the exposed share of its risk set. The tails are exact, since
     among thousands of rare patterns a normal approximation makes false discoveries.
     """
-    return _chances(exposed / sets.followed, sets.events, observed.astype(np.int64), least)
+    return _p_values(exposed / sets.followed, sets.events, observed.astype(np.int64), least)
 
 
 @kernel
-def _chances(shares: np.ndarray, events: np.ndarray, observed: np.ndarray, least: np.ndarray) -> np.ndarray:
+def _p_values(shares: np.ndarray, events: np.ndarray, observed: np.ndarray, least: np.ndarray) -> np.ndarray:
     found = np.ones(len(observed))
     for row, seen in enumerate(observed):
         # The chance of each count up to the one seen, and last of any higher count.
-        mass = np.zeros(seen + 2)
+        mass, before = np.zeros(seen + 2), np.zeros(seen + 2)
         mass[0] = 1.0
         for time, share in enumerate(shares[row]):
             for _ in range(events[time] if share > 0 else 0):
-                mass[-1] += mass[seen] * share
-                for count in range(seen, 0, -1):
-                    mass[count] += (mass[count - 1] - mass[count]) * share
-                mass[0] *= 1 - share
+                mass, before = before, mass
+                mass[0] = before[0] * (1 - share)
+                for count in range(seen):
+                    chance = before[count + 1] * (1 - share) + before[count] * share
+                    mass[count + 1] = chance if chance > _NEGLIGIBLE else 0.0
+                mass[-1] = before[-1] + before[seen] * share
         kept = mass[least[row] :].sum()
         tail = min(mass[least[row] : seen + 1].sum(), mass[seen:].sum())
         found[row] = min(1.0, 2 * tail / kept) if kept > 0 else 0.0

@@ -1,34 +1,34 @@
 """A pattern study: how often and how long each pattern runs, and how the event's rate changes with it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import (
-    Cohort,
-    Duration,
-    Notice,
-    TimeGrid,
-    counted,
-    fit_grid,
-)
+from tirp_core.cohort import Cohort, Duration, Notice, TimeGrid, counted, fit_grid, pack
 from tirp_core.cohort.time import SECONDS, TimeAxis
-from tirp_core.errors import TirpError
+from tirp_core.errors import LimitError, TirpError
 from tirp_core.parallel import in_threads
 from tirp_core.patterns.closure import is_closed
+from tirp_core.patterns.detection import Detector
 from tirp_core.patterns.exposure import Exposure, FollowUp
-from tirp_core.patterns.holdings import detector_for, gap_length, holdings, names_of, pattern_columns
+from tirp_core.patterns.holdings import gap_length, names_of, pattern_columns, support_by_node
 from tirp_core.patterns.instances import StageMeans
 from tirp_core.patterns.pattern import Pattern
-from tirp_core.patterns.rates import chances, rate_ratios
-from tirp_core.progress import Progress, silent
+from tirp_core.patterns.rates import RiskSets, p_values, rate_ratios
+from tirp_core.patterns.tree import PrefixTree
+from tirp_core.progress import Progress, part, silent
 
-_MOST_CELLS = 2_000_000
-"""Of patterns by risk sets, in one thread."""
-_MOST_AT_ONCE = 4_000
+STUDY_INSTANCES = 2_000_000_000
+STUDY_CELLS = 250_000_000
+STUDY_TAIL_STEPS = 5 * 10**12
+
+_CELLS_A_BLOCK = 2_000_000
+"""Of patterns by risk sets."""
+_PATTERNS_A_BLOCK = 4_000
+_TRIAL_SHARE, _TRIAL_ENTITIES = 0.05, (10, 200)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,24 +99,29 @@ def study_patterns(
         raise TirpError("No pattern can be studied: each must end in the event, or be without it.", "event")
     kept = list(usable.values())
     follow_up = FollowUp.of(cohort, grid)
-    size = int(np.clip(_MOST_CELLS // max(len(follow_up.sets.times), 1), 1, _MOST_AT_ONCE))
+    _check_patterns(len(kept), follow_up.sets)
+    size = int(np.clip(_CELLS_A_BLOCK // max(len(follow_up.sets.times), 1), 1, _PATTERNS_A_BLOCK))
     # Neighbours in this order share prefixes, and so the work of finding them.
     order = sorted(range(len(kept)), key=lambda at: kept[at].symbols)
-    pieces = [order[first : first + size] for first in range(0, len(kept), size)]
-    blocks = in_threads(
-        lambda block: _survey(cohort, [kept[at] for at in block], max_gap, grid, follow_up),
-        pieces,
-        progress,
-        "Studying the patterns",
-    )
-    table = pd.concat([block for block, _ in blocks]).set_axis(order).sort_index()
-    least, doubts = _picking(cohort, kept, table, mined_here)
+    blocks = [order[first : first + size] for first in range(0, len(kept), size)]
+    own_patterns, gap = [[kept[at] for at in block] for block in blocks], gap_length(cohort, max_gap)
+    detectors = _detectors(cohort, own_patterns, gap, grid)
+
+    def describe(block: int) -> tuple[pd.DataFrame, np.ndarray]:
+        return _describe(cohort, own_patterns[block], detectors[block], gap, follow_up)
+
+    numbers = range(len(blocks))
+    described = in_threads(describe, numbers, part(progress, 0, 0.8), "Studying the patterns")
+    figures, exposed = zip(*described, strict=True)
+    table = pd.concat(figures).set_axis(order).sort_index()
+    least, selection_notices = _selection(cohort, kept, table, mined_here)
+    events = table["events"].to_numpy()
 
     def test(block: int) -> np.ndarray:
-        own = pieces[block]
-        return chances(follow_up.sets, blocks[block][1], table["events"].to_numpy()[own], least[own])
+        return p_values(follow_up.sets, exposed[block], events[blocks[block]], least[blocks[block]])
 
-    table["p_value"] = pd.Series(np.concatenate(in_threads(test, range(len(blocks)))), order)
+    tested = in_threads(test, numbers, part(progress, 0.8, 1), "Testing the patterns")
+    table["p_value"] = pd.Series(np.concatenate(tested), order)
     table["q_value"] = _q_values(table["p_value"].to_numpy())
     table["discovery"] = table["q_value"] <= fdr
 
@@ -126,46 +131,78 @@ def study_patterns(
     if closed:
         table = table[table["closed"]]
     aside = "Patterns with the event elsewhere than at their end, set aside: {}."
-    notices = counted("set_aside", len(patterns) - len(kept), aside) + doubts
+    notices = counted("set_aside", len(patterns) - len(kept), aside) + selection_notices
     notices += _caveats(cohort, follow_up.silence)
     return PatternStudy([usable[position] for position in table.index], table, notices, grid.axis)
 
 
-def _survey(
-    cohort: Cohort, patterns: list[Pattern], max_gap: Duration | None, grid: TimeGrid, follow_up: FollowUp
+def _check_patterns(patterns: int, sets: RiskSets) -> None:
+    """Each pattern keeps a count for every risk set, and its exact tails take up to events squared steps."""
+    events = int(sets.events.sum())
+    if events and patterns > (most := min(STUDY_CELLS // len(sets.times), STUDY_TAIL_STEPS // events**2)):
+        raise LimitError(
+            f"With these {events:,} events, a study can test {most:,} patterns at most, not {patterns:,}. "
+            "Study fewer patterns, or fewer entities.",
+            "min_support",
+            "max_size",
+        )
+
+
+def _detectors(
+    cohort: Cohort, blocks: list[list[Pattern]], gap: float | None, grid: TimeGrid
+) -> list[Detector]:
+    """A detector for each block, with every pattern ending in the event.
+
+    Each is tried on a sample of the entities, so that a study of too many instances is refused at once.
+    """
+    event = cohort.event_symbol
+    symbols = list({symbol for block in blocks for pattern in block for symbol in pattern.symbols})
+    bare = PrefixTree([], event, symbols)
+    shared = Detector.of(bare, pack(cohort, grid, bare.vocabulary), gap, cohort.ids)
+    size = int(np.clip(_TRIAL_SHARE * len(cohort), *_TRIAL_ENTITIES))
+    trial = np.random.default_rng(0).permutation(len(cohort))[:size]
+    detectors, expected = [], 0.0
+    for block in blocks:
+        ending = [pattern if pattern.predicts(event) else pattern.then(event) for pattern in block]
+        detectors.append(replace(shared, tree=PrefixTree(ending, event, symbols)))
+        for _, instances in detectors[-1].chunks(trial):
+            expected += len(instances) * len(cohort) / len(trial)
+            if expected > STUDY_INSTANCES:
+                raise LimitError(
+                    f"A sample shows that these patterns and their prefixes have over {STUDY_INSTANCES:,} "
+                    "instances. Use a shorter maximum gap, or fewer or smaller patterns.",
+                    "max_gap",
+                    "min_support",
+                    "max_size",
+                )
+    return detectors
+
+
+def _describe(
+    cohort: Cohort, patterns: list[Pattern], detector: Detector, gap: float | None, follow_up: FollowUp
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The patterns' figures, and how many are exposed to each in each risk set."""
-    event = cohort.event_symbol
-    predicts = np.array([pattern.predicts(event) for pattern in patterns])
-    ending = [
-        pattern if ends else pattern.then(event) for pattern, ends in zip(patterns, predicts, strict=True)
-    ]
-    detector = detector_for(cohort, ending, max_gap, grid)
-    tree = detector.tree
-    exposure = Exposure(tree, follow_up, gap_length(cohort, max_gap))
+    event, tree = cohort.event_symbol, detector.tree
+    exposure = Exposure(tree, follow_up, gap)
     body = exposure.bodies
-    whole = np.where(predicts, tree.whole, body)
+    whole = np.where([pattern.predicts(event) for pattern in patterns], tree.whole, body)
+    support, means = np.zeros((3, len(tree.nodes)), np.int64), StageMeans(tree, whole)
+    for _, instances in detector.chunks(np.arange(len(cohort))):
+        support += support_by_node(tree, instances, cohort.is_case)
+        means.add(instances)
+        exposure.add(instances)
 
-    holders = np.zeros((2, len(tree.nodes)), np.int64)
-    totals = np.zeros(len(tree.nodes), np.int64)
-    means = StageMeans(tree, whole)
-    for chunk in detector.chunks(np.arange(len(cohort))):
-        held = holdings(tree, chunk.instances, np.ones(len(chunk.instances), np.bool_))
-        np.add.at(holders, (cohort.is_case[held.entity].astype(np.intp), held.node), 1)
-        np.add.at(totals, held.node, held.instances.astype(np.int64))
-        means.add(chunk.instances)
-        exposure.add(chunk.instances)
-
+    controls, cases, totals = support
     exposed = exposure.exposed
     lengths = [
         _lengths(pattern, means.of(node), event) for pattern, node in zip(patterns, whole, strict=True)
     ]
     figures = {
         "size": [len(pattern) for pattern in patterns],
-        "entities": holders.sum(axis=0)[whole],
+        "entities": (controls + cases)[whole],
         "instances": totals[whole],
-        "case_support": holders[1, body] / (cohort.is_case.sum() or np.nan),
-        "control_support": holders[0, body] / ((~cohort.is_case).sum() or np.nan),
+        "case_support": cases[body] / (cohort.is_case.sum() or np.nan),
+        "control_support": controls[body] / ((~cohort.is_case).sum() or np.nan),
         "durations": [durations for durations, _ in lengths],
         "gaps": [gaps for _, gaps in lengths],
     }
@@ -185,7 +222,7 @@ def _lengths(pattern: Pattern, times: list[float], event: str) -> tuple[tuple[fl
     )
 
 
-def _picking(
+def _selection(
     cohort: Cohort, patterns: list[Pattern], table: pd.DataFrame, mined_here: bool | None
 ) -> tuple[np.ndarray, list[Notice]]:
     """The fewest exposed events with which each pattern would have been mined, and what to say of that."""
@@ -214,10 +251,10 @@ def _picking(
     return least * predicts, notices
 
 
-def _q_values(p_values: np.ndarray) -> np.ndarray:
+def _q_values(chances: np.ndarray) -> np.ndarray:
     from scipy.stats import false_discovery_control
 
-    return false_discovery_control(p_values)
+    return false_discovery_control(chances)
 
 
 def _caveats(cohort: Cohort, silence: float) -> list[Notice]:

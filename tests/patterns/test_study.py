@@ -19,7 +19,8 @@ from tirp_core.patterns import (
     pattern_instances,
     study_patterns,
 )
-from tirp_core.patterns.rates import RiskSets, chances, rate_ratios
+from tirp_core.patterns import study as study_module
+from tirp_core.patterns.rates import RiskSets, p_values, rate_ratios
 
 
 def noise(seed, entities=240, symbols=5, planted=False):
@@ -67,7 +68,7 @@ def test_p_values_equal_scipys_tails(seen, least):
     exposed = np.array([[4, 0, 9, 3]])
     counts = poisson_binom(np.repeat(exposed[0] / sets.followed, sets.events))
     tail = min(counts.sf(seen - 1), counts.cdf(seen) - counts.cdf(least - 1)) / counts.sf(least - 1)
-    assert chances(sets, exposed, np.array([seen]), np.array([least])) == pytest.approx([min(1, 2 * tail)])
+    assert p_values(sets, exposed, np.array([seen]), np.array([least])) == pytest.approx([min(1, 2 * tail)])
 
 
 @pytest.mark.parametrize("max_gap", [None, 3])
@@ -186,7 +187,42 @@ def test_exports_past_their_limits_are_refused(monkeypatch):
             export(naive.random_cohort(0), [Pattern.of([1], "")])
 
 
-@pytest.mark.parametrize("name", ["holdings", "instances", "live", "mining", "survey"])
+@pytest.mark.parametrize(("limit", "value"), [("STUDY_CELLS", 2 * 3), ("STUDY_TAIL_STEPS", 2 * 4**2)])
+def test_more_patterns_than_the_events_allow_are_refused(monkeypatch, limit, value):
+    rows = pd.DataFrame({"id": range(4), "symbol": "A", "start": 0, "end": 1})
+    cohort = build_cohort(rows, outcomes=pd.DataFrame({"id": range(4), "event_time": [3, 4, 5, 5]}))
+    patterns = [Pattern.of(symbol, "") for symbol in "ABC"]
+    monkeypatch.setattr(study_module, limit, value)
+    assert len(study_patterns(cohort, patterns[:2]).table) == 2
+    with pytest.raises(LimitError, match="these 4 events, a study can test 2 patterns at most, not 3"):
+        study_patterns(cohort, patterns)
+
+
+def test_too_many_instances_are_refused_and_a_gap_helps(monkeypatch):
+    starts = np.tile(np.arange(20) * 3, 100)
+    rows = pd.DataFrame({"id": np.repeat(range(100), 20), "symbol": 1, "start": starts, "end": starts + 1})
+    cohort, patterns = build_cohort(rows), [Pattern.of([1, 1], "b")]
+    # An entity has the empty instance, and the start and the end of 20 intervals and of 190 pairs.
+    found = 100 * (1 + 2 * 20 + 2 * 190)
+    monkeypatch.setattr(study_module, "STUDY_INSTANCES", found)
+    assert study_patterns(cohort, patterns).table["instances"].tolist() == [100 * 190]
+    monkeypatch.setattr(study_module, "STUDY_INSTANCES", found - 1)
+    with pytest.raises(LimitError, match="over 42,099 instances") as refusal:
+        study_patterns(cohort, patterns)
+    assert refusal.value.setting == "max_gap"
+    assert study_patterns(cohort, patterns, max_gap=3).table["instances"].tolist() == [100 * 19]
+
+
+def test_blocks_of_patterns_give_the_table_that_one_block_gives(monkeypatch):
+    cohort = noise(0, 60)
+    patterns = mine(cohort, 0.3, max_size=3, max_gap=8).patterns
+    whole = study_patterns(cohort, patterns, max_gap=8).table
+    monkeypatch.setattr(study_module, "_PATTERNS_A_BLOCK", 3)
+    assert len(patterns) > 6
+    pd.testing.assert_frame_equal(study_patterns(cohort, patterns, max_gap=8).table, whole)
+
+
+@pytest.mark.parametrize("name", ["holdings", "instances", "live", "mining", "study"])
 def test_docstring_examples(name):
     failed, tried = doctest.testmod(import_module(f"tirp_core.patterns.{name}"))
     assert tried and not failed
