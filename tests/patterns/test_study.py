@@ -215,7 +215,7 @@ def test_too_many_instances_are_refused_and_a_gap_helps(monkeypatch):
 
 def test_blocks_of_patterns_give_the_table_that_one_block_gives(monkeypatch):
     cohort = noise(0, 60)
-    patterns = mine(cohort, 0.3, max_size=3, max_gap=8).patterns
+    patterns = mine(cohort, 0.1, max_size=3, max_gap=8).patterns
     whole = study_patterns(cohort, patterns, max_gap=8).table
     monkeypatch.setattr(study_module, "_PATTERNS_A_BLOCK", 3)
     assert len(patterns) > 6
