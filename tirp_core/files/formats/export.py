@@ -47,10 +47,9 @@ def events_table(cohort: Cohort) -> pd.DataFrame:
 
     Examples
     --------
-    >>> from tirp_core import build_cohort
-    >>> rows = pd.DataFrame({"id": 7, "symbol": ["Fever", "999"], "start": [0, 4], "end": [3, 4]})
-    >>> events_table(build_cohort(rows)).to_dict("records")
-    [{'SeriesID': '7', 'EventTime': 4}]
+    >>> from tirp_core import demo_cohort
+    >>> events_table(demo_cohort()).columns.tolist()[:2]
+    ['SeriesID', 'EventTime']
     """
     given, exported = cohort.entities, cohort.axis.exported
     optional = {

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Notice, listed
-from tirp_core.files.tables.cells import split_units, values_of
+from tirp_core.files.tables.cells import FLAG_OR_UNIT, split_units, values_of
 from tirp_core.files.tables.reshaping import recoded, with_columns
 from tirp_core.files.tables.table import Table
 
-# A lab writes L for low and H for high. They are litres and hours in a variable that has units of that kind.
-_FLAG_OR_UNIT = {"L": r"(?i)[mdc]l|cc|lit(re|er)s?", "h": r"(?i)(min|minute|hour|hr|day)s?|d"}
 _NUMBER_AND_WORD = r"^-?[0-9]+(?:[.,][0-9]+)? ?([^0-9 .,:/-].*)$"
 _FEW_CATEGORIES = 5
 
@@ -33,7 +31,7 @@ def _unit_of_rows(table: Table, role: str, at: np.ndarray, texts: pd.Series, uni
     named_in = table.column_with("variable") if role == "value" else None
     variable = table.distinct(named_in)[0] if named_in else np.zeros(len(table), int)
     found = units.take(at).reset_index(drop=True)
-    for letter, kin in _FLAG_OR_UNIT.items():
+    for letter, kin in FLAG_OR_UNIT.items():
         has_letter = texts.str.fullmatch(f"(?i)[0-9.,]+ ?{letter}").to_numpy()[at]
         has_kin = np.isin(variable, variable[units.str.fullmatch(kin).to_numpy()[at]])
         found = found.mask(has_letter & has_kin, letter)

@@ -42,6 +42,8 @@ _DEGREES = (
     r"^([34]\d(?:[.,]\d+)?)(C)$",
     r"^((?:9|10)\d(?:[.,]\d+)?)(F)$",
 )
+FLAG_OR_UNIT = {"L": r"(?i)[mdc]l|cc|lit(re|er)s?", "h": r"(?i)(min|minute|hour|hr|day)s?|d"}
+"""A lab's flags for low and high, which are litres and hours in a variable with one of these units."""
 
 
 def cleaned(texts: pd.Series) -> pd.Series:

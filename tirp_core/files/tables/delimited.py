@@ -159,7 +159,10 @@ def _split(text: str, delimiter: str) -> Iterator[list[str]]:
 
 
 def _delimiter(sample: str) -> str:
-    """The separator that reveals our column names, or else that splits most rows alike."""
+    """The separator that reveals our column names, or else that splits most rows alike.
+
+    `csv.Sniffer` is misled by title rows, blank rows and decimal commas.
+    """
 
     def fit(delimiter: str) -> tuple[bool, float]:
         rows = [row for row in islice(_split(sample, delimiter), ROWS_SEARCHED) if any(row)]
