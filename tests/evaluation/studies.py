@@ -34,3 +34,7 @@ def forecast_of(cohort, columns, horizon=5.0, threshold=0.6, **info):
     grid = fit_grid(cohort)
     steps = scored_steps(cohort, grid)
     return forecast_table(cohort, steps, columns(steps), ForecastInfo(grid, horizon, threshold, **info))
+
+
+def kinds(result):
+    return {notice.kind: notice.count for notice in result.notices}

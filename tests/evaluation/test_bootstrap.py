@@ -4,7 +4,7 @@ from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_s
 
 from tests.evaluation.studies import forecast_of, study
 from tirp_core.evaluation import Bootstrap, evaluate
-from tirp_core.metrics import calibration_slope, same_time_auroc
+from tirp_core.metrics import calibration_line, same_time_auroc
 
 
 def test_each_draw_is_the_measure_on_repeated_entities():
@@ -20,7 +20,7 @@ def test_each_draw_is_the_measure_on_repeated_entities():
         assert figures["same_time_auroc"] == pytest.approx(
             same_time_auroc(*given, result.steps.elapsed[rows])
         )
-        assert figures["calibration_slope"] == pytest.approx(calibration_slope(*given), rel=0.02)
+        assert figures["calibration_slope"] == pytest.approx(calibration_line(*given)[1], rel=0.02)
 
 
 @pytest.mark.parametrize("size", [0, 1, 6, 7])

@@ -10,17 +10,13 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from tests.evaluation.studies import followed, forecast_of, study
+from tests.evaluation.studies import followed, forecast_of, kinds, study
 from tirp_core import TirpError, build_cohort, evaluate, hold_out
 from tirp_core.cohort import Notice, TimeAxis, fit_grid
 from tirp_core.evaluation.verdict import verdict
 from tirp_core.views.report.participants import cohort_table
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def kinds(result):
-    return {notice.kind: notice.count for notice in result.notices}
 
 
 def with_attributes(cohort, **attributes):

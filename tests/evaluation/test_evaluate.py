@@ -5,16 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.evaluation.studies import followed, forecast_of, study
+from tests.evaluation.studies import followed, forecast_of, kinds, study
 from tirp_core.cohort import Notice, TimeAxis
 from tirp_core.errors import TirpError
 from tirp_core.evaluation import evaluate
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def kinds(result):
-    return {notice.kind: notice.count for notice in result.notices}
 
 
 def test_alarms_counted_by_hand():
@@ -77,6 +73,24 @@ def test_censoring_does_not_bias_the_figures():
     errors = [result.clock["time_error"].value for result in (censored, whole)]
     assert errors[0] == pytest.approx(errors[1], rel=0.1)
     assert kinds(censored)["censored"] > 2000
+
+
+def test_without_a_horizon_survivors_count_in_the_usual_rate():
+    # One event, one competing outcome, and two who are still followed after both.
+    cohort = followed([4.0, 4, 9, 9], [4, np.nan, np.nan, np.nan], censored=[False, False, True, True])
+    forecast = forecast_of(cohort, lambda steps: {"probability": 0 * steps.tc}, horizon=None)
+    result = evaluate(forecast, cohort, at=1)
+    assert result.usual_rate == 1 / 4 and "allowing for censoring" in result.describe()
+
+
+@pytest.mark.parametrize(
+    ("unit", "measure", "steps"),
+    [("hour", "alarms_a_day", 24), ("day", "alarms_a_year", 365.25), ("week", "alarms_a_year", 365.25 / 7)],
+)
+def test_alarms_are_counted_by_the_day_or_the_year(unit, measure, steps):
+    cohort, forecast = study()
+    result = evaluate(forecast, replace(cohort, axis=TimeAxis(unit=unit)), resamples=0)
+    assert result.measures[measure].value == pytest.approx(steps * len(result.alarms.sounded) / len(forecast))
 
 
 def test_an_alarm_just_before_a_loss_to_follow_up_is_not_false():

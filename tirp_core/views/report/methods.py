@@ -174,6 +174,10 @@ def _judging(result: Evaluation) -> list[str]:
             "Scored times were weighted by the inverse Kaplan-Meier probability of remaining uncensored, "
             "which assumes that censoring is unrelated to risk."
         )
+        if result.horizon is None:
+            sentences.append(
+                "Those still followed at the last event, or once 95% were censored, counted as free of it."
+            )
     if result.bootstrap.resamples:
         sentences.append(
             f"Intervals are 95% bootstrap percentile intervals from {wording.resampling(result.bootstrap)}; "
