@@ -9,7 +9,7 @@ from tests.live.feeds import calls, stays
 from tirp_core.cohort import scored_steps
 from tirp_core.evidence.base import Packed
 from tirp_core.live.history import History, steps_of
-from tirp_core.live.inputs import Inputs
+from tirp_core.live.inputs import ModelInputs
 from tirp_core.live.record import RunningRecord
 from tirp_core.patterns.pattern import layout
 from tirp_core.scorecard import Line, Sign
@@ -40,7 +40,9 @@ def every_kind_of_line():
 def replay(learned):
     """Lines and evidence at every third step, from records that are cut there; and from the whole ones."""
     cohort, lines, evidence = stays(1, 4, 150), every_kind_of_line(), learned.engine_.learned.detail.evidence
-    inputs = Inputs(learned.grid_, learned.vocabulary_, learned.abstraction_, learned.engine_.variables)
+    inputs = ModelInputs(
+        learned.grid_, learned.vocabulary_, learned.abstraction_, learned.engine_.variables, {}
+    )
     history = History(inputs, list(evidence.kinds.values()), lines, 0.0)
     records, feeds = [RunningRecord(inputs) for _ in cohort.ids], [calls(cohort, own) for own in cohort.ids]
     holds, tables, sizes, times = [], [], [], range(3, 150, 3)

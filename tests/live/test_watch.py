@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.live.feeds import calls, stays
-from tirp_core import EventPredictor, read_event_log, read_study
+from tirp_core import EventPredictor, Monitor, TirpError, read_event_log, read_study
 from tirp_core.cli import main
 from tirp_core.cli.watch import Feed
 from tirp_core.model.monitor import Ward
@@ -189,6 +189,33 @@ def test_a_models_own_columns_dates_zone_units_and_attributes(watch, tmp_path):
     assert "skipped" not in err
     batch = model.predict(read_study([chart], study=model.study_))
     check_equal(forecasts, batch.assign(tc=batch["tc"].dt.tz_localize("UTC")))
+
+
+def test_a_unit_in_the_cell_is_read_as_in_a_file(watch, tmp_path):
+    def chart(seed, entities):
+        rows = stays(seed, entities).measurements.query("variable == 'Pulse'")
+        volume = (rows["value"] * 5).round().astype(int).astype("str") + " mL"
+        return pd.DataFrame({"stay": rows["entity"], "hour": rows["time"], "urine": volume})
+
+    ends = pd.DataFrame({"stay": range(40), "died": stays(0, 40).entities["event_time"].to_numpy()})
+    roles = {"stay": "id", "hour": "time", "urine": "measurement", "died": "event_time"}
+    model = EventPredictor(horizon=5, top=5).fit(
+        read_study([chart(0, 40), ends], roles=roles, follow_up="data")
+    )
+    model.save(tmp_path / "own.tirp")
+    new = chart(1, 3).drop_duplicates(["stay", "hour"])
+    new["urine"] = new["urine"].mask(new["hour"] == 9, "55 cl")
+    forecasts, _ = watch(
+        new.to_csv(index=False).splitlines(), "--ignore-unknown", model=tmp_path / "own.tirp"
+    )
+    check_equal(forecasts, model.predict(read_study([new], study=model.study_)))
+
+    bare, with_unit = Monitor(model), Monitor(model)
+    bare.measure("urine", 0, 600)
+    with_unit.measure("Urine", 0, "600 ml")
+    assert bare.forecast(1) == with_unit.forecast(1) != Monitor(model, 0).forecast(1)
+    with pytest.raises(TirpError, match=r"no variable 'urine \(cl\)'"):
+        with_unit.measure("urine", 1, "55 cl")
 
 
 def test_an_event_log_with_starts_and_completions(watch, tmp_path):

@@ -4,7 +4,7 @@ from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
 
 from tirp_core import metrics
-from tirp_core.metrics.odds import logit
+from tirp_core.metrics.odds import expit, logit
 
 
 @pytest.fixture(params=range(12))
@@ -45,6 +45,14 @@ def test_calibration_line_is_a_logistic_regression(rows):
     fit = LogisticRegression(C=np.inf, tol=1e-10).fit(logit(scores)[:, None], labels, weights)
     expected = (fit.intercept_[0], fit.coef_[0, 0])
     assert metrics.calibration_line(labels, scores, weights) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("error", [-20, -3, 0, 8])
+def test_the_calibration_intercept_makes_as_many_events_expected_as_observed(rows, error):
+    labels, scores, weights = rows
+    shifted = expit(logit(scores) + error)
+    mended = expit(logit(shifted) + metrics.calibration_intercept(labels, shifted, weights))
+    assert weights @ mended == pytest.approx(weights @ labels)
 
 
 def test_net_benefit_by_its_definition(rows):

@@ -11,14 +11,14 @@ from typing import Annotated, Any, cast
 from typer import Option
 
 from tirp_core.cli.console import say, tell, with_flags
-from tirp_core.cli.forecasts import Model
+from tirp_core.cli.model_inputs import Model, tell_if_score
 from tirp_core.errors import TirpError
-from tirp_core.files.study.mapping import MEANINGS, StudyMapping
+from tirp_core.files.study.mapping import MEANINGS
 from tirp_core.forecast.table import duration_unit
-from tirp_core.live.followed import Followed
+from tirp_core.live.followed import FollowedEntity
 from tirp_core.live.inputs import read_name
-from tirp_core.live.lines import Cells, LineReader, arrivals
 from tirp_core.live.rows import Row, RowReader
+from tirp_core.live.stream import CellReader, Cells, arrivals
 from tirp_core.model import load_model
 from tirp_core.model.monitor import TIMES, Reading, Ward
 from tirp_core.model.notices import CAUTIONS
@@ -47,8 +47,7 @@ def watch(
     trained = load_model(model)
     feed = Feed(Ward(trained, lateness, ignore_unknown), trained.risk_columns(within or ()))
     tell(notice for notice in trained.notices_ if notice.kind in CAUTIONS)
-    if not trained.calibrated:
-        tell(["This model aggregates by a rule, so `probability` is a score that ranks, not a risk."])
+    tell_if_score(trained)
     for lines in arrivals(cast(BufferedIOBase, sys.stdin.buffer)):
         sys.stdout.writelines(f"{json.dumps(forecast)}\n" for forecast in feed.take(lines))
         sys.stdout.flush()
@@ -63,13 +62,13 @@ class Feed:
 
     def __init__(self, ward: Ward, risks: Mapping[str, float]) -> None:
         self._ward, self._risks, self._grid = ward, risks, ward.model.grid_
-        study = StudyMapping.from_study(ward.model.study_) if ward.model.study_ else StudyMapping(())
-        self._rows = RowReader(study, self._grid)
-        self._lines = LineReader(self._rows.is_id, study.encoding or "UTF-8")
+        study = ward.study
+        self._rows = RowReader(study, ward.inputs)
+        self._lines = CellReader(self._rows.is_id, study.encoding or "UTF-8")
         outcomes = {name for meaning in MEANINGS for name in study.named(meaning)}
         self._endings = {ward.model.event_symbol_, *outcomes.difference(ward.model.vocabulary_)}
-        self.followed: dict[str, Followed] = {}
-        self._waiting: dict[str, Followed] = {}
+        self.followed: dict[str, FollowedEntity] = {}
+        self._waiting: dict[str, FollowedEntity] = {}
         # Only the latest, since a feed never ends. They keep a straggling row from starting a record anew.
         self._closed: OrderedDict[str, float] = OrderedDict()
         self.used = self.skipped = self._line_number = 0
@@ -110,7 +109,7 @@ class Feed:
             )
         if not (row.times or row.measurements or row.symbol):
             raise TirpError("The row gives no time and no value.")
-        entity = self.followed.get(row.entity) or Followed(self._ward.inputs)
+        entity = self.followed.get(row.entity) or FollowedEntity(self._ward.inputs)
         entity.take(self._with_known_names(row))
         self._closed.pop(row.entity, None)
         self.followed[row.entity] = self._waiting[row.entity] = entity
@@ -130,7 +129,7 @@ class Feed:
 
     def _with_known_names(self, row: Row) -> Row:
         for measurement in row.measurements:
-            self._ward.variable(measurement.variable)
+            self._ward.inputs.check_variable(measurement.variable)
         if not row.symbol:
             return row
         # Words that several variables share, such as "high", were named with their variable.
@@ -148,7 +147,7 @@ class Feed:
             yield from self._forecast(group, steps)
 
     def _forecast(
-        self, group: dict[str, Followed], steps: dict[str, list[float]]
+        self, group: dict[str, FollowedEntity], steps: dict[str, list[float]]
     ) -> Iterator[dict[str, Any]]:
         records = {name: entity.record for name, entity in group.items()}
         try:
@@ -166,7 +165,7 @@ class Feed:
                 yield self._written(name, entity, tc, next(readings))
         self._ward.shorten(records, [entity.now for entity in group.values()])
 
-    def _written(self, name: str, entity: Followed, tc: float, reading: Reading) -> dict[str, Any]:
+    def _written(self, name: str, entity: FollowedEntity, tc: float, reading: Reading) -> dict[str, Any]:
         """With the names and units of `tirp predict`."""
         axis, (unit, length) = self._grid.axis, duration_unit(self._grid)
         shown = axis.label(tc) if axis.dated else int(tc) if tc.is_integer() else tc

@@ -8,15 +8,15 @@ from tirp_core import limits
 from tirp_core.cohort import add_time
 from tirp_core.cohort.time import ROUNDING
 from tirp_core.errors import TirpError
-from tirp_core.live.inputs import Inputs
+from tirp_core.live.inputs import ModelInputs
 from tirp_core.live.record import AT_THE_START, RunningRecord
 from tirp_core.live.rows import Measurement, Row
 
 _ARRIVALS = ("time", "complete", "start", "end")
 
 
-class Followed:
-    def __init__(self, inputs: Inputs) -> None:
+class FollowedEntity:
+    def __init__(self, inputs: ModelInputs) -> None:
         self.record, self._grid = RunningRecord(inputs), inputs.grid
         self.now = -math.inf
         """The latest time that a row has shown."""

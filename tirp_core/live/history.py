@@ -15,7 +15,7 @@ from tirp_core.cohort import Records, Steps, add_time, offsets_of, pack_arrays
 from tirp_core.cohort.grid import Bounds
 from tirp_core.evidence.base import Kind, Packed, Past
 from tirp_core.evidence.history import NO_SERIES
-from tirp_core.live.inputs import Inputs
+from tirp_core.live.inputs import ModelInputs
 from tirp_core.live.record import AT_THE_START, RunningRecord
 from tirp_core.scorecard import Line
 from tirp_core.scorecard.detection import LineDetector
@@ -24,7 +24,9 @@ from tirp_core.scorecard.detection import LineDetector
 class History:
     """`patience` is how long an ended interval can stay in a live pattern instance: 0 if none are read."""
 
-    def __init__(self, inputs: Inputs, kinds: Sequence[Kind], lines: Sequence[Line], patience: float) -> None:
+    def __init__(
+        self, inputs: ModelInputs, kinds: Sequence[Kind], lines: Sequence[Line], patience: float
+    ) -> None:
         self._inputs, self._kinds, self._lines, self._patience = inputs, kinds, lines, patience
         self._window = max((kind.window for kind in kinds), default=0.0)
         self._texts = list(inputs.texts)

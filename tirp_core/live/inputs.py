@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from numbers import Real
@@ -13,13 +13,17 @@ from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import TimeGrid, canonical_id, limits_of
 from tirp_core.cohort.notices import shortened
 from tirp_core.errors import TirpError
+from tirp_core.files.study.inputs.units import units_kept_apart
 from tirp_core.files.tables import cells
 
 PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?")
 
 
-class Inputs:
-    """`valued` are the variables that are read by value, and `left_out` the symbols that training dropped."""
+class ModelInputs:
+    """`valued` are the variables that are read by value, and `left_out` the symbols that training dropped.
+
+    `units` has each variable's unit in training.
+    """
 
     def __init__(
         self,
@@ -27,10 +31,11 @@ class Inputs:
         vocabulary: Sequence[str],
         abstraction: Abstraction | None,
         valued: Collection[str],
+        units: Mapping[str, str],
         left_out: Collection[str] = (),
         ignore_unknown: bool = False,
     ) -> None:
-        self.ignore_unknown = ignore_unknown
+        self.ignore_unknown, self._units = ignore_unknown, units
         self.grid, self.vocabulary, self.abstraction, self.valued = grid, vocabulary, abstraction, valued
         self.rules = abstraction.variables_ if abstraction else {}
         self.variables = {name: code for code, name in enumerate(dict.fromkeys([*self.rules, *valued]))}
@@ -59,6 +64,17 @@ class Inputs:
         near = _nearest(name, tuple(self._spellings.values()))
         if near or not self._had_rare:
             raise _unknown("variable", name, near)
+
+    def in_unit(self, name: str, value: object, unit: str = "") -> tuple[str, float | str | None]:
+        """The variable and its value. A number in another unit than training's is of another variable."""
+        if isinstance(value, str) and not PLAIN_NUMBER.fullmatch(value) and value not in self.texts:
+            value, own_unit = _split_unit(value)
+            unit = own_unit or unit
+        read = read_value(value)
+        if unit and isinstance(read, float):
+            name = self.variable(name) or name
+            name = _name_in_unit(name, unit, self._units.get(name))
+        return name, read
 
     def encoded(self, variable: str, value: float | str) -> tuple[float, int] | None:
         """The value's number and its place in `texts`. None for a word where numbers belong."""
@@ -95,6 +111,18 @@ def _read_text(text: str) -> float | str | None:
     if unsure[0]:
         raise TirpError(f"'{text}' {cells.UNSURE_COMMA}.")
     return next((found for found in (numbers[0], words[0]) if pd.notna(found)), None)
+
+
+@lru_cache(4_096)
+def _split_unit(text: str) -> tuple[str, str]:
+    amounts, units = cells.split_units(pd.Series([_cleaned(text)], dtype="str"))
+    return amounts[0], units[0]
+
+
+@lru_cache(4_096)
+def _name_in_unit(variable: str, unit: str, usual: str | None) -> str:
+    row = pd.DataFrame({"id": [""], "variable": variable, "unit": unit}, dtype="category").assign(value=0.0)
+    return units_kept_apart(row, {} if usual is None else {variable: usual})[0]["variable"][0]
 
 
 @lru_cache(256)

@@ -9,7 +9,7 @@ from tirp_core.abstraction.fitted import STRAY_TEXT
 from tirp_core.cohort import Notice
 from tirp_core.cohort.notices import shortened
 from tirp_core.errors import TirpError
-from tirp_core.live.inputs import Inputs
+from tirp_core.live.inputs import ModelInputs
 
 AT_THE_START = -math.inf
 """The time of an attribute that has none."""
@@ -27,7 +27,7 @@ class RunningRecord:
     A row that is refused leaves the record as it was.
     """
 
-    def __init__(self, inputs: Inputs, zero: float | None = None) -> None:
+    def __init__(self, inputs: ModelInputs, zero: float | None = None) -> None:
         self._inputs = inputs
         self.given_zero = zero
         self.earliest, self.latest, self.cut = math.inf, -math.inf, -math.inf

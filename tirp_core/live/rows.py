@@ -8,18 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort import TimeGrid
 from tirp_core.cohort.notices import shortened
 from tirp_core.cohort.time import settled
 from tirp_core.errors import TirpError
 from tirp_core.files.study.dates import DAY, bare_dates
-from tirp_core.files.study.inputs.units import units_kept_apart
 from tirp_core.files.study.mapping import StudyMapping, TableMapping
 from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
-from tirp_core.live.inputs import PLAIN_NUMBER, read_name, read_value
-from tirp_core.live.lines import Cells
+from tirp_core.live.inputs import PLAIN_NUMBER, ModelInputs, read_name, read_value
+from tirp_core.live.stream import Cells
 
 _STANDARD = {
     "seriesid": "id",
@@ -54,15 +52,14 @@ class Row(NamedTuple):
 
 
 class RowReader:
-    def __init__(self, study: StudyMapping, grid: TimeGrid) -> None:
-        self._study, self._grid = study, grid
+    def __init__(self, study: StudyMapping, inputs: ModelInputs) -> None:
+        self._study, self._inputs, self._grid = study, inputs, inputs.grid
         self._ids = {"seriesid", *map(key, study.columns("id"))}
         pairs = (text.rpartition("=")[::2] for text in study.missing)
         self._missing = {(key(name), read_value(value)) for name, value in pairs}
         self._times: dict[str, float] = {}
         self.is_id = lru_cache(4_096)(lambda name: key(name) in self._ids)
         self._roles = lru_cache(256)(self._find_roles)
-        self._in_unit = lru_cache(4_096)(self._name_in_unit)
 
     def look_ahead(self, rows: Iterable[Cells]) -> None:
         """Read these rows' times together, which is far quicker than one by one."""
@@ -113,17 +110,12 @@ class RowReader:
 
     def _measurement(self, name: str, text: str, unit: str, role: str) -> Measurement | None:
         try:
-            value = read_value(text)
+            variable, value = self._inputs.in_unit(name, text, unit)
         except TirpError as error:
             raise TirpError(f"{name}: {error}") from None
         if value is None or (self._missing and self._missing & {("", value), (key(name), value)}):
             return None
-        has_unit = unit and not isinstance(value, str)
-        return Measurement(self._in_unit(name, unit) if has_unit else name, value, role == "fixed")
-
-    def _name_in_unit(self, variable: str, unit: str) -> str:
-        row = pd.DataFrame({"id": [""], "variable": variable, "unit": unit}, dtype="category")
-        return units_kept_apart(row.assign(value=0.0), self._study.units)[0]["variable"][0]
+        return Measurement(variable, value, role == "fixed")
 
     def _find_roles(self, columns: tuple[str, ...]) -> list[tuple[str, str]]:
         def shared(table: TableMapping) -> int:

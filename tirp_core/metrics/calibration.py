@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tirp_core.metrics.odds import expit, logit
+from tirp_core.metrics.odds import expit, logit, ridge_logistic
 from tirp_core.metrics.ranking import threshold_counts
 from tirp_core.metrics.ratios import as_arrays, ratio
 
@@ -24,17 +24,9 @@ def calibration_intercept(
 ) -> float:
     """What must be added to all log-odds for as many events to be expected as were observed. 0 is ideal."""
     labels, probabilities, weights = as_arrays(labels, probabilities, weights)
-    observed, x, shift = weights[labels].sum(), logit(probabilities), 0.0
-    if not (observed and weights[~labels].any()):
+    if not (weights[labels].any() and weights[~labels].any()):
         return np.nan
-    for _ in range(100):
-        fitted = expit(x + shift)
-        expected = weights * fitted
-        # A whole Newton step can overshoot when the event is rare.
-        step = np.clip((observed - expected.sum()) / (expected * (1 - fitted)).sum(), -1, 1)
-        shift += step
-        if abs(step) < 1e-5:
-            break
+    (shift,) = ridge_logistic(np.ones((1, len(labels))), labels, weights, 0.0, offset=logit(probabilities))
     return float(shift)
 
 

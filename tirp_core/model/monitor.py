@@ -10,8 +10,9 @@ from tirp_core.abstraction.ranges import range_notices
 from tirp_core.abstraction.series import Series
 from tirp_core.cohort import Duration, Moment, Notice, Steps
 from tirp_core.errors import TirpError
+from tirp_core.files.study.mapping import StudyMapping
 from tirp_core.live.history import History, steps_of
-from tirp_core.live.inputs import Inputs, read_name, read_value
+from tirp_core.live.inputs import ModelInputs, read_name
 from tirp_core.live.record import RunningRecord
 from tirp_core.model.predictor import EventPredictor
 from tirp_core.model.preparation import refuse_states
@@ -60,7 +61,10 @@ class Ward:
         left_out += model.profile_.inputs if model.profile_ else ()
         measured = abstraction.seen_ if abstraction else ()
         left_out = [name for name in left_out if name not in measured]
-        self.inputs = Inputs(grid, model.vocabulary_, abstraction, engine.variables, left_out, ignore_unknown)
+        self.study = StudyMapping.from_study(model.study_) if model.study_ else StudyMapping(())
+        self.inputs = ModelInputs(
+            grid, model.vocabulary_, abstraction, engine.variables, self.study.units, left_out, ignore_unknown
+        )
         evidence = engine.evidence(how)
         self._history = History(
             self.inputs,
@@ -74,12 +78,6 @@ class Ward:
         name = read_name(symbol)
         refuse_states([name], self.inputs.abstraction, self.inputs.valued)
         self.inputs.check_symbol(name)
-        return name
-
-    def variable(self, variable: object) -> str:
-        """Its name, if it may be fed."""
-        name = read_name(variable)
-        self.inputs.check_variable(name)
         return name
 
     def forecast(
@@ -208,9 +206,10 @@ class Monitor:
         self._record.interval(self._ward.symbol(symbol), self._moment(time), self._moment(time))
 
     def measure(self, variable: object, time: Moment, value: float | str) -> None:
-        """Names and texts are read as in a file: "4.1" is a number, and "NA" is nothing."""
-        name = self._ward.variable(variable)
-        if (read := read_value(value)) is not None:
+        """Read as in a file: "4.1" and "4.1 mmol/L" are numbers, and "NA" is nothing."""
+        name, read = self._ward.inputs.in_unit(read_name(variable), value)
+        self._ward.inputs.check_variable(name)
+        if read is not None:
             self._record.measure(name, self._moment(time), read)
 
     def forecast(self, tc: Moment, within: Duration | Sequence[Duration] = ()) -> Reading:

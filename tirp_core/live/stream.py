@@ -23,7 +23,7 @@ def arrivals(stream: BufferedIOBase) -> Iterator[list[bytes]]:
     yield [rest]
 
 
-class LineReader:
+class CellReader:
     """`is_id` tells a column of IDs by its name, and so a header from a row."""
 
     def __init__(self, is_id: Callable[[str], bool], encoding: str) -> None:
