@@ -1,1 +1,0 @@
-from tirp_core.cli.model_inputs import Model  # noqa: F401
