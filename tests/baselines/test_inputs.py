@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tirp_core.baselines.inputs import FeatureSet, Plan
+from tirp_core.baselines.inputs import FeatureSet, SummaryPlan
 from tirp_core.cohort import build_cohort, fit_grid, scored_steps
 from tirp_core.evidence.history import SUMMARIES
 
@@ -35,7 +35,7 @@ def test_summaries_equal_those_of_the_rows_before_each_step(seed):
     ).drop_duplicates()
     rows = rows.assign(variable="x", value=random.normal(size=len(rows)))
     cohort = build_cohort(measurements=rows, outcomes=pd.DataFrame({"id": range(4), "start": -2, "end": 33}))
-    inputs, steps, table = table_of(cohort, Plan(values=SUMMARIES))
+    inputs, steps, table = table_of(cohort, SummaryPlan(values=SUMMARIES))
     for entity, tc, row in zip(steps.entity, steps.tc, table, strict=True):
         seen = rows[(rows["id"] == entity) & (rows["time"] < tc)].sort_values("time")
         assert row == pytest.approx(
@@ -45,7 +45,7 @@ def test_summaries_equal_those_of_the_rows_before_each_step(seed):
 
 def test_an_interval_is_seen_from_after_its_start_and_its_duration_from_after_its_end():
     intervals = pd.DataFrame({"id": 1, "symbol": ["a", "b"], "start": [1, 0], "end": [3, 5]})
-    plan = Plan(starts=("count",), ends=("last",), states=("last",), overall=("last",))
+    plan = SummaryPlan(starts=("count",), ends=("last",), states=("last",), overall=("last",))
     table = np.nan_to_num(table_of(build_cohort(intervals), plan)[2], nan=-1).T.tolist()
     assert table[:3] == [[0, 1, 1, 1, 1], [-1, -1, -1, 2, 2], [-1, 1, 1, 0, 0]]
     assert table[3:] == [[1] * 5, [-1] * 5, [1] * 5, [1, 2, 2, 1, 1], [1, 2, 3, 4, 5]]
@@ -53,5 +53,5 @@ def test_an_interval_is_seen_from_after_its_start_and_its_duration_from_after_it
 
 def test_a_text_variable_says_which_text_is_the_latest():
     rows = pd.DataFrame({"id": 1, "variable": "ward", "time": [0, 1, 3], "text": ["A", "B", "A"]})
-    table = table_of(build_cohort(measurements=rows), Plan(texts=("last",)))[2]
+    table = table_of(build_cohort(measurements=rows), SummaryPlan(texts=("last",)))[2]
     assert table.T[:2].tolist() == [[1, 0, 0, 1], [0, 1, 1, 0]]

@@ -163,6 +163,13 @@ def test_a_value_far_from_training_is_named_as_in_batch(learned):
     assert str(expected).startswith("Lactate is about")
 
 
+def test_a_labs_flag_is_no_unit(learned):
+    flagged, bare = Monitor(learned), Monitor(learned)
+    flagged.measure("Pulse", 0, "45 L")
+    bare.measure("Pulse", 0, 45)
+    assert flagged.forecast(1) == bare.forecast(1)
+
+
 def test_a_word_among_numbers_is_named_once(learned):
     monitor = Monitor(learned)
     monitor.measure("Lactate", 0, "haemolysed")

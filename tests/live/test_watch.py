@@ -214,8 +214,9 @@ def test_a_unit_in_the_cell_is_read_as_in_a_file(watch, tmp_path):
     bare.measure("urine", 0, 600)
     with_unit.measure("Urine", 0, "600 ml")
     assert bare.forecast(1) == with_unit.forecast(1) != Monitor(model, 0).forecast(1)
-    with pytest.raises(TirpError, match=r"no variable 'urine \(cl\)'"):
-        with_unit.measure("urine", 1, "55 cl")
+    for unit in ("cl", "L"):
+        with pytest.raises(TirpError, match=rf"no variable 'urine \({unit}\)'"):
+            with_unit.measure("urine", 1, f"2 {unit}")
 
 
 def test_an_event_log_with_starts_and_completions(watch, tmp_path):

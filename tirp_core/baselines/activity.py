@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.baselines.base import SymbolBaseline, one_thread
-from tirp_core.baselines.inputs import FeatureSet, Plan, most_held
+from tirp_core.baselines.inputs import FeatureSet, SummaryPlan, most_held
 from tirp_core.cohort import Cohort, Steps, assign_folds, offsets_of
 from tirp_core.errors import TirpError
 from tirp_core.forecast.sampling import sample_steps
@@ -109,7 +109,7 @@ class ActivityForecaster(SymbolBaseline):
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
         progress("Counting symbols", 0.0)
         cohort = self._fit_symbols(cohort)
-        self.inputs_ = FeatureSet(cohort, steps, self.grid_, Plan(starts=("count",)))
+        self.inputs_ = FeatureSet(cohort, steps, self.grid_, SummaryPlan(starts=("count",)))
         rows, weights = sample_steps(steps, self.horizon_, _MOST_ROWS, self.seed)
         sample = steps.take(rows)
         labels = sample.labels(self.horizon_)

@@ -15,7 +15,7 @@ _MOST_TEXTS = 12
 _CELLS_AT_ONCE = 20_000_000
 
 
-class Plan(NamedTuple):
+class SummaryPlan(NamedTuple):
     """The summaries to take of each kind of series."""
 
     values: tuple[str, ...] = ()
@@ -34,7 +34,7 @@ class Plan(NamedTuple):
 class FeatureSet:
     """The most widely held variables and symbols of a training cohort."""
 
-    def __init__(self, cohort: Cohort, steps: Steps, grid: TimeGrid, plan: Plan) -> None:
+    def __init__(self, cohort: Cohort, steps: Steps, grid: TimeGrid, plan: SummaryPlan) -> None:
         self.plan = plan
         self.symbols = most_held(cohort.intervals, "symbol")
         self.numeric: list[str] = []

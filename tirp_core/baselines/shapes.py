@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tirp_core.baselines.base import Baseline, one_thread, whole_entities
-from tirp_core.baselines.inputs import Features, FeatureSet, Plan, Scaler
+from tirp_core.baselines.inputs import Features, FeatureSet, Scaler, SummaryPlan
 from tirp_core.cohort import Cohort, Steps, assign_folds
 from tirp_core.errors import TirpError
 from tirp_core.evidence.history import summarise
@@ -84,7 +84,10 @@ class ShapeForecaster(Baseline):
         progress("Measuring shapes", 0.0)
         cohort = self._without_giveaways(cohort)
         self.inputs_ = FeatureSet(
-            cohort, steps, self.grid_, Plan(values=FEATURES, texts=FEATURES, states=("last", "short_count"))
+            cohort,
+            steps,
+            self.grid_,
+            SummaryPlan(values=FEATURES, texts=FEATURES, states=("last", "short_count")),
         )
         features = self.inputs_.of(cohort)
         names = [*FEATURES * len(features.series), "elapsed"]

@@ -3,12 +3,12 @@
 import numpy as np
 
 from tirp_core.baselines.base import Baseline, whole_entities
-from tirp_core.baselines.inputs import FeatureSet, Plan, Scaler
+from tirp_core.baselines.inputs import FeatureSet, Scaler, SummaryPlan
 from tirp_core.baselines.sequences import SequenceLabeller
 from tirp_core.cohort import Cohort, Steps
 from tirp_core.progress import Progress
 
-_PLAN = Plan(
+_PLAN = SummaryPlan(
     values=("last", "since", "mean", "short_count"),
     texts=("last",),
     starts=("since", "count"),

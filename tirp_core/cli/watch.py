@@ -168,7 +168,8 @@ class Feed:
     def _written(self, name: str, entity: FollowedEntity, tc: float, reading: Reading) -> dict[str, Any]:
         """With the names and units of `tirp predict`."""
         axis, (unit, length) = self._grid.axis, duration_unit(self._grid)
-        shown = axis.label(tc) if axis.dated else int(tc) if tc.is_integer() else tc
+        number = int(tc) if tc.is_integer() else tc
+        shown = axis.label(tc) if axis.dated else number
         forecast: dict[str, Any] = {"SeriesID": name, "tc": shown, "probability": reading.probability}
         for column in TIMES:
             duration = getattr(reading, column)

@@ -36,7 +36,18 @@ class DurationBins:
         """The bin of each whole number of steps."""
         return np.searchsorted(self.edges[1:], np.arange(self.longest + 1)).astype(np.uint8)
 
+    def of(self, durations: np.ndarray) -> np.ndarray:
+        return _bins_of(durations, 1 / self.step, self.lookup)
+
 
 @kernel
 def bin_of(duration: float, per_step: float, lookup: np.ndarray) -> int:
     return lookup[math.ceil(min(duration * per_step - 1e-6, len(lookup) - 1.0))]
+
+
+@kernel
+def _bins_of(durations: np.ndarray, per_step: float, lookup: np.ndarray) -> np.ndarray:
+    found = np.empty(len(durations), np.uint8)
+    for row, duration in enumerate(durations):
+        found[row] = bin_of(duration, per_step, lookup)
+    return found

@@ -29,13 +29,12 @@ def fcpm_factors(
     tree: PrefixTree, statistics: Statistics, bins: DurationBins, distribution: str, epsilon: float
 ) -> np.ndarray:
     """Likelihood ratios for each gap; the wait's row carries the prior odds too. `epsilon` is in steps."""
-    shares, pooled_weight = shrunk_shares(tree, statistics)
+    likelihood, pooled_weight = shrunk_shares(tree, statistics)
     is_wait = np.zeros(len(pooled_weight), np.bool_)
     is_wait[tree.first_row[1:] - 1] = True
-    likelihood = shares
-    for label in (0, 1):
-        low, high = bins.centres - epsilon, bins.centres + epsilon
-        likelihood[label, ~is_wait] = mass_between(shares[label, ~is_wait], bins, distribution, low, high)
+    low, high = bins.centres - epsilon, bins.centres + epsilon
+    for shares in likelihood:
+        shares[~is_wait] = mass_between(shares[~is_wait], bins, distribution, low, high)
     # Where neither class has been seen, the ratio returns to 1.
     floor = (0.05 / (pooled_weight + 1))[:, None]
     factors = (likelihood[1] + floor) / (likelihood[0] + floor)

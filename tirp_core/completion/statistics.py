@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tirp_core.cohort import Steps
-from tirp_core.completion.bins import DurationBins, bin_of
+from tirp_core.completion.bins import DurationBins
 from tirp_core.completion.observed import Observed, observe
 from tirp_core.parallel import kernel
 from tirp_core.patterns.detection import Detector
@@ -80,9 +80,7 @@ def gather(
         pairs = (pattern_at, tree.first_pair, tree.pair_node, slot)
         _mark_completing(seen.instances, seen.live.instance, seen.items.live, *pairs, completes)
         weight = _shares(seen)
-        waits = [
-            _wait_bins(steps.tc[step] - seen.since, bins) for step in (seen.live.first, seen.live.stop - 1)
-        ]
+        waits = [bins.of(steps.tc[step] - seen.since) for step in (seen.live.first, seen.live.stop - 1)]
         _count(*seen.items, completes, weight, seen.gaps, *waits, tree.first_row, totals, counts)
         rows.append(_draw(tree, seen, steps, bins, completes, weight, rates, rng))
         progress(
@@ -119,21 +117,9 @@ def _draw(
     live, pair = seen.items.live[item], seen.items.pair[item]
     step = seen.live.first[live] + (rng.random(len(item)) * lifetime[live]).astype(np.int64)
     features = seen.gaps[live]
-    features[np.arange(len(item)), tree.pair_gaps[pair]] = _wait_bins(steps.tc[step] - seen.since[live], bins)
+    features[np.arange(len(item)), tree.pair_gaps[pair]] = bins.of(steps.tc[step] - seen.since[live])
     remaining = np.where(completes[item], steps.remaining[step] / bins.step, np.nan)
     return SampledWaits(pair, features, remaining.astype(np.float32))
-
-
-def _wait_bins(waits: np.ndarray, bins: DurationBins) -> np.ndarray:
-    out = np.empty(len(waits), np.uint8)
-    _bin_all(waits, 1 / bins.step, bins.lookup, out)
-    return out
-
-
-@kernel
-def _bin_all(durations: np.ndarray, per_step: float, lookup: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(durations)):
-        out[row] = bin_of(durations[row], per_step, lookup)
 
 
 @kernel

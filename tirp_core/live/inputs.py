@@ -68,8 +68,8 @@ class ModelInputs:
     def in_unit(self, name: str, value: object, unit: str = "") -> tuple[str, float | str | None]:
         """The variable and its value. A number in another unit than training's is of another variable."""
         if isinstance(value, str) and not PLAIN_NUMBER.fullmatch(value) and value not in self.texts:
-            value, own_unit = _split_unit(value)
-            unit = own_unit or unit
+            amount, own_unit = _split_unit(value)
+            value, unit = amount, own_unit or self._letter_as_unit(name, value) or unit
         read = read_value(value)
         if unit and isinstance(read, float):
             name = self.variable(name) or name
@@ -84,6 +84,20 @@ class ModelInputs:
         if math.isnan(number) and (rule is None or rule.cuts is not None):
             return None
         return number, self.texts.get(value, 0)
+
+    def _letter_as_unit(self, name: str, text: str) -> str:
+        """The L of "2 L" is a lab's flag, unless training had the variable in a unit of that kind."""
+        name = self.variable(name) or name
+        for letter, kin in cells.FLAG_OR_UNIT.items():
+            if re.fullmatch(f"(?i)[0-9.,]+ ?{letter}", text):
+                others = (
+                    own.removeprefix(f"{name} (")[:-1]
+                    for own in self._spellings
+                    if own.startswith(f"{name} (")
+                )
+                if any(re.fullmatch(kin, unit) for unit in (self._units.get(name, ""), *others)):
+                    return letter
+        return ""
 
 
 def read_name(name: object) -> str:

@@ -44,8 +44,10 @@ class CellReader:
         found = _split(text, self._delimiter)
         if not any(found):
             return None
+        # A new header may bring another delimiter.
         delimiter = self._delimiter if len(found) > 1 else max(_DELIMITERS, key=text.count)
-        if any(map(self._is_id, names := found if len(found) > 1 else _split(text, delimiter))):
+        names = found if delimiter == self._delimiter else _split(text, delimiter)
+        if any(map(self._is_id, names)):
             self._header, self._delimiter = names, delimiter
             return None
         if not self._header:

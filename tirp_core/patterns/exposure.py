@@ -44,14 +44,12 @@ class Exposure:
 
     def __init__(self, tree: PrefixTree, follow_up: FollowUp, max_gap: float | None) -> None:
         self._follow_up = follow_up
-        self.bodies = tree.pair_node[tree.first_pair[1:] - 1]
-        """Each pattern's last prefix."""
-        distinct, self._row_of_pattern = np.unique(self.bodies, return_inverse=True)
+        distinct, self._row_of_pattern = np.unique(tree.bodies, return_inverse=True)
         # A node's row as a last prefix, and as the prefix before it, whose open intervals a silence ends.
         self._rows = np.full((2, len(tree.nodes)), -1)
         self._rows[0, distinct] = np.arange(len(distinct))
         if follow_up.silence:
-            ended = np.flatnonzero(tree.nodes["open"][self.bodies] == 0)
+            ended = np.flatnonzero(tree.nodes["open"][tree.bodies] == 0)
             self._rows[1, tree.pair_node[tree.first_pair[ended + 1] - 2]] = self._row_of_pattern[ended]
         # The gap must reach the event itself, unless the silence alone would use it up.
         self._gap_used = follow_up.silence if follow_up.silence < (max_gap or np.inf) else 0.0

@@ -170,7 +170,8 @@ def _adapt(
     ladder = [(0.1, size, gap, off_middle) for gap in gaps for size in (4, 3)]
     lowest = round(float(np.clip(20 / len(mined), 0.03, 0.1)), 2)
     ladder += [(support, 3, gaps[-1], outer) for support in sorted({lowest, 0.1, 0.2, 0.35, 0.5})]
-    for support, size, gap, symbols in [*ladder, (0.05, 2, gaps[-1], off_middle)]:
+    ladder.append((0.05, 2, gaps[-1], off_middle))
+    for support, size, gap, symbols in ladder:
         support, size = min(1.0, max(support, 3 / len(mined))), max_size or size
         # Without a gap, instances grow as a power of a record's length, and new records may be longer.
         if gap is None and math.comb(2 * busiest, size - 1) > limits.INSTANCES_PER_ENTITY:

@@ -17,7 +17,7 @@ _OVER_BUDGET = -2
 _WORK, _PATTERNS = 0, 1
 
 
-class Found(NamedTuple):
+class FrequentPaths(NamedTuple):
     paths: list[list[int]]
     entities: list[int]
     instances: list[int]
@@ -32,7 +32,7 @@ class Search:
     most_instances: float
     most_patterns: int
 
-    def run(self, records: Records, progress: Progress = silent) -> Found | None:
+    def run(self, records: Records, progress: Progress = silent) -> FrequentPaths | None:
         """Every frequent pattern, or None as soon as the search is over budget."""
         limit = gap_limits(records, self.max_gap)
         entities = len(records.offsets) - 1
@@ -67,7 +67,7 @@ class Search:
             return None
         rows = np.concatenate([rows for rows in results if rows is not None])
         paths = [[tiep for tiep in path if tiep >= 0] for path in rows[:, 2:].tolist()]
-        return Found(paths, *rows[:, :2].T.tolist())
+        return FrequentPaths(paths, *rows[:, :2].T.tolist())
 
 
 @kernel

@@ -184,7 +184,7 @@ def _describe(
     """The patterns' figures, and how many are exposed to each in each risk set."""
     event, tree = cohort.event_symbol, detector.tree
     exposure = Exposure(tree, follow_up, gap)
-    body = exposure.bodies
+    body = tree.bodies
     whole = np.where([pattern.predicts(event) for pattern in patterns], tree.whole, body)
     support, means = np.zeros((3, len(tree.nodes)), np.int64), StageMeans(tree, whole)
     for _, instances in detector.chunks(np.arange(len(cohort))):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -53,15 +54,18 @@ class PrefixTree:
         """One less than the number of stages seen."""
         self.first_row = np.append(0, np.cumsum(self.pair_gaps + 1))
         """Where a pair begins in a table with a row for each of its gaps and then one for its wait."""
-        stage_nodes = (
-            [node for node, following in zip(nodes, path[1:], strict=False) if not following & SAME_STAGE][
-                :count
-            ]
-            for nodes, path, count in zip(path_nodes, paths, prefixes, strict=True)
-        )
-        self.pair_node = np.array([node for nodes in stage_nodes for node in nodes], np.int32)
+        pair_node: list[int] = []
+        for nodes, path, count in zip(path_nodes, paths, prefixes, strict=True):
+            ends_a_stage = [not following & SAME_STAGE for following in path[1:]]
+            pair_node += list(compress(nodes, ends_a_stage))[:count]
+        self.pair_node = np.array(pair_node, np.int32)
         self.pairs_by_node = np.argsort(self.pair_node, kind="stable").astype(np.int32)
         self.node_offsets = offsets_of(self.pair_node[self.pairs_by_node], len(self.nodes))
+
+    @property
+    def bodies(self) -> np.ndarray:
+        """The node of each pattern's last prefix, if all patterns predict."""
+        return self.pair_node[self.first_pair[1:] - 1]
 
     def subset(self, positions: np.ndarray) -> "PrefixTree":
         """The tree of some of the patterns, over the same vocabulary."""

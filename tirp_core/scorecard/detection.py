@@ -144,13 +144,17 @@ class LineDetector:
         if line.relations:
             return self._instances(line, with_members)
         (sign,) = line.signs
-        spans = self._runs(line)[0] if line.lasting else self._spans(sign)
         if line.lasting:
-            spans = spans.take(spans.end > add_time(spans.start, line.lasting))
-        elif sign.is_measured and line.window != 0:
-            spans = spans._replace(end=spans.start)
-        members = np.column_stack(spans[1:])[:, None] if with_members else np.empty(0)
-        return spans._replace(start=add_time(spans.start, line.lasting)) if line.lasting else spans, members
+            (runs,) = self._runs(line)
+            long_enough_at = add_time(runs.start, line.lasting)
+            kept = runs.end > long_enough_at
+            members = runs.take(kept)
+            spans = members._replace(start=long_enough_at[kept])
+        else:
+            members = spans = self._spans(sign)
+            if sign.is_measured and line.window != 0:
+                members = spans = spans._replace(end=spans.start)
+        return spans, np.column_stack(members[1:])[:, None] if with_members else np.empty(0)
 
     def _spans(self, sign: Sign) -> Spans:
         if sign.symbols:
