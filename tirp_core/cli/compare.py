@@ -108,11 +108,11 @@ def compare(
     """Compare our model with other forecasts, on the same steps."""
     read = [*splits.training.files, *splits.testing.files, *reading.files, options.patterns]
     check_outputs([out, report], [*read, *(forecasts or ()), *(clinical or ())])
-    ours = options.predictor(reading)
+    ours, matches = options.predictor(reading), options.matches(has_score=bool(clinical))
     names = None if baselines is None else [] if baselines == "none" else baselines.replace(",", " ").split()
     others = rivals(score or (), [name.strip() for name in regression.split(",")] if regression else ())
     for written in clinical or ():
-        forecaster = ClinicalForecaster(written, options.matches)
+        forecaster = ClinicalForecaster(written, matches)
         others[forecaster.score.name] = forecaster
     result: Comparison | Experiment
     if folds is not None or grid:

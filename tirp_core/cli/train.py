@@ -28,12 +28,12 @@ def train(
 ) -> None:
     """Train a model on intervals, measurements or an event log."""
     check_outputs([out], [*data.files, *reading.files, options.patterns, clinical])
-    model = options.predictor(reading)
+    model, matches = options.predictor(reading), options.matches(has_score=bool(clinical))
     cohort, _ = held.split(read_cohort(data, reading))
     options.tell_if_unused(cohort)
     of_card: Sequence[Notice] = ()
     if clinical:
-        model.card, of_card = clinical_card(clinical, cohort, options.matches)
+        model.card, of_card = clinical_card(clinical, cohort, matches)
     say(" ".join(describe_study(cohort, fit_grid(cohort, model.step))))
     with progress_bar() as progress:
         model.fit(cohort, progress)

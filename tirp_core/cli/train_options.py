@@ -9,6 +9,7 @@ from typer import Option
 from tirp_core.cli.abstract import AbstractionOptions
 from tirp_core.cli.inputs import ReadingOptions
 from tirp_core.cli.options import assignments, given, numbers
+from tirp_core.errors import TirpError
 from tirp_core.model import PRESETS, SETTINGS, Aggregation, EventPredictor
 from tirp_core.model.described import Setting, check_choice, settings_of
 from tirp_core.scorecard import Line
@@ -56,8 +57,9 @@ class TrainOptions(AbstractionOptions, _SettingOptions):
         ),
     ] = None
 
-    @property
-    def matches(self) -> dict[str, str]:
+    def matches(self, *, has_score: bool) -> dict[str, str]:
+        if self.match and not has_score:
+            raise TirpError("--match says what a clinical score reads. Name the score with --clinical.")
         return assignments(self.match, "--match", "temperature=Temp:F")
 
     def predictor(self, reading: ReadingOptions) -> EventPredictor:
