@@ -1,4 +1,9 @@
-"""Raw measurements into intervals of named states."""
+"""Raw measurements into intervals of named states.
+
+To fit, `fitted` decides which variables are used: `giveaways` bars those written with hindsight, `candidates`
+fits each one's rule, and `budget` keeps their intervals few. A rule is a `Variable`, and `states` applies
+them all to a cohort.
+"""
 
 from tirp_core.abstraction.abstraction import AbstractedCohort, Abstraction
 from tirp_core.abstraction.cuts import METHODS

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tirp_core.abstraction.fitting import Candidate, Training
+from tirp_core.abstraction.candidates import Candidate, Training
 from tirp_core.abstraction.series import Series, latest_rows
+from tirp_core.abstraction.strength import probed_moments
 from tirp_core.abstraction.variable import Variable
 
 # Ever calmer pairs of smoothing (measurements) and hysteresis (standard deviations).
@@ -22,7 +23,7 @@ _CALMING = (
 )
 # Below this many intervals an entity, smoothing would remove signal: whole variables go instead.
 _CALM_ENOUGH = 10
-_PROBED_ENTITIES = 2_000
+_PROBED_SHARES = (0.25, 0.5, 0.75, 1.0)
 
 
 def within_budget(
@@ -62,12 +63,7 @@ def _most_telling_first(
     names: list[str], candidates: Mapping[str, Candidate], training: Training
 ) -> list[str]:
     """Variables that the user has set up, then the rest by what their latest value says of the event."""
-    start, end, _ = training.bounds
-    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(end > start))
-    is_case = training.cohort.is_case[shuffled]
-    probed = np.append(shuffled[is_case][:_PROBED_ENTITIES], shuffled[~is_case][:_PROBED_ENTITIES])
-    entity = np.repeat(np.sort(probed), 4)
-    time = start[entity] + (end - start)[entity] * np.tile([0.25, 0.5, 0.75, 1.0], len(probed))
+    entity, time = probed_moments(training.cohort, training.bounds, _PROBED_SHARES)
     positive = training.precedes_event(entity, time)
     chosen = {*training.settings.cut_points, *training.settings.stale_after, *training.settings.allow}
 
@@ -91,9 +87,9 @@ def _latest_bin(series: Series, entity: np.ndarray, time: np.ndarray) -> np.ndar
 
 
 def _association(bins: np.ndarray, positive: np.ndarray) -> float:
-    """Chi-squared, less what chance gives when each entity is probed four times."""
+    """Chi-squared, less what chance gives when each entity is probed several times."""
     totals = np.bincount(bins)
     hits, totals = np.bincount(bins, positive)[totals > 0], totals[totals > 0]
     rate = positive.mean()
     deviation = ((hits - totals * rate) ** 2 / totals).sum() / max(rate * (1 - rate), 1e-12)
-    return float(deviation - 4 * (len(totals) - 1))
+    return float(deviation - len(_PROBED_SHARES) * (len(totals) - 1))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tirp_core.abstraction.budget import within_budget
-from tirp_core.abstraction.fitting import Candidate, Training, unused
+from tirp_core.abstraction.candidates import Candidate, Training, unused
 from tirp_core.abstraction.giveaways import find_giveaways
 from tirp_core.abstraction.series import Series, by_variable
 from tirp_core.abstraction.variable import Variable

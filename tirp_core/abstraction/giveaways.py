@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from tirp_core.abstraction.hindsight import is_coarse_length
+from tirp_core.abstraction.record_length import is_coarse_length
 from tirp_core.abstraction.series import Series, by_variable, changes, rows_by_label
 from tirp_core.cohort import Cohort, TimeGrid, record_bounds
 from tirp_core.cohort.time import settled
@@ -62,10 +62,8 @@ class _Guard:
             return "it is recorded almost only for entities that have the event"
         if reason := self.against_early_presence(first.entity, first.time):
             return reason
-        if (
-            2 * first.size < (self.cases + self.controls)
-            and 2 * self.is_case[first.entity].sum() < self.cases
-        ):
+        is_in_most = 2 * first.size >= self.cases + self.controls
+        if not is_in_most and 2 * self.is_case[first.entity].sum() < self.cases:
             return None
         if self._separates(self._scores(first), self.is_case[first.entity]):
             return "its first value already tells who will have the event"

@@ -1,15 +1,17 @@
 """How much each input tells on its own, so that one written with hindsight stands out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from tirp_core.abstraction.giveaways import find_giveaways
 from tirp_core.abstraction.series import Series, by_variable, latest_rows, rows_by_label
-from tirp_core.cohort import Cohort, TimeGrid, fit_grid, record_bounds
+from tirp_core.cohort import Bounds, Cohort, TimeGrid, fit_grid, record_bounds
 from tirp_core.metrics import auroc
 
 _PROBED_PER_CLASS = 2_000
-_SHARES = np.array([0.125, 0.375, 0.625, 0.875, 1.0])
+_SHARES = (0.125, 0.375, 0.625, 0.875, 1.0)
 _BINS, _FOLDS = 8, 5
 
 
@@ -32,13 +34,9 @@ def input_strengths(cohort: Cohort, grid: TimeGrid | None = None) -> pd.DataFram
     ['input', 'entities', 'who', 'when', 'doubt']
     """
     grid = grid or fit_grid(cohort)
-    start, end, event = record_bounds(cohort, grid)
-    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(end > start))
-    is_case = cohort.is_case[shuffled]
-    probed = np.sort(np.append(shuffled[is_case][:_PROBED_PER_CLASS], shuffled[~is_case][:_PROBED_PER_CLASS]))
-    entity = np.repeat(probed, len(_SHARES))
-    time = start[entity] + (end - start)[entity] * np.tile(_SHARES, len(probed))
-    remaining, of_case = event[entity] - time, cohort.is_case[entity]
+    bounds = record_bounds(cohort, grid)
+    entity, time = probed_moments(cohort, bounds, _SHARES)
+    remaining, of_case = bounds.event[entity] - time, cohort.is_case[entity]
     is_near = remaining[of_case] <= (np.quantile(remaining[of_case], 0.3) if of_case.any() else 0)
     fold = np.random.default_rng(0).permutation(len(cohort))[cohort.groups[entity]] % _FOLDS
 
@@ -61,6 +59,16 @@ def input_strengths(cohort: Cohort, grid: TimeGrid | None = None) -> pd.DataFram
     table = pd.DataFrame(rows, columns=["input", "entities", "who", "when", "doubt"])
     order = np.lexsort((-np.fmax(table["who"], table["when"]).fillna(0), table["doubt"] == ""))
     return table.take(order).reset_index(drop=True)
+
+
+def probed_moments(cohort: Cohort, bounds: Bounds, shares: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    """Entities and times: at these shares of each record, in a sample of those with and without the event."""
+    start, end, _ = bounds
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(end > start))
+    is_case = cohort.is_case[shuffled]
+    probed = np.sort(np.append(shuffled[is_case][:_PROBED_PER_CLASS], shuffled[~is_case][:_PROBED_PER_CLASS]))
+    entity = np.repeat(probed, len(shares))
+    return entity, start[entity] + (end - start)[entity] * np.tile(shares, len(probed))
 
 
 def _symbols(cohort: Cohort) -> dict[str, Series]:

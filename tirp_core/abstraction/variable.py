@@ -54,13 +54,9 @@ class Variable:
     def __post_init__(self) -> None:
         cuts = self.cuts or ()
         positive = [amount for amount in (self.stale_after, self.trend) if amount is not None]
+        numbers = [*cuts, *positive, *self.usual_range, *(self.typical_range or ()), self.hysteresis]
         if (
-            not all(
-                map(
-                    math.isfinite,
-                    [*cuts, *positive, *self.usual_range, *(self.typical_range or ()), self.hysteresis],
-                )
-            )
+            not all(map(math.isfinite, numbers))
             or min(positive, default=1) <= 0
             or not 1 <= self.smoothing < 2**31
             or self.hysteresis < 0

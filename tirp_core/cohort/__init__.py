@@ -1,6 +1,6 @@
 """Entities' records, their outcomes and the steps at which they are scored."""
 
-from tirp_core.cohort.bounded import limits_of
+from tirp_core.cohort.assay_limits import limits_of
 from tirp_core.cohort.build import build_cohort
 from tirp_core.cohort.cohort import Cohort, offsets_of, ranges
 from tirp_core.cohort.grid import Bounds, TimeGrid, fit_grid, record_bounds, round_duration

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tirp_core.cohort.bounded import limits_of
+from tirp_core.cohort.assay_limits import limits_of
 from tirp_core.cohort.cohort import Cohort
 from tirp_core.cohort.episodes import EARLIER_EVENT, as_episodes
 from tirp_core.cohort.merging import may_merge, merge_runs

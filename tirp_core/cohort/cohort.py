@@ -105,9 +105,7 @@ class Cohort:
     @property
     def left_out(self) -> list[Notice]:
         """The entities that reading left out: a notice, with their count, for each reason."""
-        return [
-            notice for notice in self.notices if notice.kind in _LEFT_OUT and "left out" in notice.message
-        ]
+        return [notice for notice in self.notices if notice.kind in _LEFT_OUT]
 
     def name(self, symbol: str) -> SymbolName:
         """A symbol's name, made up from its ID if none was given."""

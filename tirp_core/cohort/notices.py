@@ -13,10 +13,6 @@ class Notice(NamedTuple):
     settings: tuple[str, ...] = ()
     """The keyword arguments that would help, as in `TirpError`."""
 
-    @property
-    def setting(self) -> str | None:
-        return next(iter(self.settings), None)
-
     def __str__(self) -> str:
         return self.message
 

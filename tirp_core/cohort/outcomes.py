@@ -68,7 +68,7 @@ def entity_table(
             f"No ID in the events table (such as {listed[0]}) occurs in the data (such as {min(recorded)})."
         )
     return table, [
-        *unrecorded_notice(unrecorded, "kept"),
+        *counted("without_data", unrecorded, "Entities with an outcome but no data, kept: {}."),
         *counted(
             "disputed",
             disputed.sum(),
@@ -90,10 +90,6 @@ def entity_table(
 
 def later_events_notice(count: int) -> list[Notice]:
     return counted("later_events", count, "Events after an entity's first, left out: {}.")
-
-
-def unrecorded_notice(count: int, fate: str) -> list[Notice]:
-    return counted("unrecorded", count, f"Entities with an outcome but no data, {fate}: {{}}.")
 
 
 def affected(ids: pd.Index, problem: str) -> str:

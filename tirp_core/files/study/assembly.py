@@ -1,22 +1,27 @@
-"""Mapped tables into one cohort."""
+"""A stated study's tables into one cohort."""
 
 from dataclasses import replace
 
-import pandas as pd
-
-from tirp_core.cohort import EVENT_SYMBOL, Cohort, Notice, SymbolName, build_cohort, counted
+from tirp_core.cohort import EVENT_SYMBOL, Cohort, Notice, SymbolName, TimeAxis, build_cohort
 from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
-from tirp_core.files.study.gathering import gather
-from tirp_core.files.study.inputs.attributes import ages, first_and_last, placed_at
+from tirp_core.files.linked import plain_tables
+from tirp_core.files.questions import BadRowsError
+from tirp_core.files.study.inputs.attributes import first_and_last, with_attributes
 from tirp_core.files.study.inputs.missing_codes import without_missing
-from tirp_core.files.study.inputs.ordering import distinct_in_order, is_overtaken, stacked
-from tirp_core.files.study.inputs.spellings import lookalikes
+from tirp_core.files.study.inputs.ordering import in_order
+from tirp_core.files.study.inputs.rows import InputRows
+from tirp_core.files.study.inputs.spellings import lookalikes, refuse_respelled
 from tirp_core.files.study.inputs.units import units_kept_apart
-from tirp_core.files.study.mapped_table import InputRows
+from tirp_core.files.study.mapped_table import mapped_tables
+from tirp_core.files.study.mapping import MEANINGS
 from tirp_core.files.study.outcomes.follow_up import ask_about_follow_up
 from tirp_core.files.study.outcomes.meanings import Meanings
+from tirp_core.files.study.outcomes.outcomes import Outcomes
+from tirp_core.files.study.outcomes.questions import ask_about_event_symbols, ask_about_failed_lookups
 from tirp_core.files.study.stated_study import ReadOptions, StatedStudy
+from tirp_core.files.tables.table import Table, settle
+from tirp_core.files.tables.times import TimeReader
 
 
 def assemble(stated: StatedStudy, options: ReadOptions) -> Cohort:
@@ -25,14 +30,11 @@ def assemble(stated: StatedStudy, options: ReadOptions) -> Cohort:
     mapping.check()
     files = first_few([table.name for table in tables])
     meanings = Meanings(mapping, is_remembered)
-    gathered = gather(tables, meanings, options.get("drop_bad_rows", False))
-    inputs, outcomes, notices = gathered.inputs, gathered.outcomes, gathered.notices
+    reader = TimeReader(mapping.day_first, mapping.timezone, mapping.time_format, mapping.time_unit)
+    inputs, outcomes, notices = _read_rows(tables, reader, meanings, options.get("drop_bad_rows", False))
 
-    extra = [name for name in ("unit", "taken") if any(name in part for part in inputs.measurements)]
-    labels = ["id", "variable", "text", *({"unit"} & {*extra})]
-    measurements = stacked(inputs.measurements, labels, ["time", "value", *({"taken"} & {*extra})])
-    intervals = stacked(inputs.intervals, ["id", "symbol"], ["start", "end"])
-    if intervals.empty and measurements["time"].isna().all() and not gathered.follows_listed:
+    intervals, measurements = inputs.stacked()
+    if intervals.empty and measurements["time"].isna().all() and not outcomes.lists_stays:
         raise TirpError(f"There are no intervals or measurements in {files}.")
     measurements, missing_notices = without_missing(measurements, mapping, may_ask=not is_remembered)
     measurements, units, unit_notices = units_kept_apart(measurements, mapping.units)
@@ -40,32 +42,29 @@ def assemble(stated: StatedStudy, options: ReadOptions) -> Cohort:
     notices += lookalikes([*intervals["symbol"].cat.categories, *measurements["variable"].cat.categories])
 
     seen = first_and_last(intervals, measurements)
-    entities, events = outcomes.settled(seen, gathered.follows_listed)
+    entities, events = outcomes.per_entity(seen)
     notices += [*outcomes.notices, *meanings.notices]
-    measurements = _with_attributes(measurements, inputs, seen["first"], entities.set_index("id")["start"])
-    if left_out := outcomes.all_left_out:
+    measurements = with_attributes(measurements, inputs, seen["first"], entities.set_index("id")["start"])
+    if left_out := outcomes.left_out:
         intervals, measurements = (rows[~rows["id"].isin(left_out)] for rows in (intervals, measurements))
         if intervals.empty and measurements.empty:
             raise TirpError(f"No entity with data is left. {outcomes.notices[-1]}")
-    intervals, measurements = _in_order(intervals, measurements, mapping.event_log, notices)
+    intervals, measurements, order_notices = in_order(intervals, measurements, mapping.event_log)
 
-    symbol = next(iter(gathered.event_symbols), EVENT_SYMBOL)
-    words = [*meanings.event_words, *(names[s].label if s in names else s for s in gathered.event_symbols)]
-    event_name = mapping.event_name or " or ".join(dict.fromkeys(words))
-    is_named = mapping.event_name or meanings.event_words or len(gathered.event_symbols) > 1
+    symbol, event_name = next(iter(outcomes.event_symbols), EVENT_SYMBOL), _event_name(outcomes, names)
     cohort = build_cohort(
         intervals,
         measurements,
         entities,
         events=events,
-        names={**inputs.names, **names, **({symbol: SymbolName(event_name)} if is_named else {})},
+        names={**inputs.names, **names, **({symbol: SymbolName(event_name)} if event_name else {})},
         axis=outcomes.axis,
         event_symbol=symbol,
         fixed=inputs.fixed,
         event_log=mapping.event_log,
         repeats=mapping.repeats,
         keep_touching=options.get("keep_touching", False),
-        notices=notices,
+        notices=notices + order_notices,
     )
     if cohort.intervals.empty and not cohort.is_raw and any(n.kind == "after_event" for n in cohort.notices):
         raise TirpError(
@@ -73,43 +72,50 @@ def assemble(stated: StatedStudy, options: ReadOptions) -> Cohort:
         )
     if not is_remembered:
         ask_about_follow_up(cohort, mapping)
-    study = replace(
-        meanings.resolved(),
-        units=units,
-        day_first=gathered.day_first,
-        event_name=event_name if is_named else "",
-    )
+    day_first = reader.found_day_first if mapping.day_first is None else mapping.day_first
+    study = replace(meanings.resolved(), units=units, day_first=day_first, event_name=event_name)
     return replace(cohort, study=study.to_study())
 
 
-def _with_attributes(
-    measurements: pd.DataFrame, inputs: InputRows, first: pd.Series, start: pd.Series
-) -> pd.DataFrame:
-    """Attributes without a time are known from the start of the record."""
-    measurements = placed_at(measurements, pd.concat([first, start]).groupby(level=0).min())
-    if not inputs.births:
-        return measurements
-    name = "Age at start" if "Age" in measurements["variable"].cat.categories else "Age"
-    inputs.fixed.add(name)
-    labels = ["id", "variable", "text"]
-    parts = [measurements, ages(inputs.births, start.combine_first(first), name)]
-    return stacked(parts, labels, [column for column in measurements if column not in labels])
+def _read_rows(
+    tables: list[Table], reader: TimeReader, meanings: Meanings, drop_bad_rows: bool
+) -> tuple[InputRows, Outcomes, list[Notice]]:
+    """Every table's inputs and outcomes. Bad rows are refused here, all together."""
+    mapping = meanings.mapping
+    given = [(table, roles.roles) for table, roles in zip(tables, mapping.tables, strict=True)]
+    tables.clear()
+    plain = [table for table, _ in plain_tables(given, reader, mapping.items, mapping.named(*MEANINGS))]
+    sources = mapped_tables(plain, reader)
+    axis = TimeAxis(reader.dated, "" if reader.dated else reader.unit, reader.converted)
+    if not axis.dated and (births := mapping.columns("birth")) and reader.examples:
+        raise TirpError(
+            f"{births[0]} has the role birth, but times are plain numbers. For an age, use fixed.", "roles"
+        )
+
+    inputs, outcomes = InputRows(), Outcomes(plain, sources, meanings, axis)
+    for source in sources:
+        is_outcome = outcomes.add_symbols(source)
+        inputs.add(source, is_outcome)
+        outcomes.note_bad_rows(source, is_outcome)
+    try:
+        notices = settle(plain, drop_bad_rows)
+    except BadRowsError as error:
+        if not outcomes.has_bad_rows:
+            raise
+        raise BadRowsError(error.rows, error.count, hold_outcomes=True) from None
+    notices += reader.settle()
+
+    refuse_respelled([(source.table.name, source.ids.categories.tolist()) for source in sources])
+    notices += ask_about_failed_lookups(sources, meanings)
+    notices += ask_about_event_symbols(plain, sources, outcomes.event_symbols, meanings)
+    if mapping.event_delay and not mapping.columns("event_flag") and not meanings.is_remembered:
+        notices.append(Notice("unused_delay", "The event delay is not used: no column is an event_flag."))
+    return inputs, outcomes, notices
 
 
-def _in_order(
-    intervals: pd.DataFrame, measurements: pd.DataFrame, is_event_log: bool, notices: list[Notice]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Without repeated rows, and without results that a newer one had overtaken."""
-    count, taken = len(intervals) + len(measurements), ["taken"] if "taken" in measurements else []
-    measurements = distinct_in_order(measurements, ["id", "variable", "time"], [*taken, "value", "text"])
-    if is_event_log:
-        intervals = intervals.sort_values(["id", "start"], kind="stable")
-    else:
-        intervals = distinct_in_order(intervals, ["id", "start", "end", "symbol"])
-    repeats = count - len(intervals) - len(measurements)
-    notices += counted("duplicates", repeats, "Repeated rows or values, kept once: {}.")
-    if taken:
-        overtaken = is_overtaken(measurements)
-        measurements = measurements[~overtaken]
-        notices += counted("overtaken", overtaken.sum(), "Late results left out for a newer one: {}.")
-    return intervals, measurements
+def _event_name(outcomes: Outcomes, names: dict[str, SymbolName]) -> str:
+    """The event in the user's words. One symbol alone needs none: it has its own name."""
+    symbols, words = outcomes.event_symbols, outcomes.meanings.event_words
+    labels = [names[symbol].label if symbol in names else symbol for symbol in symbols]
+    joined = " or ".join(dict.fromkeys([*words, *labels])) if words or len(symbols) > 1 else ""
+    return outcomes.mapping.event_name or joined

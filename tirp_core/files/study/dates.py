@@ -20,11 +20,11 @@ _FEW_MIDNIGHTS = 3
 
 def bare_dates(table: Table, column: str, times: np.ndarray) -> np.ndarray:
     """Which rows of a column of date-times give only the day."""
-    cells, is_filled = table.frame[column], np.isfinite(times)
-    if is_datetime64_any_dtype(cells):
+    written, is_filled = table.frame[column], np.isfinite(times)
+    if is_datetime64_any_dtype(written):
         # A format's column may be a few rows out of many with times of day.
-        is_telling = not table.kind or cells.nunique() >= _FEW_MIDNIGHTS
-        return is_filled & (is_telling and (cells.dropna() == cells.dropna().dt.normalize()).all())
+        is_telling = not table.kind or written.nunique() >= _FEW_MIDNIGHTS
+        return is_filled & (is_telling and (written.dropna() == written.dropna().dt.normalize()).all())
     codes, texts = table.distinct(column)
     has_time = texts.str.contains(_TIME_OF_DAY)
     is_midnight = has_time & texts.str.contains(_MIDNIGHT)
@@ -44,13 +44,18 @@ def _are_midnights(timed: np.ndarray, bare: int) -> bool:
     return expected >= 1 and bare <= expected + 3 * math.sqrt(expected)
 
 
-def join_clock_times(table: Table, mapping: TableMapping) -> None:
-    """Write each time of day into the cell of its date: the time column before it, or else after it."""
-    columns = table.columns
+def date_of_clock(clock: str, columns: list[str], mapping: TableMapping) -> str:
+    """The time column before a column of times of day, or else the one after it."""
+    at = columns.index(clock)
+    return next(c for c in [*reversed(columns[:at]), *columns[at:]] if mapping.roles.get(c) in TIME_ROLES)
+
+
+def join_clock_times(table: Table, mapping: TableMapping, has_format: bool) -> None:
+    """Write each time of day into the cell of its date. With a stated format, it stays as it is written."""
     for clock in mapping.columns("clock"):
-        at = columns.index(clock)
-        date = next(c for c in [*reversed(columns[:at]), *columns[at:]] if mapping.roles.get(c) in TIME_ROLES)
+        date = date_of_clock(clock, table.columns, mapping)
         (date_at, dates), (clock_at, clocks) = table.distinct(date), table.distinct(clock)
+        clocks = clocks if has_format else _with_colons(table, clock, clock_at, clocks)
         dates = dates.str.replace(_MIDNIGHT, "", regex=True).to_numpy()
         pair_at, pairs = pd.factorize(
             date_at % np.int64(len(dates)) * len(clocks) + clock_at % np.int64(len(clocks))
@@ -60,6 +65,23 @@ def join_clock_times(table: Table, mapping: TableMapping) -> None:
             pd.Series(np.where(days == "", "", days + " " + times), dtype="str").str.strip()
         )
         table.frame = table.frame.assign(**{date: joined.take(pair_at)})
+
+
+def _with_colons(table: Table, column: str, codes: np.ndarray, clocks: pd.Series) -> pd.Series:
+    """Times of day that are numbers, as 8, 830 and 0830 are, written as a clock shows them."""
+    is_number = clocks.str.fullmatch(r"\d{1,4}([.,]\d+)?")
+    numbers = pd.to_numeric(clocks[is_number].str.replace(",", "."))
+    has_minutes = clocks.str.fullmatch(r"\d{3,4}(\.0)?").any()
+    hours, minutes = divmod(numbers if has_minutes else numbers * 100, 100)
+    # 8.30 may be half past eight, or eighteen minutes past.
+    is_time = (numbers % 1 == 0) & (hours < 24) & (minutes < 60)
+    is_bad = clocks.index.isin(numbers.index[~is_time])
+    table.flag_texts(is_bad, codes, column, "is not a time of day; write it as 8, 830 or 08:30")
+    written = clocks.copy()
+    written[is_number] = [
+        f"{h:02.0f}:{m:02.0f}" for h, m in zip(hours * is_time, minutes * is_time, strict=True)
+    ]
+    return written
 
 
 def within_day(day: pd.Series, last_seen: pd.Series) -> pd.Series:

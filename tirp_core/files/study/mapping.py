@@ -141,10 +141,12 @@ class StudyMapping:
 
     __pydantic_config__: ClassVar = {"extra": "forbid", "allow_inf_nan": False}
 
-    def named(self, meaning: str) -> tuple[str, ...]:
-        """The outcomes that the user has given one of `MEANINGS`."""
-        names = _as_texts(getattr(self, meaning))
-        return () if meaning == "event" and names == (EVENT_SYMBOL,) else names
+    def named(self, *meanings: str) -> tuple[str, ...]:
+        """The outcomes that the user has given any of these `MEANINGS`."""
+        given = {meaning: _as_texts(getattr(self, meaning)) for meaning in meanings}
+        if given.get("event") == (EVENT_SYMBOL,):
+            del given["event"]
+        return tuple(name for names in given.values() for name in names)
 
     def columns(self, *roles: str) -> list[str]:
         return [column for table in self.tables for column in table.columns(*roles)]
@@ -219,6 +221,11 @@ class StudyMapping:
             place = ".".join(map(str, fault["loc"]))
             problem = f"{place}: {fault['msg']}" if place else fault["msg"]
             raise TirpError(f"{name} is not a saved mapping. {problem}.") from None
+
+
+def columns_and_values(given: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Of `missing` or `real`: `Temp=999` as its column and value, and a bare `999` with "" for any column."""
+    return [text.rpartition("=")[::2] for text in given]
 
 
 def _as_texts(values: object) -> tuple[str, ...]:

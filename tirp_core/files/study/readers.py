@@ -145,7 +145,7 @@ def suggest_mapping(sources: Sources, headers: Mapping[str, bool | None] | None 
     >>> suggest_mapping(visits).tables[0].roles
     {'id': 'id', 'day': 'time', 'protime': 'measurement', 'stroke': 'ignore'}
     """
-    return assignment.suggested(mapped_kinds(read_tables(_as_list(sources), headers)), {})
+    return assignment.suggested(mapped_kinds(read_tables(_as_list(sources), headers)))
 
 
 def read_slots(slots: Sequence[Slot], mapping: StudyMapping | None, options: ReadOptions) -> Cohort:

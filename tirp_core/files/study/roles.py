@@ -1,17 +1,17 @@
 """What a column can be, and which roles make a table."""
 
-INPUT_ROLES = {
+_INPUTS = {
     "ignore": "Not used",
     "id": "The entity: a patient, stay, case or machine",
     "time": "When the row was measured or happened, or its interval began",
-    "clock": "The time of day that belongs to the date in the column before it",
+    "clock": "The time of day, such as 08:30 or 8, for the date in the column before it",
     "known_at": "When the row became known, if that was later",
     "measurement": "A variable with a column of its own",
     "fixed": "An attribute that was known at the start, such as age or sex",
     "birth": "The date of birth, which becomes the age at the start",
     "variable": "The name of what the row measures",
     "value": "The value measured",
-    "unit": "The unit of the row's value, or of the measurement before it",
+    "unit": "The unit of the row's value, or of the measurement that it names or follows",
     "symbol": "The name of an interval, treatment or activity",
     "end": "When the row's interval ended, or the stop of a start-stop row; blank while it goes on",
     "code": "A MEDS code: a variable where the row has a value, and otherwise an instant",
@@ -31,7 +31,7 @@ _OUTCOMES = {
     "competing": "Follow-up: 1 if it ended in something that rules the event out",
     "group": "Entities that belong together, such as one patient's stays",
 }
-ROLES = INPUT_ROLES | _OUTCOMES
+ROLES = _INPUTS | _OUTCOMES
 OUTCOME_ROLES = frozenset(_OUTCOMES)
 EVENT_ROLES = ("event_time", "status", "class", "event_flag", "remaining_life")
 """The roles that say who had the event."""

@@ -15,12 +15,10 @@ from tirp_core.files.tables.table import Table
 
 Slot: TypeAlias = tuple[TableSource | None, tuple[str, ...]]
 """A source, if it was given, and the kinds of table that it may be."""
-RAW, INTERVALS, EVENTS, LOG = (
-    ("raw data", "event log"),
-    ("intervals", "event log"),
-    ("events",),
-    ("event log",),
-)
+RAW = ("raw data", "event log")
+INTERVALS = ("intervals", "event log")
+EVENTS = ("events",)
+LOG = ("event log",)
 ANY = ("raw data", "intervals", "events", "event log", "names", "dictionary")
 
 
@@ -90,16 +88,16 @@ def stated_study(slots: Sequence[Slot], mapping: StudyMapping | None, options: R
         pairs = [(table, own.roles) for table, own in zip(tables, mapping.tables, strict=True)]
         mapping = mapping.updated(items=commonest_items(pairs, count, mapping.named("event")))
 
-    names: dict[str, SymbolName] = {}
     given, named = options.get("names"), [table for table in every if kind_of(table) == "names"]
     if given is not None and not isinstance(given, Mapping):
         named.append(read_as(given, "names", encoding=mapping.encoding))
+    names: dict[str, SymbolName] = {}
     for table in named:
         names |= names_in(table)
         tables[0].notices += table.notices
-    return StatedStudy(
-        tables, mapping, names | dict(given) if isinstance(given, Mapping) else names, bool(study)
-    )
+    if isinstance(given, Mapping):
+        names |= given
+    return StatedStudy(tables, mapping, names, bool(study))
 
 
 def mapped_kinds(tables: Sequence[Table]) -> list[Table]:

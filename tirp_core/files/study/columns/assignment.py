@@ -1,28 +1,35 @@
-"""Who says what each column is: a mapping, a model's study, the user's roles or a standard layout. A mere
-suggestion never does."""
+"""Each table's roles: from a mapping, a model's study, the user or a standard layout, and never a guess."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tirp_core.cohort import listed
 from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.files.questions import Answer, NeedsMappingError
 from tirp_core.files.study.columns import saved_roles
-from tirp_core.files.study.columns.questions import with_overlooked
+from tirp_core.files.study.columns.questions import ColumnQuestion, column_questions
 from tirp_core.files.study.columns.standard_layouts import standard_roles
-from tirp_core.files.study.columns.suggestion import suggest_roles
+from tirp_core.files.study.columns.suggestion import is_guess, suggest_roles
 from tirp_core.files.study.mapping import StudyMapping, TableMapping
-from tirp_core.files.study.roles import EVENT_ROLES, STATED_ROLES
+from tirp_core.files.study.roles import EVENT_ROLES
 from tirp_core.files.table_kinds import kind_of
 from tirp_core.files.tables.table import Table
 
 
-def suggested(tables: Sequence[Table], roles: Mapping[str, str]) -> StudyMapping:
-    """The standard layouts' roles and a suggestion for the rest, around the `roles` that are stated."""
-    stated = _stated(tables, roles)
-    return _with_implied(tables, [_suggestion(table, tables, stated[table]) for table in tables])
+class _Suggested(NamedTuple):
+    """One table's roles, as far as they are stated and otherwise as suggested."""
+
+    table: Table
+    mapping: TableMapping
+    unstated: dict[str, str]
+    questions: list[ColumnQuestion]
+
+
+def suggested(tables: Sequence[Table], roles: Mapping[str, str] | None = None) -> StudyMapping:
+    """The standard layouts' roles, and a suggestion for the rest."""
+    return _with_implied(tables, [_suggest(table, tables, {}).mapping for table in tables])
 
 
 def by_mapping(tables: Sequence[Table], mapping: StudyMapping) -> tuple[list[Table], StudyMapping]:
@@ -33,7 +40,7 @@ def by_mapping(tables: Sequence[Table], mapping: StudyMapping) -> tuple[list[Tab
         if table in found:
             pairs.append(saved_roles.applied(table, found[table], is_remembered=False))
         elif _is_plain_outcomes(table):
-            pairs.append((table, _suggestion(table, tables, {})))
+            pairs.append((table, _suggest(table, tables, {}).mapping))
             if question := pairs[-1][1].question:
                 raise TirpError(f"{question} Add the table to the mapping.")
         elif table.source is not None and any(table.source is other.source for other in found):
@@ -62,30 +69,34 @@ def by_statement(
         saved_roles.refuse_missing(remembered, found, is_remembered=True)
     stated = _stated(tables, roles)
     tables = _without_strays(tables, [table for table in tables if table in found or stated[table]])
-    kept, suggestions, confirmed, unsure = [], [], [], []
+    kept, proposed, accepted, unsure = [], [], [], []
     for table in tables:
         if table in found:
             table, known = saved_roles.applied(table, found[table], is_remembered=True)
-            suggestion = settled = known.with_roles(known.stated(roles))
+            proposed.append(known.with_roles(known.stated(roles)))
+            accepted.append(proposed[-1])
         else:
-            suggestion = _suggestion(table, tables, stated[table])
-            unstated = {c: role for c, role in suggestion.roles.items() if c not in stated[table]}
-            is_standard = standard_roles(table) or (remembered and _is_plain_outcomes(table))
-            if suggestion.question or not (is_standard or STATED_ROLES.isdisjoint(unstated.values())):
-                unsure.append((table, replace(suggestion, roles=unstated)))
-            attributes = [] if is_standard else [c for c, role in unstated.items() if role == "fixed"]
-            settled = suggestion.with_roles(dict.fromkeys(attributes, "ignore"))
-            saved_roles.note_unused(
-                table, [column for column in settled.columns("ignore") if column in unstated]
-            )
+            own = _suggest(table, tables, stated[table])
+            is_standard = bool(standard_roles(table) or (remembered and _is_plain_outcomes(table)))
+            has_guess = any(is_guess(column, own.mapping, stated[table]) for column in own.unstated)
+            if own.mapping.question or (has_guess and not is_standard):
+                unsure.append(own)
+            proposed.append(own.mapping)
+            accepted.append(_accepted(own, is_standard))
         kept.append(table)
-        suggestions.append(suggestion)
-        confirmed.append(settled)
-    mapping = _with_implied(tables, suggestions if unsure else confirmed)
+    mapping = _with_implied(tables, proposed if unsure else accepted)
     mapping = _with_remembered(mapping, remembered).updated(**settings)
     if unsure:
         raise _question(unsure, tables, mapping)
     return kept, mapping
+
+
+def _accepted(own: _Suggested, is_standard: bool) -> TableMapping:
+    """Nothing shows that a foreign table's attributes were known at the start, so they are left out."""
+    attributes = [] if is_standard else [column for column, role in own.unstated.items() if role == "fixed"]
+    mapping = own.mapping.with_roles(dict.fromkeys(attributes, "ignore"))
+    saved_roles.note_unused(own.table, [c for c in mapping.columns("ignore") if c in own.unstated])
+    return mapping
 
 
 def _without_strays(tables: Sequence[Table], wanted: Sequence[Table]) -> list[Table]:
@@ -110,10 +121,14 @@ def _stated(tables: Sequence[Table], roles: Mapping[str, str]) -> dict[Table, di
     return {table: mapping.stated(roles) for table, mapping in zip(tables, blank, strict=True)}
 
 
-def _suggestion(table: Table, study: Sequence[Table], stated: dict[str, str]) -> TableMapping:
+def _suggest(table: Table, study: Sequence[Table], stated: dict[str, str]) -> _Suggested:
     standard = standard_roles(table)
     mapping = standard.with_roles(stated) if standard else suggest_roles(table, study, stated)
-    return mapping if table.kind and table.kind != "events" else with_overlooked(table, mapping, stated)
+    questions = column_questions(table, mapping, stated) if table.kind in (None, "events") else []
+    roles = mapping.roles | {question.column: question.role for question in questions}
+    questions = [question for question in questions if question.text]
+    mapping = replace(mapping, roles=roles, question=" ".join(question.text for question in questions))
+    return _Suggested(table, mapping, {c: role for c, role in roles.items() if c not in stated}, questions)
 
 
 def _with_implied(tables: Sequence[Table], mapped: Sequence[TableMapping]) -> StudyMapping:
@@ -144,31 +159,36 @@ def _is_plain_outcomes(table: Table) -> bool:
 
 
 def _question(
-    unsure: Sequence[tuple[Table, TableMapping]], study: Sequence[Table], mapping: StudyMapping
+    unsure: Sequence[_Suggested], study: Sequence[Table], mapping: StudyMapping
 ) -> NeedsMappingError:
-    """`unsure` are tables with the roles that were only suggested."""
-    foreign = [table for table, _ in unsure if not standard_roles(table)]
-    sentences, roles = [f"{table.name} has no header." for table in foreign if not table.has_header], {}
+    foreign = [own.table for own in unsure if not standard_roles(own.table)]
+    sentences = [f"{table.name} has no header." for table in foreign if not table.has_header]
     if names := [table.name for table in foreign if table.has_header]:
         verb = "does" if len(names) == 1 else "do"
         sentences.append(f"{first_few(names)} {verb} not have the standard column names, such as SeriesID.")
-    for table, suggestion in unsure:
-        standard = standard_roles(table)
-        sentences.append(suggestion.question)
-        for column, role in suggestion.roles.items():
-            if role != standard.roles[column] if standard else role not in ("measurement", "ignore"):
-                roles[_qualified(table, column, role, study, mapping)] = role
-    answers = [Answer("The suggestion is right", {"roles": roles})]
+    sentences += [own.mapping.question for own in unsure if own.mapping.question]
     if foreign:
         sentences.append("Say who is followed, which column is the time, and what the outcome is.")
-    else:
-        answers.append(
-            Answer(f"Leave out {first_few(list(roles))}", {"roles": dict.fromkeys(roles, "ignore")})
+
+    roles, otherwise = {}, {}
+    for own in unsure:
+        standard = standard_roles(own.table)
+        asked = {question.column: question.otherwise for question in own.questions}
+        for column, role in own.unstated.items():
+            goes_unsaid = role == standard.roles[column] if standard else role in ("measurement", "ignore")
+            if column in asked or not goes_unsaid:
+                name = _qualified(own.table, column, role, study, mapping)
+                roles[name] = role
+                if asked.get(column, role) != role:
+                    otherwise[name] = asked[column]
+    sentences.append(f"A suggestion: {first_few([f'{name}={role}' for name, role in roles.items()], 40)}.")
+    answers = [Answer("The suggestion is right", {"roles": roles})]
+    if otherwise:
+        words = (
+            f"{name} is {'left out' if role == 'ignore' else 'an input'}" for name, role in otherwise.items()
         )
-    sentences.append(
-        f"A suggestion: {first_few([f'{column}={role}' for column, role in roles.items()], 40)}."
-    )
-    return NeedsMappingError(" ".join(filter(None, sentences)), mapping, answers)
+        answers.append(Answer(f"As suggested, but {' and '.join(words)}", {"roles": roles | otherwise}))
+    return NeedsMappingError(" ".join(sentences), mapping, answers)
 
 
 def _qualified(table: Table, column: str, role: str, study: Sequence[Table], mapping: StudyMapping) -> str:

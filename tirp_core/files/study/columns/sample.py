@@ -2,11 +2,13 @@
 
 import re
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tirp_core.files.study.outcomes.meanings import BLANK
+from tirp_core.files.tables import cells
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 
@@ -14,33 +16,50 @@ _ROWS = 20_000
 _MOST_STATUS_VALUES = 8
 _DATE = re.compile(r"\d[-/. ]+\w+[-/., ]+\d|^(19|20)\d{6}(T?\d{4,6})?Z?$")
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[AaPp][Mm])?")
+_ELAPSED = re.compile(r"(\d+ days?,? )?\d+(:[0-5]\d){1,2}")
+_HOURS = re.compile(r"\d{1,4}([.,]\d+)?")
+
+
+class Times(NamedTuple):
+    times: np.ndarray
+    dated: bool
 
 
 class Sample:
     def __init__(self, table: Table, id_column: str) -> None:
-        self._table, self._head = table, table.frame.head(_ROWS)
-        self.ids = pd.Series(self._trial(id_column).labels(id_column))
+        self._table, self._head, self.columns = table, table.frame.head(_ROWS), table.columns
+        self.ids = self.labels(id_column)
         self.has_repeats = bool(self.ids.duplicated().any())
         self.times, self.values = cache(self._times), cache(self._values)
+        self._examples = cache(self._first_cells)
 
     def _trial(self, column: str) -> Table:
-        cells = self._head[column]
-        cells = cells.cat.remove_unused_categories() if cells.dtype == "category" else cells
-        return Table(self._table.name, cells.to_frame(), decimal_mark=self._table.decimal_mark)
+        own = self._head[column]
+        own = own.cat.remove_unused_categories() if own.dtype == "category" else own
+        return Table(self._table.name, own.to_frame(), decimal_mark=self._table.decimal_mark)
 
-    def _times(self, column: str) -> tuple[np.ndarray, bool] | None:
-        """The column's times and whether they are date-times, if nearly all of its cells are such."""
+    def _times(self, column: str) -> Times | None:
+        """The column's times, if nearly all of its cells are such."""
         trial, reader = self._trial(column), TimeReader(day_first=True)
         times = reader.read(trial, [column])[column]
-        return (times, reader.dated) if np.isfinite(times).sum() > 9 * trial.bad.sum() else None
+        return Times(times, reader.dated) if np.isfinite(times).sum() > 9 * trial.bad.sum() else None
 
     def _values(self, column: str) -> pd.DataFrame:
-        numbers, texts = self._trial(column).values(column)
+        """Each row's `number`, without any unit, or else its `text`."""
+        trial = self._trial(column)
+        numbers, texts = trial.values(column)
+        if len(texts.categories):
+            codes, written = trial.distinct(column)
+            numbers, words, _ = cells.values_of(cells.split_units(written)[0], trial.decimal_mark)
+            numbers, texts = numbers[codes], pd.Categorical(words).take(codes)
         return pd.DataFrame({"number": numbers, "text": texts})
 
-    def _examples(self, column: str) -> list[str]:
-        """A few cells, since a wide table can have thousands of columns to look at."""
+    def _first_cells(self, column: str) -> list[str]:
+        """Only a few, since a wide table can have thousands of columns to look at."""
         return [text for cell in self._head[column].dropna().unique()[:5] if (text := str(cell).strip())]
+
+    def labels(self, column: str) -> pd.Series:
+        return pd.Series(self._trial(column).labels(column, required=False))
 
     def has_dates(self, column: str) -> bool:
         return any(map(_DATE.search, self._examples(column)))
@@ -53,6 +72,32 @@ class Sample:
         examples = self._examples(column)
         return bool(examples) and all(map(_CLOCK.fullmatch, examples))
 
+    def has_hours(self, column: str, may_have_minutes: bool) -> bool:
+        """Whether every number is an hour of the day or, with minutes, like 830."""
+        examples = self._examples(column)
+        if len(examples) < 2 or not all(map(_HOURS.fullmatch, examples)):
+            return False
+        numbers = self.values(column)["number"].dropna()
+        with_minutes = may_have_minutes and ((numbers <= 2400) & (numbers % 100 < 60)).all()
+        return bool(with_minutes or (numbers <= 24).all())
+
+    def has_written_times(self, column: str) -> bool:
+        """Whether it holds dates, or times such as 8:30."""
+        if self.has_dates(column) and (found := self.times(column)):
+            return found.dated
+        examples = self._examples(column)
+        return self.has_clock_times(column) or (bool(examples) and all(map(_ELAPSED.fullmatch, examples)))
+
+    def has_units(self, column: str) -> bool:
+        """Whether most of its texts are units. A lone letter is likelier a sex or a flag, but for C and F."""
+        if not any(re.search(r"[^-+\d.,]", text) for text in self._examples(column)):
+            return False
+        words = self.values(column)["text"].cat.categories.to_series().astype("str")
+        if set(words) == {"C", "F"}:
+            return True
+        is_unit = (cells.split_units("1 " + words)[1] != "") & ((words.str.len() > 1) | (words == "%"))
+        return bool(2 * is_unit.sum() > (words.str.len() > 1).sum())
+
     def has_words(self, column: str) -> bool:
         return bool(self.values(column)["text"].notna().any())
 
@@ -62,8 +107,17 @@ class Sample:
 
     def is_ordered(self, times: np.ndarray) -> bool:
         """Whether these times move on, and hardly ever back, down each entity's rows."""
-        moves = pd.Series(times).groupby(self.ids).diff()
-        return bool((moves > 0).sum() > 50 * (moves < 0).sum())
+        return _rises(pd.Series(times).groupby(self.ids).diff()) > 0
+
+    def rises(self, column: str, within: str) -> int:
+        """How often it rises among an entity's rows that agree in another column; 0 if it also falls."""
+        found = self.times(column)
+        return _rises(pd.Series(found.times).groupby([self.ids, self.labels(within)]).diff()) if found else 0
+
+    def keeps_pace(self, column: str, times: np.ndarray) -> bool:
+        """Whether its numbers move on with these times, and hardly ever back."""
+        rows = pd.DataFrame({"id": self.ids, "time": times, "number": self.values(column)["number"]}).dropna()
+        return _rises(rows.sort_values(["time", "number"]).groupby("id")["number"].diff()) > 0
 
     def flags(self, column: str) -> np.ndarray | None:
         """The column as 1, 0 and NaN, if it holds nothing else."""
@@ -76,7 +130,12 @@ class Sample:
 
     def counts(self, column: str) -> pd.Series:
         """How many entities have each value, the commonest first, and how many have none."""
-        labels = pd.Series(self._trial(column).labels(column, required=False))
+        labels = self.labels(column)
         counts = self.ids.groupby(labels).nunique().sort_values(ascending=False, kind="stable")
         blank = self.ids.nunique() - self.ids[labels.notna()].nunique()
         return pd.concat([counts, pd.Series({BLANK: blank})]) if blank else counts
+
+
+def _rises(moves: pd.Series) -> int:
+    forward = int((moves > 0).sum())
+    return forward if forward > 50 * (moves < 0).sum() else 0

@@ -36,9 +36,8 @@ def refuse_missing(mapping: StudyMapping, found: dict[Table, TableMapping], is_r
     if is_remembered and all(map(standard_roles, found)):
         return
     for roles in mapping.tables:
-        if not any(roles is other for other in found.values()) and set(roles.roles.values()) - _OPTIONAL - {
-            "id"
-        }:
+        has_inputs = set(roles.roles.values()) - _OPTIONAL - {"id"}
+        if has_inputs and not any(roles is other for other in found.values()):
             columns = first_few([column for column, role in roles.roles.items() if role not in _OPTIONAL])
             needs = (
                 "The model also reads a table"

@@ -1,7 +1,7 @@
 """A suggestion for the roles of foreign columns. It fits around what the user has stated."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,8 +11,15 @@ from tirp_core.files.study.columns import usual_names as called
 from tirp_core.files.study.columns.sample import Sample
 from tirp_core.files.study.columns.standard_layouts import unit_columns
 from tirp_core.files.study.mapping import TableMapping
+from tirp_core.files.study.roles import STATED_ROLES
 from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.table import Table
+
+_LAYOUT_NAMES = {
+    "variable": f"{called.VARIABLE}|{called.SYMBOL}",
+    "value": called.VALUE,
+    "symbol": called.SYMBOL,
+}
 
 
 def suggest_roles(table: Table, study: Sequence[Table], stated: Mapping[str, str]) -> TableMapping:
@@ -22,6 +29,19 @@ def suggest_roles(table: Table, study: Sequence[Table], stated: Mapping[str, str
     if len(roles) < len(table.columns):
         roles = with_links(_Suggestion(table, study, roles).completed(), table, study, stated)
     return TableMapping(table.name, {column: roles[column] for column in table.columns}, table.has_header)
+
+
+def is_guess(column: str, suggestion: TableMapping, stated: Collection[str]) -> bool:
+    """Whether the user must confirm this suggested role, since another would make another study."""
+    role = suggestion.roles[column]
+    if role == "symbol":
+        # Beside a symbol no column is a measurement, and `treatment` may be one of a wide table's.
+        unused = (other for other in suggestion.columns("ignore") if other not in stated)
+        if not all(re.fullmatch(called.BOOKKEEPING, key(other)) for other in unused):
+            return True
+    if role in _LAYOUT_NAMES:
+        return not re.fullmatch(_LAYOUT_NAMES[role], key(column))
+    return role in STATED_ROLES
 
 
 class _Suggestion:
@@ -82,12 +102,14 @@ class _Suggestion:
             if sample.has_clock_times(column) and sample.has_bare_dates(before):
                 self.roles.setdefault(column, "clock")
         dates = {
-            c: found[0] for c in filter(sample.has_dates, columns) if (found := sample.times(c)) and found[1]
+            c: found.times
+            for c in filter(sample.has_dates, columns)
+            if (found := sample.times(c)) and found.dated
         }
         if dates:
             return dates
         named = self._free(columns, called.TIME if self.table.has_header else ".*")
-        numbers = {column: found[0] for column in named if (found := sample.times(column))}
+        numbers = {column: found.times for column in named if (found := sample.times(column))}
         if self._holder("time"):
             numbers = {c: times for c, times in numbers.items() if self.table.has_header}
         ordered = [column for column, times in numbers.items() if sample.is_ordered(times)]

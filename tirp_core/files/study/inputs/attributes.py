@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import to_datetimes
+from tirp_core.files.study.inputs.ordering import stacked
+from tirp_core.files.study.inputs.rows import InputRows
 
 
 def first_and_last(intervals: pd.DataFrame, measurements: pd.DataFrame) -> pd.DataFrame:
@@ -18,7 +20,21 @@ def first_and_last(intervals: pd.DataFrame, measurements: pd.DataFrame) -> pd.Da
     return pd.concat(found).groupby(level=0).agg({"first": "min", "last": "max"}).dropna()
 
 
-def ages(births: list[pd.Series], start: pd.Series, name: str) -> pd.DataFrame:
+def with_attributes(
+    measurements: pd.DataFrame, inputs: InputRows, first: pd.Series, start: pd.Series
+) -> pd.DataFrame:
+    """Attributes without a time, and the age, are known from each ID's `first` data or its `start`."""
+    measurements = _placed_at(measurements, pd.concat([first, start]).groupby(level=0).min())
+    if not inputs.births:
+        return measurements
+    name = "Age at start" if "Age" in measurements["variable"].cat.categories else "Age"
+    inputs.fixed.add(name)
+    labels = ["id", "variable", "text"]
+    parts = [measurements, _ages(inputs.births, start.combine_first(first), name)]
+    return stacked(parts, labels, [column for column in measurements if column not in labels])
+
+
+def _ages(births: list[pd.Series], start: pd.Series, name: str) -> pd.DataFrame:
     """Whole years at each record's start. The birth itself would begin the record decades early."""
     times = pd.DataFrame({"born": pd.concat(births).groupby(level=0).min(), "start": start}).dropna()
     born, then = (pd.DatetimeIndex(to_datetimes(times[name])) for name in times)
@@ -34,7 +50,7 @@ def ages(births: list[pd.Series], start: pd.Series, name: str) -> pd.DataFrame:
     )
 
 
-def placed_at(measurements: pd.DataFrame, first: pd.Series) -> pd.DataFrame:
+def _placed_at(measurements: pd.DataFrame, first: pd.Series) -> pd.DataFrame:
     """Attributes get their record's first time. Those of entities without one go."""
     if not (is_untimed := measurements["time"].isna().to_numpy()).any():
         return measurements

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from tirp_core.cohort import Notice, counted
 from tirp_core.files.tables.cells import in_id_order
 
 
@@ -24,6 +25,25 @@ def stacked(parts: list[pd.DataFrame], labels: list[str], numbers: list[str]) ->
         columns[name] = np.asarray(values[0], float) if len(values) == 1 else np.concatenate([[], *values])
     parts.clear()
     return pd.DataFrame(columns, copy=False)
+
+
+def in_order(
+    intervals: pd.DataFrame, measurements: pd.DataFrame, is_event_log: bool
+) -> tuple[pd.DataFrame, pd.DataFrame, list[Notice]]:
+    """Without repeated rows, and without results that a newer one had overtaken."""
+    count, taken = len(intervals) + len(measurements), ["taken"] if "taken" in measurements else []
+    measurements = distinct_in_order(measurements, ["id", "variable", "time"], [*taken, "value", "text"])
+    if is_event_log:
+        intervals = intervals.sort_values(["id", "start"], kind="stable")
+    else:
+        intervals = distinct_in_order(intervals, ["id", "start", "end", "symbol"])
+    repeats = count - len(intervals) - len(measurements)
+    notices = counted("duplicates", repeats, "Repeated rows or values, kept once: {}.")
+    if taken:
+        overtaken = _is_overtaken(measurements)
+        measurements = measurements[~overtaken]
+        notices += counted("overtaken", overtaken.sum(), "Late results left out for a newer one: {}.")
+    return intervals, measurements, notices
 
 
 def distinct_in_order(
@@ -78,7 +98,7 @@ def _rank(rows: pd.DataFrame, columns: list[str]) -> np.ndarray:
     return rank
 
 
-def is_overtaken(measurements: pd.DataFrame) -> pd.Series:
+def _is_overtaken(measurements: pd.DataFrame) -> pd.Series:
     """Which results, sorted by `time`, became known no sooner than a newer one of their variable."""
     taken = measurements["taken"].fillna(measurements["time"])
     series = [measurements["id"], measurements["variable"]]

@@ -1,29 +1,22 @@
 """Every outcome as an ending: an entity, a time if there is one, and a meaning.
 
 Statuses, columns of times and symbols all become such rows, so that the first of several is one rule.
+An ending also has the `column` of its time and the `status` column that gave it ("" for none), whether
+its time `is_bare` (only a date) and, for a symbol, `until` when it lasted.
 """
+
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import TimeAxis
 from tirp_core.errors import TirpError
-from tirp_core.files.study.dates import DAY
-from tirp_core.files.study.inputs.missing_codes import without_never
 from tirp_core.files.study.mapped_table import MappedTable
+from tirp_core.files.study.mapping import StudyMapping, columns_and_values
 from tirp_core.files.study.outcomes.meanings import BLANK, Meanings, spelling
 from tirp_core.files.tables import cells
-
-
-def endings_of(rows: np.ndarray, source: MappedTable, column: str | None, **values: object) -> pd.DataFrame:
-    """Some rows' endings, at the times of a column. `values`, such as `meaning`, are for all rows."""
-    timing = {"time": np.nan, "is_bare": False}
-    if column:
-        timing = {"time": source.times[column], "is_bare": source.is_bare[column]}  # type: ignore[dict-item]
-    columns = {"id": source.ids, "column": column or "", "status": "", "until": np.nan} | timing | values
-    rows = rows & source.ids.notna()
-    taken = {name: value if np.isscalar(value) else value[rows] for name, value in columns.items()}  # type: ignore[index]
-    return pd.DataFrame(taken).astype({"id": "str"}).drop_duplicates()
+from tirp_core.files.tables.headers import key
 
 
 def no_endings() -> pd.DataFrame:
@@ -34,11 +27,6 @@ def no_endings() -> pd.DataFrame:
 def among(ids: pd.Series | pd.Index, others: pd.Series | pd.Index) -> np.ndarray:
     """As `isin`, which is slow for many texts."""
     return pd.Index(others).unique().get_indexer(ids) >= 0
-
-
-def latest(endings: pd.DataFrame) -> pd.Series:
-    """The time by which each had surely come."""
-    return endings["time"] + DAY * endings["is_bare"]
 
 
 def is_plain_class(source: MappedTable, column: str) -> bool:
@@ -54,7 +42,7 @@ def column_endings(source: MappedTable, meanings: Meanings, axis: TimeAxis) -> l
     statuses = [c for c in mapping.columns("status", "class") if not is_plain_class(source, c)]
     times = mapping.columns("event_time")
     for column in times:
-        source.times[column] = without_never(source.times[column], column, meanings.mapping, axis)
+        source.times[column] = _without_never(source.times[column], column, meanings.mapping, axis)
     paired = [column for column in times if statuses and not meanings.is_named(column)]
     if paired and len(paired) != len(statuses):
         raise TirpError(
@@ -67,25 +55,62 @@ def column_endings(source: MappedTable, meanings: Meanings, axis: TimeAxis) -> l
     return [
         *(_of_status(source, status, time_of.get(status), meanings) for status in statuses),
         *(
-            endings_of(np.isfinite(source.times[column]), source, column, meaning=meanings.of_times(column))
+            _endings_of(np.isfinite(source.times[column]), source, column, meaning=meanings.of_times(column))
             for column in times
             if column not in paired
         ),
     ]
 
 
-def symbol_endings(source: MappedTable, meaning_of: dict[str, str]) -> tuple[np.ndarray, list[pd.DataFrame]]:
+def symbol_endings(
+    source: MappedTable, symbols: pd.Categorical, meaning_of: dict[str, str]
+) -> tuple[np.ndarray, pd.DataFrame]:
     """Which rows have a symbol that is an outcome, and their endings. They came when they came, however late
     they were written down."""
-    symbols = source.symbols
-    if symbols is None:
-        return np.zeros(len(source.table), bool), []
     meaning = np.array([*(meaning_of.get(symbol) for symbol in symbols.categories), None], object)
     rows = pd.notna(meaning)[symbols.codes]
     time = source.mapping.column("time")
     until = np.nan_to_num(source.latest("end"), nan=np.inf) if source.mapping.column("end") else np.nan
-    found = endings_of(rows & ~source.table.bad, source, time, meaning=meaning[symbols.codes], until=until)
-    return rows, [found]
+    found = _endings_of(rows & ~source.table.bad, source, time, meaning=meaning[symbols.codes], until=until)
+    return rows, found
+
+
+def flag_endings(source: MappedTable, column: str) -> tuple[pd.DataFrame, set[str]]:
+    """An event on each row on which the flag turns 1, and the IDs whose flag is 1 from their first row."""
+    if (stop := source.mapping.column("end")) and not source.mapping.column("symbol"):
+        raise TirpError(
+            f"In {source.table.name}, rows last until {stop}, and an event_flag would put the event at "
+            f"a row's start. Give {column} the role status.",
+            "roles",
+        )
+    flags, time, entity = source.table.flags(column), source.earliest("time"), source.ids.codes
+    rows = np.flatnonzero(np.isin(entity, entity[flags == 1]) & ~np.isnan(flags + time))
+    rows = rows[np.lexsort((-flags[rows], time[rows], entity[rows]))]
+    is_first = np.diff(entity[rows], prepend=-2) != 0
+    turns = np.zeros(len(flags), bool)
+    turns[rows[np.diff(flags[rows], prepend=1) == 1]] = True
+    found = _endings_of(turns, source, source.mapping.column("time"), meaning="event")
+    return found, {*source.ids[rows[is_first & (flags[rows] == 1)]].dropna()}
+
+
+def _endings_of(rows: np.ndarray, source: MappedTable, column: str | None, **values: object) -> pd.DataFrame:
+    """Some rows' endings, at the times of a column. `values`, such as `meaning`, are for all rows."""
+    timing = {"time": np.nan, "is_bare": False}
+    if column:
+        timing = {"time": source.times[column], "is_bare": source.is_bare[column]}  # type: ignore[dict-item]
+    columns = {"id": source.ids, "column": column or "", "status": "", "until": np.nan} | timing | values
+    rows = rows & source.ids.notna()
+    taken = {name: value if np.isscalar(value) else value[rows] for name, value in columns.items()}  # type: ignore[index]
+    return pd.DataFrame(taken).astype({"id": "str"}).drop_duplicates()
+
+
+def _without_never(times: np.ndarray, column: str, mapping: StudyMapping, axis: TimeAxis) -> np.ndarray:
+    """The column's times, blank where they are said to be missing."""
+    for named, value in columns_and_values(mapping.missing):
+        if named and key(named) == key(column):
+            with suppress(TirpError):
+                times = np.where(times == TimeAxis(axis.dated).moment(value), np.nan, times)
+    return times
 
 
 def _of_status(source: MappedTable, column: str, time: str | None, meanings: Meanings) -> pd.DataFrame:
@@ -117,7 +142,7 @@ def _of_status(source: MappedTable, column: str, time: str | None, meanings: Mea
         )
     if by_row and not time:
         rows &= _deciding_rows(ids, source.times[by_row], meaning, bool(varies.any()), bool(stop))
-    return endings_of(rows, source, time or by_row, meaning=meaning, status=column)
+    return _endings_of(rows, source, time or by_row, meaning=meaning, status=column)
 
 
 def _values(source: MappedTable, column: str) -> pd.Series:

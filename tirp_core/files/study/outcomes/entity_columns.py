@@ -29,7 +29,7 @@ def entity_columns(source: MappedTable, may_be_running: bool) -> pd.DataFrame | 
     return part.set_axis(part.index.astype("str"))
 
 
-def joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
+def side_by_side(parts: list[pd.DataFrame]) -> pd.DataFrame:
     """The tables' columns side by side. They must agree where they overlap."""
     stacked = pd.concat(
         [pd.DataFrame(index=pd.Index([], dtype="str"), columns=_NUMBERS, dtype=float), *parts]

@@ -1,10 +1,11 @@
-"""Until when each entity was watched, and the questions that outcomes and their times can raise."""
+"""Until when each entity was watched. It asks where that is not said, and matters."""
 
 import numpy as np
 import pandas as pd
 
 from tirp_core.cohort import Cohort, TimeAxis, add_time, fit_grid, record_bounds
 from tirp_core.cohort.outcomes import affected
+from tirp_core.cohort.time import SECONDS
 from tirp_core.files.questions import Answer, StudyQuestion
 from tirp_core.files.study.mapping import StudyMapping
 from tirp_core.files.study.outcomes.meanings import Meanings
@@ -13,78 +14,11 @@ from tirp_core.files.study.outcomes.meanings import Meanings
 _FEW_EVENTS, _FEW_STEPS, _SMALL_SHARE = 10, 3, 0.03
 
 
-def ask_about_contradictions(given: pd.DataFrame, events: pd.DataFrame, meanings: Meanings) -> None:
-    """A flag that says no event, beside a time for it. Outcomes that were named stand on their own."""
-    mapping = meanings.mapping
-    timed = events[events["time"].notna() & (events["status"] == "")]
-    timed = timed[~timed["column"].isin([c for c in timed["column"].unique() if meanings.is_named(c)])]
-    has_time, time = given.index.isin(timed["id"]), next(iter(timed["column"]), "")
-    if len(ids := given.index[has_time & (given["class"] == 0)]):
-        flag = mapping.columns("class")[0]
-        answers = [
-            Answer(f"{time} is then the end of follow-up", {"roles": {flag: "status"}}),
-            Answer(f"{time} is right: leave {flag} out", {"roles": {flag: "ignore"}}),
-        ]
-        problem = (
-            f"Entities of class 0 have an event time: {flag} says no, but {time or 'the event'} is filled in"
-        )
-        raise StudyQuestion(affected(ids, problem), mapping, answers if time else answers[1:])
-    if has_time.all() and len(ids := given.index[given["censored"] == 1]):
-        flag = mapping.columns("censored")[0]
-        settings = {"roles": {flag: "status"}, "event": [f"{flag}=0"], "censored": [f"{flag}=1"]}
-        answer = Answer(f"{time} is then the end of follow-up", settings)
-        raise StudyQuestion(
-            affected(ids, f"Censored entities have an event time in {time}"), mapping, [answer]
-        )
-
-
-def ask_about_stray_times(given: pd.DataFrame, endings: pd.DataFrame, mapping: StudyMapping) -> None:
-    """A status that says no event, beside a time for it that is before the end of follow-up."""
-    is_quiet = endings["meaning"].isin(["censored", "no_event"]) & (endings["status"] != "")
-    quiet = endings[is_quiet & endings["column"].isin(set(mapping.columns("event_time")) - set(mapping.real))]
-    for (status, time), rows in quiet.groupby(["status", "column"]):
-        stray = rows[rows["time"].to_numpy() < given["follow_end"].reindex(rows["id"]).to_numpy(float)]
-        if len(stray) and rows["time"].isna().any():
-            answers = [
-                Answer(f"{status} is right", {"real": [time]}),
-                Answer(f"{time} is right: leave {status} out", {"roles": {status: "ignore"}}),
-            ]
-            problem = f"{status} says that there was no event, but {time} is filled in"
-            raise StudyQuestion(affected(pd.Index(stray["id"]), problem), mapping, answers)
-
-
-def untimed_events(endings: pd.DataFrame, given: pd.DataFrame, meanings: Meanings) -> pd.Index:
-    """The entities whose event lacks the time that it should have. Asks what to do with them."""
-    mapping, events = meanings.mapping, endings[endings["meaning"] == "event"]
-    if not mapping.columns("event_time") and given["follow_end"].notna().any():
-        lacks_time = events["time"].isna() & ~events["id"].isin(given.index[given["follow_end"].notna()])
-        events = events.assign(
-            column=events["column"].replace("", next(iter(mapping.columns("follow_end")), ""))
-        )
-    else:
-        lacks_time = events["time"].isna() & (events["column"] != "")
-    untimed = events[lacks_time & ~events["id"].isin(events["id"][events["time"].notna()])]
-    ids = pd.Index(untimed["id"].unique())
-    if len(ids) and not mapping.untimed:
-        status, time = untimed[["status", "column"]].iloc[0]
-        event = status or " or ".join(mapping.named("event")) or f"Symbol {mapping.event}"
-        problem = f"{event} says that the event came, but {time} is blank"
-        answers = [
-            Answer("Leave these entities out", {"untimed": "leave_out"}),
-            Answer("Their events came when their records end", {"untimed": "record_end"}),
-        ]
-        raise StudyQuestion(
-            f"{affected(ids, problem)} Fill the times in if they are known.", mapping, answers
-        )
-    return ids
-
-
 def with_ends(
-    outcomes: pd.DataFrame, last_seen: pd.Series, meanings: Meanings, axis: TimeAxis
+    outcomes: pd.DataFrame, given: pd.DataFrame, meanings: Meanings, axis: TimeAxis
 ) -> tuple[pd.DataFrame, pd.Index]:
     """The outcomes with the stated follow-up, and the entities that lack an end where others have one."""
-    mapping = meanings.mapping
-    has_event, is_listed = outcomes.pop("has_event"), outcomes.pop("is_listed")
+    mapping, has_event, last_seen = meanings.mapping, outcomes.pop("has_event"), given["last_seen"]
     goes_on = outcomes["end"].isna() & ~outcomes["competing"] & outcomes["stop"].isna()
     until = _stated_end(mapping.follow_up, last_seen, axis)
     # The study's last day says nothing about data from after it, or without outcomes.
@@ -110,7 +44,7 @@ def with_ends(
         raise StudyQuestion(affected(unfinished, problem), mapping, answers)
     outcomes = outcomes.assign(censored=outcomes["censored"] | is_unfinished)
     is_told = (
-        is_listed
+        given["is_listed"]
         | outcomes[["end", "stop"]].notna().any(axis=1)
         | outcomes[["censored", "competing", "event_follows"]].any(axis=1)
     )
@@ -160,5 +94,5 @@ def _stated_end(follow_up: str, last_seen: pd.Series, axis: TimeAxis) -> pd.Seri
 
 
 def _rounded_up(duration: float, axis: TimeAxis) -> float:
-    unit = next((size for size in (86_400, 3_600, 60) if axis.dated and duration >= 2 * size), 1)
+    unit = next((size for size in SECONDS.values() if axis.dated and duration >= 2 * size), 1)
     return float(np.ceil(duration / unit) * unit) if duration >= 1 else duration

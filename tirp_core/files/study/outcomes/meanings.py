@@ -14,8 +14,10 @@ from tirp_core.files.tables.headers import key
 
 BLANK = "blank"
 """The status of an entity whose cells are all empty."""
+QUIET = ("censored", "no_event")
+"""The meanings under which nothing is said to have happened."""
 _FLAGS = dict.fromkeys(("yes", "y", "true", "t"), "1") | dict.fromkeys(("no", "n", "false", "f"), "0")
-_MOST_OFFERED = 8
+MOST_OFFERED = 8
 _IN_WORDS = {"event": "the event", "competing": "competing", "censored": "censored", "no_event": "no event"}
 
 
@@ -63,31 +65,16 @@ class Meanings:
 
     def of_values(self, column: str, counts: pd.Series, rest: str) -> dict[str, str]:
         """The meaning of each value of a status. `rest` is that of the one value that need not be named."""
-        found = {value: self._of_value(column, value) for value in counts.index}
-        unsaid = [value for value, meaning in found.items() if meaning is None]
-        if self.is_remembered and BLANK in unsaid:
-            found[BLANK] = "censored"
-        is_flag = {spelling(value) for value in found} <= {"0", "1", BLANK}
-        # In a column such as Survived or CNSR, either value may be the event.
-        may_be_reversed = is_flag and re.fullmatch(called.NO_EVENT_FLAG, key(column))
-        if is_flag and not may_be_reversed and not self.mapping.named("event"):
-            found |= {value: "event" for value in unsaid if spelling(value) == "1"}
-        unsaid = [value for value, meaning in found.items() if meaning is None]
-        knows_rest = any(found[value] in MEANINGS[2:] for value in found if value != BLANK) or any(
-            name.startswith(f"{column}=") for meaning in MEANINGS[2:] for name in self.mapping.named(meaning)
-        )
-        has_outcome = bool({"event", "competing"} & set(found.values()))
-        is_plain_zero = [*map(spelling, unsaid)] == ["0"] and not may_be_reversed
-        if len(unsaid) == 1 and not knows_rest and (has_outcome or is_plain_zero):
-            found[unsaid[0]] = rest
-        elif unsaid:
-            raise self._question(column, counts, found, rest)
+        is_flag = {spelling(value) for value in counts.index} <= {"0", "1", BLANK}
+        found = self._stated_or_plain(column, list(counts.index), is_flag, rest)
         meanings = {value: meaning for value, meaning in found.items() if meaning}
+        if len(meanings) < len(found):
+            raise self._question(column, counts, found, rest)
         for value, meaning in meanings.items():
             self._used[meaning].append(f"{column}={value}")
             if meaning == "event":
-                is_word = not is_flag and not re.fullmatch(r"[-\d.]+", value)
-                self.call_event(value if is_word else column if is_flag else f"{column} {value}")
+                is_number = re.fullmatch(r"[-\d.]+", value)
+                self.call_event(column if is_flag else f"{column} {value}" if is_number else value)
         shown = [
             f"{value} is {_IN_WORDS[meaning]} ({counts[value]:,})" for value, meaning in meanings.items()
         ]
@@ -122,7 +109,7 @@ class Meanings:
 
     @property
     def notices(self) -> list[Notice]:
-        names = [name for meaning in MEANINGS[1:] for name in self.mapping.named(meaning)]
+        names = self.mapping.named("competing", *QUIET)
         absent = [name for name in names if name not in self._matched and not self.is_remembered]
         return self._shown + listed(
             "absent_outcomes", absent, "Outcomes that were named, but that no entity has: {}."
@@ -150,8 +137,29 @@ class Meanings:
                     return meaning
         return None
 
-    def _of_value(self, column: str, value: str) -> str | None:
-        return self._find(column, value) or (self._find(column) if spelling(value) == "1" else None)
+    def _stated_or_plain(
+        self, column: str, values: list[str], is_flag: bool, rest: str
+    ) -> dict[str, str | None]:
+        """Each value's meaning if it is stated or goes without saying, and otherwise None."""
+        # In a column such as Survived or CNSR, either value may be the event.
+        may_be_reversed = is_flag and re.fullmatch(called.NO_EVENT_FLAG, key(column))
+        is_one_the_event = is_flag and not may_be_reversed and not self.mapping.named("event")
+        found = {value: self._find(column, value) for value in values}
+        for value in values:
+            if spelling(value) == "1":
+                found[value] = found[value] or self._find(column) or ("event" if is_one_the_event else None)
+            elif value == BLANK and self.is_remembered:
+                found[value] = found[value] or "censored"
+
+        unsaid = [value for value in values if found[value] is None]
+        is_rest_named = any(found[value] in QUIET for value in values if value != BLANK) or any(
+            name.startswith(f"{column}=") for name in self.mapping.named(*QUIET)
+        )
+        if len(unsaid) == 1 and not is_rest_named:
+            is_plain_zero = spelling(unsaid[0]) == "0" and not may_be_reversed
+            if is_plain_zero or {"event", "competing"} & set(found.values()):
+                found[unsaid[0]] = rest
+        return found
 
     def _question(
         self, column: str, counts: pd.Series, found: dict[str, str | None], rest: str
@@ -173,7 +181,7 @@ class Meanings:
         answers = [answer(None, "competing"), answer(None, rest)] if self.mapping.named("event") else []
         if "event" not in found.values():
             likely = [value for value in unsaid if value not in usual]
-            answers += [answer(value, "competing") for value in likely[:_MOST_OFFERED]]
+            answers += [answer(value, "competing") for value in likely[:MOST_OFFERED]]
         return NeedsOutcomeError(
             f"The outcome column {column} has these values: {with_counts(counts)}. Each is the event, "
             "a competing outcome (it rules the event out), censored (what came after is unknown) or no "

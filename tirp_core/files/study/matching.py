@@ -1,3 +1,0 @@
-"""Moved."""
-
-from tirp_core.files.study.columns.saved_roles import matches  # noqa: F401

@@ -1,3 +1,0 @@
-"""Moved."""
-
-from tirp_core.files.study.columns.assignment import suggested  # noqa: F401
