@@ -147,7 +147,10 @@ def test_one_unit_in_two_spellings_is_one(first, second, variables):
 def test_new_files_may_spell_a_models_units_otherwise():
     text = "SeriesID,VarID,TimeStamp,VarVal,Unit\n1,Weight,0,70,{}\n1,Weight,1,154,{}\n"
     study = read_raw(upload(text.format("kg", "lb"))).study
-    assert inputs(read_raw(upload(text.format("kilos", "lbs")), study=study)) == {"Weight (kg)", "Weight (lb)"}
+    assert inputs(read_raw(upload(text.format("kilos", "lbs")), study=study)) == {
+        "Weight (kg)",
+        "Weight (lb)",
+    }
 
 
 def test_values_with_their_units_are_suggested_as_values():

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tirp_core.abstraction.fitted import STRAY_TEXT, Fitted, fit_variables
 from tirp_core.abstraction.candidates import Training
+from tirp_core.abstraction.fitted import STRAY_TEXT, Fitted, fit_variables
 from tirp_core.abstraction.ranges import range_notices
 from tirp_core.abstraction.series import Series, by_variable, of_one_entity, spell
 from tirp_core.abstraction.settings import AbstractionSettings
