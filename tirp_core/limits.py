@@ -14,3 +14,10 @@ WORKBOOK_CELLS = 20_000_000
 PACKING_RATIO = 200
 FILES_IN_A_ZIP = 200_000
 MINED_INSTANCES = 400_000_000
+STUDY_INSTANCES = 2_000_000_000
+STUDY_CELLS = 250_000_000
+"""Patterns times the distinct elapsed times of events."""
+STUDY_TAIL_STEPS = 5 * 10**12
+"""Patterns times the square of the events."""
+EXPORTED_INSTANCES = 5_000_000
+EXPORTED_CELLS = 100_000_000

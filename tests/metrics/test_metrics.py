@@ -92,6 +92,9 @@ def test_scores_that_say_nothing_never_alarm():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("labels", [[], [0, 0, 0], [1, 1, 1]])
-@pytest.mark.parametrize("measure", [metrics.auroc, metrics.average_precision, metrics.calibration_slope])
+@pytest.mark.parametrize(
+    "measure",
+    [metrics.auroc, metrics.average_precision, metrics.calibration_line, metrics.calibration_intercept],
+)
 def test_one_class_is_undefined(measure, labels):
-    assert np.isnan(measure(labels, [0.1, 0.2, 0.3][: len(labels)]))
+    assert np.isnan(measure(labels, [0.1, 0.2, 0.3][: len(labels)])).all()

@@ -8,13 +8,13 @@ import pytest
 from scipy.stats import poisson_binom
 
 from tests import naive
+from tirp_core import limits
 from tirp_core.cohort import SymbolName, build_cohort, fit_grid, record_bounds
 from tirp_core.errors import LimitError
 from tirp_core.patterns import (
     Pattern,
     count_support,
     entity_pattern_table,
-    instances,
     mine,
     pattern_instances,
     study_patterns,
@@ -180,8 +180,8 @@ def test_symbols_that_share_a_name_are_told_apart():
 
 
 def test_exports_past_their_limits_are_refused(monkeypatch):
-    monkeypatch.setattr(instances, "MOST_ROWS", 2)
-    monkeypatch.setattr(instances, "MOST_CELLS", 2)
+    monkeypatch.setattr(limits, "EXPORTED_INSTANCES", 2)
+    monkeypatch.setattr(limits, "EXPORTED_CELLS", 2)
     for export in (pattern_instances, entity_pattern_table):
         with pytest.raises(LimitError):
             export(naive.random_cohort(0), [Pattern.of([1], "")])
@@ -192,7 +192,7 @@ def test_more_patterns_than_the_events_allow_are_refused(monkeypatch, limit, val
     rows = pd.DataFrame({"id": range(4), "symbol": "A", "start": 0, "end": 1})
     cohort = build_cohort(rows, outcomes=pd.DataFrame({"id": range(4), "event_time": [3, 4, 5, 5]}))
     patterns = [Pattern.of(symbol, "") for symbol in "ABC"]
-    monkeypatch.setattr(study_module, limit, value)
+    monkeypatch.setattr(limits, limit, value)
     assert len(study_patterns(cohort, patterns[:2]).table) == 2
     with pytest.raises(LimitError, match="these 4 events, a study can test 2 patterns at most, not 3"):
         study_patterns(cohort, patterns)
@@ -204,9 +204,9 @@ def test_too_many_instances_are_refused_and_a_gap_helps(monkeypatch):
     cohort, patterns = build_cohort(rows), [Pattern.of([1, 1], "b")]
     # An entity has the empty instance, and the start and the end of 20 intervals and of 190 pairs.
     found = 100 * (1 + 2 * 20 + 2 * 190)
-    monkeypatch.setattr(study_module, "STUDY_INSTANCES", found)
+    monkeypatch.setattr(limits, "STUDY_INSTANCES", found)
     assert study_patterns(cohort, patterns).table["instances"].tolist() == [100 * 190]
-    monkeypatch.setattr(study_module, "STUDY_INSTANCES", found - 1)
+    monkeypatch.setattr(limits, "STUDY_INSTANCES", found - 1)
     with pytest.raises(LimitError, match="over 42,099 instances") as refusal:
         study_patterns(cohort, patterns)
     assert refusal.value.setting == "max_gap"

@@ -1,13 +1,7 @@
 """Measures of a forecast, as functions of arrays. Each is NaN where it is undefined, as with one class."""
 
 from tirp_core.metrics.alarms import AlarmCounts, alarm_counts, event_peaks, sounding_rows
-from tirp_core.metrics.calibration import (
-    brier,
-    calibration_intercept,
-    calibration_line,
-    calibration_slope,
-    net_benefit,
-)
+from tirp_core.metrics.calibration import brier, calibration_intercept, calibration_line, net_benefit
 from tirp_core.metrics.ranking import (
     Ranking,
     auroc,
@@ -28,7 +22,6 @@ __all__ = [
     "brier",
     "calibration_intercept",
     "calibration_line",
-    "calibration_slope",
     "event_peaks",
     "net_benefit",
     "ratio",

@@ -14,11 +14,6 @@ def brier(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None
     return float(ratio((weights * (probabilities - labels) ** 2).sum(), weights.sum()))
 
 
-def calibration_slope(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None) -> float:
-    """1 is ideal. Below it the probabilities are too extreme, above it too timid."""
-    return calibration_line(labels, probabilities, weights)[1]
-
-
 def calibration_intercept(
     labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None
 ) -> float:
@@ -33,7 +28,10 @@ def calibration_intercept(
 def calibration_line(
     labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike | None = None
 ) -> tuple[float, float]:
-    """Intercept and slope of the labels' logistic regression on the log-odds; NaN unless classes overlap."""
+    """Intercept and slope of the labels' logistic regression on the log-odds; NaN unless classes overlap.
+
+    A slope of 1 is ideal. Below it the probabilities are too extreme, above it too timid.
+    """
     labels, probabilities, weights = as_arrays(labels, probabilities, weights)
     x = logit(probabilities)
     positive, negative = x[labels & (weights > 0)], x[~labels & (weights > 0)]

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from tirp_core import limits
 from tirp_core.cohort import Cohort, Duration, TimeGrid
 from tirp_core.errors import LimitError
 from tirp_core.parallel import kernel
 from tirp_core.patterns.holdings import counts_by_entity, detector_for, names_of
 from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.tree import SAME_STAGE, PrefixTree
-
-MOST_ROWS = 5_000_000
-MOST_CELLS = 100_000_000
 
 
 @kernel
@@ -90,9 +88,10 @@ def pattern_instances(
     parts, count = [], 0
     for chunk in detector.chunks(np.arange(len(cohort))):
         rows = np.flatnonzero(pattern_at[chunk.instances["node"]] >= 0)
-        if (count := count + len(rows)) > MOST_ROWS:
+        if (count := count + len(rows)) > limits.EXPORTED_INSTANCES:
             raise LimitError(
-                f"These patterns have more than {MOST_ROWS:,} instances. Take fewer, or a shorter gap.",
+                f"These patterns have more than {limits.EXPORTED_INSTANCES:,} instances. "
+                "Take fewer, or a shorter gap.",
                 "max_gap",
                 "closed",
                 "min_support",
@@ -142,10 +141,10 @@ def entity_pattern_table(
     0        7      0  2
     1        8      0  0
     """
-    if len(cohort) * len(patterns) > MOST_CELLS:
+    if len(cohort) * len(patterns) > limits.EXPORTED_CELLS:
         raise LimitError(
-            f"A table of {len(cohort):,} entities by {len(patterns):,} patterns would pass {MOST_CELLS:,} "
-            "cells. Take fewer patterns.",
+            f"A table of {len(cohort):,} entities by {len(patterns):,} patterns would pass "
+            f"{limits.EXPORTED_CELLS:,} cells. Take fewer patterns.",
             "closed",
             "min_support",
         )

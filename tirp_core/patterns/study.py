@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from tirp_core import limits
 from tirp_core.cohort import Cohort, Duration, Notice, TimeGrid, counted, fit_grid, pack
 from tirp_core.cohort.time import SECONDS, TimeAxis
 from tirp_core.errors import LimitError, TirpError
@@ -20,10 +21,6 @@ from tirp_core.patterns.pattern import Pattern
 from tirp_core.patterns.rates import RiskSets, p_values, rate_ratios
 from tirp_core.patterns.tree import PrefixTree
 from tirp_core.progress import Progress, part, silent
-
-STUDY_INSTANCES = 2_000_000_000
-STUDY_CELLS = 250_000_000
-STUDY_TAIL_STEPS = 5 * 10**12
 
 _CELLS_A_BLOCK = 2_000_000
 """Of patterns by risk sets."""
@@ -139,7 +136,10 @@ def study_patterns(
 def _check_patterns(patterns: int, sets: RiskSets) -> None:
     """Each pattern keeps a count for every risk set, and its exact tails take up to events squared steps."""
     events = int(sets.events.sum())
-    if events and patterns > (most := min(STUDY_CELLS // len(sets.times), STUDY_TAIL_STEPS // events**2)):
+    if not events:
+        return
+    most = min(limits.STUDY_CELLS // len(sets.times), limits.STUDY_TAIL_STEPS // events**2)
+    if patterns > most:
         raise LimitError(
             f"With these {events:,} events, a study can test {most:,} patterns at most, not {patterns:,}. "
             "Study fewer patterns, or fewer entities.",
@@ -167,10 +167,11 @@ def _detectors(
         detectors.append(replace(shared, tree=PrefixTree(ending, event, symbols)))
         for _, instances in detectors[-1].chunks(trial):
             expected += len(instances) * len(cohort) / len(trial)
-            if expected > STUDY_INSTANCES:
+            if expected > limits.STUDY_INSTANCES:
                 raise LimitError(
-                    f"A sample shows that these patterns and their prefixes have over {STUDY_INSTANCES:,} "
-                    "instances. Use a shorter maximum gap, or fewer or smaller patterns.",
+                    "A sample shows that these patterns and their prefixes have over "
+                    f"{limits.STUDY_INSTANCES:,} instances. "
+                    "Use a shorter maximum gap, or fewer or smaller patterns.",
                     "max_gap",
                     "min_support",
                     "max_size",
