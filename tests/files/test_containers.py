@@ -4,6 +4,7 @@ import datetime
 import gzip
 import io
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -146,6 +147,16 @@ def test_the_files_of_statistics_programs(kind, tmp_path):
     frame = pd.DataFrame({"SeriesID": [1.0, 2.0], "TimeStamp": times, "HR": [80.5, None]})
     getattr(pyreadstat, f"write_{kind}")(frame, str(tmp_path / "raw"))
     assert content(read_raw(tmp_path / "raw")) == content(read_raw(frame))
+
+
+@pytest.mark.parametrize("name", ["synthetic.xls", "synthetic.sas7bdat"])
+def test_old_excel_and_sas_files(name):
+    """Written by xlwt and ReadStat. The workbook has a title, a merged ID and a hidden sheet."""
+    clean = (
+        "SeriesID,TimeStamp,HR,Rhythm\n1,2024-03-01 10:00,80.5,sinus\n"
+        "1,2024-03-02 00:00,,irrégulier\n2,2024-03-01 11:30,70,sinus\n"
+    )
+    assert content(read_raw(Path(__file__).parent / "data" / name)) == content(read_raw(upload(clean)))
 
 
 def test_value_labels_name_states_but_leave_flags_and_scales_numbers(tmp_path):

@@ -238,7 +238,9 @@ def test_an_epsilon_is_refused():
         files.read_patterns(upload("num_relations=7;epsilon=2\n" + samples.TIRPCLO))
 
 
-@pytest.mark.parametrize("name", ["formats.export", "formats.names", "formats.patterns", "tables.writing"])
-def test_docstring_examples(name):
-    failed, tried = doctest.testmod(import_module(f"tirp_core.files.{name}"))
+@pytest.mark.parametrize(
+    "function", [files.events_table, files.read_names, files.read_patterns, files.write_table]
+)
+def test_docstring_examples(function):
+    failed, tried = doctest.testmod(import_module(function.__module__))
     assert tried and not failed

@@ -155,6 +155,15 @@ def test_a_cells_unit_joins_those_of_the_unit_column():
     assert numbers(cohort) == [["x (mg/dL)", 90], ["x (mmol/L)", 5], ["x (mg/dL)", 80]]
 
 
+def test_a_number_does_not_take_the_unit_of_the_text_beside_it():
+    text = "subject_id,time,code,numeric_value,text_value,unit\n1,1,x,0.5,500 mg,g\n1,2,x,,2 g,\n"
+    assert numbers(files.read_raw(upload(text))) == [["x", 0.5], ["x", 2]]
+
+
+def test_a_units_plural_is_the_same_unit():
+    assert numbers(read_values(["1 day", "2 days"])) == [["x", 1], ["x", 2]]
+
+
 def test_names_that_begin_with_a_number_stay_text():
     names = ["2b", "3C", "4S", "4 West", "1st", "5-FU", "1+", "1/64", "0.9% saline", "18G", "65F", "3 A/B"]
     assert sorted(read_values(names).measurements["text"]) == sorted(names)

@@ -22,7 +22,7 @@ def with_units_split(table: Table) -> Table:
             amounts, units = split_units(texts)
             table.notices += _unknown_unit(table, column, amounts)
             if (units != "").any():
-                own = _unit_of_rows(table, role, at, texts, units)
+                own = _unit_of_rows(table, role, at, texts, units).mask(_is_outranked(table, column), "")
                 table = _with_units(with_columns(table, {column: recoded(at, amounts)}), column, own)
     return table
 
@@ -36,6 +36,15 @@ def _unit_of_rows(table: Table, role: str, at: np.ndarray, texts: pd.Series, uni
         has_kin = np.isin(variable, variable[units.str.fullmatch(kin).to_numpy()[at]])
         found = found.mask(has_letter & has_kin, letter)
     return found
+
+
+def _is_outranked(table: Table, column: str) -> np.ndarray:
+    """The rows whose number comes from an earlier column of values, and so has none of this one's units."""
+    values = [name for name, role in table.roles.items() if role == "value"]
+    outranked = np.zeros(len(table), bool)
+    for earlier in values[: values.index(column)] if column in values else ():
+        outranked |= ~np.isnan(table.trial().values(earlier)[0])
+    return outranked
 
 
 def _with_units(table: Table, column: str, units: pd.Series) -> Table:
