@@ -73,7 +73,7 @@ class ModelInputs:
         read = read_value(value)
         if unit and isinstance(read, float):
             name = self.variable(name) or name
-            name = _name_in_unit(name, unit, self._units.get(name))
+            name = _name_in_unit(name, unit, tuple(self._units.items()))
         return name, read
 
     def encoded(self, variable: str, value: float | str) -> tuple[float, int] | None:
@@ -134,9 +134,9 @@ def _split_unit(text: str) -> tuple[str, str]:
 
 
 @lru_cache(4_096)
-def _name_in_unit(variable: str, unit: str, usual: str | None) -> str:
+def _name_in_unit(variable: str, unit: str, known: tuple[tuple[str, str], ...]) -> str:
     row = pd.DataFrame({"id": [""], "variable": variable, "unit": unit}, dtype="category").assign(value=0.0)
-    return units_kept_apart(row, {} if usual is None else {variable: usual})[0]["variable"][0]
+    return units_kept_apart(row, dict(known))[0]["variable"][0]
 
 
 @lru_cache(256)
