@@ -78,6 +78,14 @@ def test_hours_beside_numbered_days_are_asked_about():
     assert inputs(answered(question, read_study, table, roles=ROLES)) == {"pulse"}
 
 
+def test_a_finer_clock_beside_a_long_tables_dates_is_asked_about():
+    table = ward("hours_in", [0, 8, 20]).rename(columns={"pulse": "result"}).assign(test="Pulse")
+    table["hours_in"] += 24 * (table["date"] == "2024-03-02")
+    assert "hours_in holds times, as date does" in str(asked(read_study, table, roles=ROLES))
+    cohort = read_study(table, roles={"patient": "id", "hours_in": "time", "date": "ignore"})
+    assert cohort.measurements["time"][:6].tolist() == [0, 8, 20, 24, 32, 44]
+
+
 def hourly(**columns):
     times = pd.date_range("2024-03-01 08:00", periods=12, freq="h")
     pulse = np.random.default_rng(0).integers(60, 100, 12)
@@ -99,6 +107,14 @@ def test_a_second_clock_is_no_input_unless_the_user_says_so(column):
     question = asked(read_raw, table)
     assert inputs(answered(question, read_raw, table)) == {"HR"}
     assert inputs(answered(question, read_raw, table, answer=1)) == {"HR", *column}
+
+
+def test_a_second_clock_is_asked_about_in_a_file_for_each_stay(tmp_path):
+    for stay in ("a", "b"):
+        (tmp_path / f"{stay}.csv").write_text(
+            f"Hours,HR,elapsed_minutes\n0,80,0\n1,{ord(stay)},60\n2,75,120\n"
+        )
+    assert inputs(answered(asked(read_study, tmp_path), read_study, tmp_path)) == {"HR"}
 
 
 def test_measurements_that_only_sound_like_times_are_not_asked_about():

@@ -114,8 +114,3 @@ class NeedsOutcomeError(StudyQuestion):
     ) -> None:
         super().__init__(message, mapping, answers)
         self.counts, self.column = counts, column
-
-    @property
-    def activities(self) -> dict[str, int]:
-        """In an event log, the outcomes are its activities."""
-        return self.counts

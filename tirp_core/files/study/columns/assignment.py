@@ -124,7 +124,7 @@ def _stated(tables: Sequence[Table], roles: Mapping[str, str]) -> dict[Table, di
 def _suggest(table: Table, study: Sequence[Table], stated: dict[str, str]) -> _Suggested:
     standard = standard_roles(table)
     mapping = standard.with_roles(stated) if standard else suggest_roles(table, study, stated)
-    questions = column_questions(table, mapping, stated) if table.kind in (None, "events") else []
+    questions = column_questions(table, mapping, stated)
     roles = mapping.roles | {question.column: question.role for question in questions}
     questions = [question for question in questions if question.text]
     mapping = replace(mapping, roles=roles, question=" ".join(question.text for question in questions))

@@ -33,7 +33,9 @@ class ColumnQuestion(NamedTuple):
 
 
 def column_questions(table: Table, mapping: TableMapping, stated: Collection[str]) -> list[ColumnQuestion]:
-    spare = [column for column in mapping.columns("ignore", "measurement", "fixed") if column not in stated]
+    # A format knows what it leaves out, but may take whatever else it finds for measurements.
+    unsure = ("ignore", "measurement", "fixed") if table.kind in (None, "events") else ("measurement",)
+    spare = [column for column in mapping.columns(*unsure) if column not in stated]
     if not spare or not (ids := mapping.column("id")):
         return []
     sample, questions = Sample(table, ids), []
@@ -121,19 +123,21 @@ def _known_at(sample: Sample, mapping: TableMapping, spare: list[str]) -> Iterat
 
 
 def _second_clocks(sample: Sample, mapping: TableMapping, spare: list[str]) -> Iterator[ColumnQuestion]:
-    """Further times that would become measurements."""
+    """Further times that would become measurements, or that are finer than the rows' own."""
     if not (time := mapping.column("time")) or not (own := sample.times(time)):
         return
     for column in spare:
-        if mapping.roles[column] != "measurement":
-            continue
         is_named = re.fullmatch(f"{called.TIME}|{called.ELAPSED}", key(column))
-        if sample.has_written_times(column) or (is_named and sample.keeps_pace(column, own.times)):
+        if mapping.roles[column] == "measurement":
+            is_clock = sample.has_written_times(column) or (is_named and sample.keeps_pace(column, own.times))
+        else:
+            is_clock = is_named and sample.has_bare_dates(time) and sample.rises(column, time) >= _FEW_RISES
+        if is_clock:
             text = (
                 f"In {mapping.name}, {column} holds times, as {time} does. Ignore it, or give it the role "
                 "that it has: time if it is the better clock, measurement if it is an input."
             )
-            yield ColumnQuestion(column, "ignore", text, "measurement")
+            yield ColumnQuestion(column, "ignore", text, mapping.roles[column])
 
 
 def _units(sample: Sample, mapping: TableMapping, spare: list[str]) -> Iterator[ColumnQuestion]:
