@@ -65,3 +65,10 @@ def test_without_a_horizon_those_who_outlast_follow_up_count_as_free_of_the_even
         scored = steps.entity[here]
         risk = np.average(steps.labels(None)[here], weights=steps.weights(None)[here])
         assert risk == pytest.approx(aalen_johansen(times[scored], kinds[scored], np.inf))
+
+
+def test_without_a_horizon_a_few_long_records_do_not_stand_for_everyone():
+    times = np.array([*range(2, 21), 30, 40])
+    steps = scored_steps(cohort_of(times, np.array(["censored"] * 19 + ["event", "censored"])), TimeGrid())
+    # Three quarters are censored by time 17. The six that were followed so far stand for all 21.
+    assert steps.entity_weights().tolist() == pytest.approx([0] * 15 + [21 / 6] * 6)

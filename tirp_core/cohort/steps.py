@@ -14,6 +14,8 @@ from tirp_core.errors import LimitError
 
 # Without a floor, the few who outlast nearly all censoring would carry most of the weight.
 _LEAST_SHARE_FOLLOWED = 0.05
+# Without a horizon, those followed to the reach stand for all who had no event, so they must be many.
+_FOLLOWED_AT_REACH = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,12 +118,13 @@ class _Censoring:
         self.final_weight = np.where(steps.censored[steps.entity], 0.0, weight)
 
     def open_ended_weights(self, steps: Steps) -> np.ndarray:
-        """Without a horizon, the outcome is that by the last event, or by when nearly all are censored.
+        """Without a horizon, outcomes reach to the last event, or to when three quarters are censored.
 
-        Those who were followed so far had none. Leaving them out would leave little else but events.
+        Those censored after that had no event: leaving them out would leave little else but events.
+        Later events count only where they were seen, so the risk is then a little low.
         """
-        nearly_all_lost = self._times[self._shares[1:] < _LEAST_SHARE_FOLLOWED].min(initial=np.inf)
-        reach = min(self._lengths[~np.isnan(steps.bounds.event)].max(initial=0), nearly_all_lost)
+        mostly_lost = self._times[self._shares[1:] < _FOLLOWED_AT_REACH].min(initial=np.inf)
+        reach = min(self._lengths[~np.isnan(steps.bounds.event)].max(initial=0), mostly_lost)
         at_reach = self.share_followed(np.array(reach))
         then = np.maximum(self.share_followed(self._lengths), at_reach)[steps.entity]
         now = np.maximum(self.share_at_elapsed, at_reach)[self.elapsed_at]
