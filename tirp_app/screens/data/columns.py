@@ -163,6 +163,6 @@ def _read_and_suggested(
 ) -> tuple[list[Table], StudyMapping]:
     def read() -> tuple[list[Table], StudyMapping]:
         tables = mapped_kinds(read_tables([file.open() for file in files], headers, encoding))
-        return tables, assignment.suggested(tables, {})
+        return tables, assignment.suggested(tables)
 
     return current().cached(("suggested", files, tuple(headers.items()), encoding), read, on=())
