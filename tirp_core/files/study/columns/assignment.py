@@ -27,7 +27,7 @@ class _Suggested(NamedTuple):
     questions: list[ColumnQuestion]
 
 
-def suggested(tables: Sequence[Table], roles: Mapping[str, str] | None = None) -> StudyMapping:
+def suggested(tables: Sequence[Table]) -> StudyMapping:
     """The standard layouts' roles, and a suggestion for the rest."""
     return _with_implied(tables, [_suggest(table, tables, {}).mapping for table in tables])
 
