@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from tests import studies
+from tests import hazards, studies
 from tirp_core import EventPredictor, Pattern, TirpError, build_cohort, evaluate
 from tirp_core.cohort import scored_steps
 from tirp_core.errors import NeedsHorizonError
@@ -42,6 +44,7 @@ def test_pure_noise_gives_an_empty_card_nearly_the_usual_rate_and_no_alarm(entit
     assert not model.scorecard_.lines and model.threshold_ == 1
     assert [notice.kind for notice in model.notices_][:2] == ["no_better_than_clock", "empty_card"]
     assert np.ptp(risks) < 0.1
+    assert ("so few events" in model.notices_[0].message) == (entities == 40)
 
 
 def test_shuffled_labels_give_chance_out_of_fold():
@@ -111,3 +114,24 @@ def test_risk_does_not_climb_towards_a_studys_last_day_and_a_horizon_beyond_it_i
     assert "Nearly everyone is censored" in str(evaluate(forecast, test, horizon=40, resamples=20))
     with pytest.raises(TirpError, match="Nearly everyone is censored"):
         EventPredictor(horizon=40).fit(train)
+
+
+@pytest.mark.parametrize("seed", [2, 4])
+def test_a_real_signal_that_a_small_cohort_only_just_shows_is_kept(seed):
+    model = EventPredictor(horizon=12, max_size=1).fit(hazards.cohort(seed, 40)[0])
+    test, groups = hazards.cohort(99, 60)
+    forecast = model.predict(test)
+    risks = forecast.groupby(groups[forecast["SeriesID"].astype(int)])["probability"].mean()
+    assert risks["severe"] > 1.6 * risks["mild"]
+    assert model.scorecard_.lines and model.figures_.beats_clock and model.threshold_ < 1
+
+
+def test_where_only_the_clock_tells_the_risk_follows_it_and_the_card_is_empty():
+    def ageing(seed):
+        cohort, _ = hazards.cohort(seed, 24, shape=3)
+        return replace(cohort, intervals=cohort.intervals.assign(symbol=pd.Categorical(["stay"] * 24)))
+
+    model, test = EventPredictor(horizon=4, max_size=1).fit(ageing(0)), ageing(1)
+    forecast, labels = model.predict(test), scored_steps(test, model.grid_).labels(4)
+    assert auroc(labels, forecast["probability"]) > auroc(labels, forecast["clock_probability"]) - 0.05 > 0.6
+    assert not model.scorecard_.lines and not model.figures_.beats_clock and model.threshold_ == 1

@@ -13,7 +13,7 @@ from tirp_core.model.parts import ModelParts
 from tirp_core.model.settings import Settings
 from tirp_core.model.training.alarms import NEVER
 
-FEW_EVENTS = 20
+FEW_EVENTS, _EVENTS_TO_SHOW_A_SIGNAL = 20, 70
 OF_THE_FORECAST = (
     "no_better_than_clock",
     "empty_card",
@@ -70,7 +70,7 @@ def idle_settings(settings: Settings, how: Aggregation) -> list[Notice]:
     return [Notice("idle_setting", f"Without effect: {what}.") for what, applies in idle.items() if applies]
 
 
-def cautions(model: ModelParts, implied_times: bool) -> list[Notice]:
+def cautions(model: ModelParts, training: Cohort) -> list[Notice]:
     """What must be said wherever this model's forecasts are shown, the gravest first."""
     figures, card, reach = model.figures_, model.scorecard_, model.reach_
     if figures is None or card is None:
@@ -82,13 +82,15 @@ def cautions(model: ModelParts, implied_times: bool) -> list[Notice]:
         )
         if model.threshold_ == NEVER:
             found["no_better_than_clock"] += " It sounds no alarm."
+        if (events := training.is_case.sum()) < _EVENTS_TO_SHOW_A_SIGNAL:
+            found["no_better_than_clock"] += f" With so few events ({events}), a real signal may not show."
     if not card.lines:
         found["empty_card"] = "The scorecard is empty: no line told more than the time elapsed."
     if not figures.time_beats_clock:
         found["time_no_better_than_clock"] = (
             "The time to the event is no better than a guess from the time elapsed."
         )
-    if implied_times:
+    if training.implied_event_times:
         found["implied_times"] = (
             "Training had classes and no event times, so the time to the event is that to the record's end."
         )

@@ -17,6 +17,9 @@ from tirp_core.parallel import in_threads
 from tirp_core.progress import Progress
 from tirp_core.scorecard import Line, Scorecard
 
+# In standard errors. It only decides whether a caution is shown.
+_TIME_IS_CLOSER = 1.5
+
 
 class CardModels(NamedTuple):
     models: list[CardModel]
@@ -36,7 +39,7 @@ def fit_card_models(
     has_relations = any(line.relations for card in settled.cards for line in card.lines)
     plain = editor.settle(strike, add, relations=False) if has_relations else settled
     # A timing score that only fits the noise would scatter the curves of a model that has learnt nothing.
-    timing = fitter.models.timing if fitter.trust else np.zeros(len(examples))
+    timing = fitter.models.timing if fitter.is_trusted else np.zeros(len(examples))
     scores = Scores(settled.with_detail, timing, examples.steps.elapsed)
     curve, card_curve, usual_curve = _curves(
         training, examples, scores, Scores.untimed(settled.of_card, scores.elapsed)
@@ -48,7 +51,7 @@ def fit_card_models(
         detail = Detail(
             fitter.models.evidence,
             fitter.models.risks[fit],
-            timings[fit] if fitter.trust else timings[fit].rescaled((0, 0), 0),
+            timings[fit] if fitter.is_trusted else timings[fit].rescaled((0, 0), 0),
             settled.mixes[fit],
             Mix(
                 plain.mixes[fit].evidence,
@@ -64,6 +67,7 @@ def fit_card_models(
     figures = replace(
         figures,
         lines=editor.figures(settled),
+        beats_clock=figures.beats_clock or (fitter.is_trusted and fitter.models.beats_clock),
         auroc_by_lines=tuple(editor.auroc_by_lines),
         auroc_without_relations=examples.auroc(plain.with_detail),
     )
@@ -115,5 +119,5 @@ def _figures(
         auroc_without_relations=examples.auroc(scores.log_odds),
         card_share=float((whole @ card) ** 2 / spread) if spread > 1e-12 else 0.0,
         beats_clock=examples.lead_over_clock(scores.log_odds) > SURE,
-        time_beats_clock=examples.standard_errors(closer) > SURE / 2,
+        time_beats_clock=examples.standard_errors(closer) > _TIME_IS_CLOSER,
     )

@@ -108,7 +108,7 @@ class CardEditor:
             return line in by_text.values() or not any(self._alike(line, other) for other in struck)
 
         # The teacher knows single signs already, unless it is not trusted.
-        untaught = [line for line in added if len(line.signs) > 1 or not self.fitter.trust]
+        untaught = [line for line in added if len(line.signs) > 1 or not self.fitter.is_trusted]
         taught = [line for line in added if line not in untaught]
         return [
             ChosenLines([*filter(stays, own_effect), *untaught], [*filter(stays, others), *taught])

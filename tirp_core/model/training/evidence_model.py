@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from tirp_core.evidence.symbols import SEVERAL
 from tirp_core.evidence.table import Evidence, fitting_memory
 from tirp_core.metrics.odds import expit, log_loss, logit
-from tirp_core.model.training.examples import Examples
+from tirp_core.model.training.examples import SURE, Examples
 from tirp_core.model.training.timing import TimingFitter
 from tirp_core.model.training.training_set import FITS, FOLDS, TrainingSet
 from tirp_core.parallel import in_threads
@@ -38,6 +38,8 @@ class EvidenceModels(NamedTuple):
     """[model, example], calibrated on the left-out folds."""
     timing: np.ndarray
     """[example], out of fold."""
+    beats_clock: bool
+    """Whether, out of fold, it surely tells apart steps at the same elapsed time."""
 
 
 def fit_evidence_models(
@@ -80,12 +82,14 @@ def fit_evidence_models(
         risks, timings, parts, times = zip(*in_threads(without, FITS), strict=True)
     # The regression and the trees were each fitted alone, and get their shares and the true rate here.
     *scales, intercept = _blend(np.choose(examples.fold[:, None], parts[:FOLDS]), examples)
+    log_odds = np.array(parts) @ scales + intercept
     return EvidenceModels(
         evidence,
         [risk.rescaled(scales, intercept) for risk in risks],
         list(timings),
-        np.array(parts) @ scales + intercept,
+        log_odds,
         examples.out_of_fold(list(times)),
+        examples.lead_over_clock(examples.out_of_fold(log_odds)) > SURE,
     )
 
 

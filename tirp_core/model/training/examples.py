@@ -15,8 +15,9 @@ _ROWS = (20_000, 40_000)
 # More steps add little once there are this many for each positive one, or for each entity.
 _ROWS_A_POSITIVE, _ROWS_AN_ENTITY = 8, 60
 _MOST_STRATA = 100
-SURE = 3.0
-"""So many standard errors tell a gain from luck. Folds learn from each other, so luck goes further than 2."""
+SURE = 2.5
+"""So many standard errors tell a gain from luck. Folds learn from each other, so noise passes 2 about once in
+fifteen times, and this about once in a hundred."""
 
 
 def in_cases(weights: np.ndarray, labels: np.ndarray, entity: np.ndarray) -> np.ndarray:
@@ -88,6 +89,15 @@ class Examples:
         varying = self.beyond_the_clock(scores)
         varying[np.abs(varying) < 1e-9] = 0
         return self.standard_errors(varying * self.beyond_the_clock(self.labels))
+
+    def lead_over_chance(self, scores: np.ndarray) -> float:
+        """In standard errors: how surely out-of-fold scores rank each fold's own steps."""
+        ranks = np.zeros(len(self))
+        for rows in (np.flatnonzero(self.fold == fold) for fold in np.unique(self.fold)):
+            level = np.unique(scores[rows], return_inverse=True)[1]
+            shares = np.bincount(level, self.weights[rows]) / self.weights[rows].sum()
+            ranks[rows] = (np.cumsum(shares) - shares / 2 - 0.5)[level]
+        return self.standard_errors(ranks * (self.labels - np.average(self.labels, weights=self.weights)))
 
     @cached_property
     def _stratum(self) -> np.ndarray:

@@ -96,7 +96,7 @@ def adopt(model: ModelParts, validation: Validation, tuning: Tuning | None = Non
         notice for notice in model.notices_ if notice.kind not in (*notices.OF_THE_FORECAST, "recalibrated")
     ]
     model.recalibrated_on_ = ""
-    model.notices_ = notices.cautions(model, validation.training.cohort.implied_event_times) + others
+    model.notices_ = notices.cautions(model, validation.training.cohort) + others
 
 
 def _with_completions(

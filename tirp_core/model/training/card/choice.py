@@ -11,13 +11,15 @@ from tirp_core.model.training.card.significant import significant_lines
 from tirp_core.model.training.card.stepwise import choose_lines, pool_of
 from tirp_core.model.training.editing import CardEditor
 from tirp_core.model.training.evidence_model import EvidenceModels
-from tirp_core.model.training.examples import SURE, Examples
+from tirp_core.model.training.examples import Examples
 from tirp_core.model.training.training_set import FITS, FOLDS, TrainingSet
 from tirp_core.parallel import in_threads
 from tirp_core.patterns import Pattern
 
 # What a line must add to the out-of-fold log-likelihood, counted in cases.
-_PRICE_OF_A_LINE = 0.1
+_PRICE_OF_A_LINE = 0.4
+# With few events the folds' first lines differ, which hides their worth. A trusted teacher vouches for these.
+_FEWEST_LINES = 3
 # In a small cohort, which further lines are chosen is mostly luck.
 _ENTITIES_A_LINE, _LINES_OF_ANY_COHORT = 30, 10
 
@@ -29,14 +31,9 @@ def choose_card(
     patterns: Sequence[Sequence[Pattern]],
     most: int,
 ) -> CardEditor:
-    """The evidence model is trusted only as far as it surely beats the clock, and a line can show why."""
     most = min(most, max(len(training.cohort) // _ENTITIES_A_LINE, _LINES_OF_ANY_COHORT))
-    lead = examples.lead_over_clock(examples.out_of_fold(models.log_odds))
-    fitter = CardFitter(training, examples, models, trust=1 - (SURE / lead) ** 6 if lead > SURE else 0.0)
-    chosen, aurocs = _lines_of_each_fit(fitter, patterns, most)
-    if fitter.trust and most and not chosen[-1].lines and lead < 2 * SURE:
-        fitter = CardFitter(training, examples, models, trust=0.0)
-    return CardEditor(fitter, chosen, aurocs)
+    fitter = CardFitter(training, examples, models, is_trusted=models.beats_clock)
+    return CardEditor(fitter, *_lines_of_each_fit(fitter, patterns, most))
 
 
 def _lines_of_each_fit(
@@ -50,7 +47,7 @@ def _lines_of_each_fit(
     pool = pool_of(families, fitter.training.packed, examples.steps.take(drawn))
     common = {line for line, worth in zip(pool.lines, pool.worth, strict=True) if worth}
     prefixes = [[line for line in own if line in common] for own in prefixes]
-    if not fitter.trust:
+    if not fitter.is_trusted:
         # No teacher knows the single signs, so a relation could pass for what one of its signs tells.
         prefixes = [
             [line for line in pool.lines if line in common and not line.relations] + own for own in prefixes
@@ -63,7 +60,7 @@ def _lines_of_each_fit(
 
     def of_fit(fit: int) -> ChosenLines:
         rows, allowed = examples.fold[drawn] != fit, set(prefixes[fit])
-        if not fitter.trust or not rows.any():
+        if not fitter.is_trusted or not rows.any():
             return ChosenLines(significant[fit], [])
         eligible = np.array([not line.relations or line in allowed for line in pool.lines])
         given = np.vstack([fitter.bands, fitter.holds(significant[fit])])[:, drawn]
@@ -79,6 +76,8 @@ def _lines_of_each_fit(
         scale, shift = examples.calibration(log_odds)
         losses.append(examples.weights @ log_loss(scale * log_odds + shift, examples.labels))
     count = int(np.argmin(losses + _PRICE_OF_A_LINE * np.arange(len(losses))))
+    if fitter.is_trusted:
+        count = max(count, _FEWEST_LINES)
     kept = [ChosenLines(own[:count], others[: max(count - len(own), 0)]) for own, others in chosen]
     return kept, [examples.auroc(log_odds) for log_odds in paths]
 

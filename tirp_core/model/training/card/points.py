@@ -1,7 +1,7 @@
 """From an evidence model to scorecards, one for each fold left out and one from all the entities.
 
 An entity's steps are nearly copies, so lines that are fitted to the labels soon overfit. They are fitted to a
-teacher instead: the evidence model, as far as it beats the clock, plus the relations that it cannot see.
+teacher instead: the evidence model, if it beats the clock, plus the relations that it cannot see.
 """
 
 from collections.abc import Sequence
@@ -62,8 +62,8 @@ class CardFitter:
     training: TrainingSet
     examples: Examples
     models: EvidenceModels
-    trust: float
-    """The share of the evidence model that is kept."""
+    is_trusted: bool
+    """Whether the evidence model is used at all."""
     _held: dict[Line, np.ndarray] = field(default_factory=dict)
 
     @cached_property
@@ -78,13 +78,15 @@ class CardFitter:
 
     @cached_property
     def offset(self) -> np.ndarray:
-        """[fit, example]: the evidence model's log-odds, as far as they are trusted."""
-        return self.trust * self.models.log_odds + (1 - self.trust) * self.examples.usual_log_odds
+        """[fit, example]: the evidence model's log-odds if they are trusted, and else the usual ones."""
+        if self.is_trusted:
+            return self.models.log_odds
+        return np.full_like(self.models.log_odds, self.examples.usual_log_odds)
 
     @cached_property
     def _first_guess(self) -> np.ndarray:
         """[example]: log-odds that say where a card must be exact."""
-        if self.trust:
+        if self.is_trusted:
             return self.examples.out_of_fold(self.offset)
         return self.training.clock.log_odds(self.examples.steps.elapsed)
 
@@ -116,10 +118,18 @@ class CardFitter:
         """[band, example]"""
         return self.band == np.arange(len(self.blank.clock_points))[:, None]
 
+    @cached_property
+    def _clock_tells(self) -> bool:
+        examples = self.examples
+        of_folds = [clock.log_odds(examples.steps.elapsed) for clock in self.training.fold_clocks]
+        return examples.lead_over_chance(examples.out_of_fold(of_folds)) > SURE
+
     def teacher(self, own_effect: Sequence[Sequence[Line]]) -> Teacher:
-        """The clock's bands get effects of their own only if that is better out of fold."""
+        """The evidence model knows the clock, so the bands get effects beside it only if they surely help."""
+        if not self.is_trusted:
+            return self._teacher(own_effect, with_bands=self._clock_tells)
         labels = self.examples.labels
-        plain, banded = (self._teacher(own_effect, band_ridge) for band_ridge in (1e6, RIDGE))
+        plain, banded = (self._teacher(own_effect, with_bands) for with_bands in (False, True))
         before, after = (log_loss(self.examples.out_of_fold(one.log_odds), labels) for one in (plain, banded))
         return banded if self.examples.standard_errors(before - after) > SURE else plain
 
@@ -146,8 +156,9 @@ class CardFitter:
             np.linalg.solve(*self.equations(chosen[fit].lines, teacher.log_odds[fit], fit)) for fit in FITS
         ]
         unrounded = [self.log_odds(chosen[fold].lines, effects[fold]) for fold in range(FOLDS)]
-        # Calibration must not give back what distrust took away.
-        scale = np.clip(examples.calibration(examples.out_of_fold(unrounded))[0], 0.3, 1 + 0.2 * self.trust)
+        # Effects that were fitted to the outcomes themselves are never too small.
+        scale, _ = examples.calibration(examples.out_of_fold(unrounded))
+        scale = np.clip(scale, 0.3, 1.2 if self.is_trusted else 1)
         cards = [self._in_points(chosen[fit].lines, scale * effects[fit]) for fit in FITS]
         elapsed = examples.steps.elapsed
         of_card = examples.out_of_fold(
@@ -157,26 +168,28 @@ class CardFitter:
         cards, of_card = [card.recalibrated(1, shift) for card in cards], of_card + shift
 
         beyond = examples.out_of_fold(teacher.log_odds) - of_card
-        share = self._share_earned(of_card, beyond) if self.trust else 0.0
+        share = self._share_earned(of_card, beyond) if self.is_trusted else 0.0
         shift = self._shift(of_card + share * beyond) if share else 0.0
         mixes = [_between(card, mix, share, shift) for card, mix in zip(cards, teacher.mixes, strict=True)]
         return Cards(cards, mixes, of_card, of_card + share * beyond + shift)
 
-    def _teacher(self, own_effect: Sequence[Sequence[Line]], band_ridge: float) -> Teacher:
+    def _teacher(self, own_effect: Sequence[Sequence[Line]], with_bands: bool) -> Teacher:
         examples, offset, bands = self.examples, self.examples.out_of_fold(self.offset), len(self.bands)
         mixes = []
         for fit, lines in enumerate(own_effect):
             terms = np.vstack([np.ones(len(examples)), self.bands, self.holds(lines)])
-            ridge = [0.01, *[band_ridge] * bands, *[RIDGE] * len(lines)]
+            ridge = [0.01, *[RIDGE if with_bands else 1e6] * bands, *[RIDGE] * len(lines)]
             weights = examples.weights * (examples.fold != fit)
-            needs_fitting = lines or band_ridge == RIDGE
+            needs_fitting = lines or with_bands
             found = (
                 ridge_logistic(terms, examples.labels, weights, ridge, 0, offset)
                 if needs_fitting
                 else np.zeros(len(terms))
             )
-            level = found[0] + (1 - self.trust) * examples.usual_log_odds
-            mixes.append(Mix(self.trust, tuple(found[1 + bands :]), tuple(level + found[1 : 1 + bands])))
+            level = found[0] if self.is_trusted else found[0] + examples.usual_log_odds
+            mixes.append(
+                Mix(float(self.is_trusted), tuple(found[1 + bands :]), tuple(level + found[1 : 1 + bands]))
+            )
         log_odds = [
             mix.log_odds(self.models.log_odds[fit], self.holds(own_effect[fit]), self.band)
             for fit, mix in enumerate(mixes)
