@@ -1,6 +1,6 @@
 """Readers and writers of every file format. Formats are told from their content."""
 
-from tirp_core.files.formats.export import events_table, intervals_table
+from tirp_core.files.formats.cohort_tables import events_table, intervals_table
 from tirp_core.files.formats.forecasts import read_forecast
 from tirp_core.files.formats.names import names_table, read_names
 from tirp_core.files.formats.patterns import patterns_table, read_patterns
