@@ -38,20 +38,18 @@ def fit_card_models(
     fitter, settled = editor.fitter, editor.settle(strike, add)
     has_relations = any(line.relations for card in settled.cards for line in card.lines)
     plain = editor.settle(strike, add, relations=False) if has_relations else settled
-    # A timing score that only fits the noise would scatter the curves of a model that has learnt nothing.
-    timing = fitter.models.timing if fitter.is_trusted else np.zeros(len(examples))
-    scores = Scores(settled.with_detail, timing, examples.steps.elapsed)
+    scores = Scores(settled.with_detail, fitter.models.timing, examples.steps.elapsed)
     curve, card_curve, usual_curve = _curves(
         training, examples, scores, Scores.untimed(settled.of_card, scores.elapsed)
     )
 
     def of_fit(fit: int) -> CardModel:
-        card, timings = settled.cards[fit], fitter.models.timings
+        card = settled.cards[fit]
         weights = dict(zip(plain.cards[fit].lines, plain.mixes[fit].lines, strict=True))
         detail = Detail(
             fitter.models.evidence,
             fitter.models.risks[fit],
-            timings[fit] if fitter.is_trusted else timings[fit].rescaled((0, 0), 0),
+            fitter.models.timings[fit],
             settled.mixes[fit],
             Mix(
                 plain.mixes[fit].evidence,

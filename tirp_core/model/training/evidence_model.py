@@ -11,7 +11,7 @@ from tirp_core.evidence.symbols import SEVERAL
 from tirp_core.evidence.table import Evidence, fitting_memory
 from tirp_core.metrics.odds import expit, log_loss, logit
 from tirp_core.model.training.examples import SURE, Examples
-from tirp_core.model.training.timing import TimingFitter
+from tirp_core.model.training.timing import fit_timings
 from tirp_core.model.training.training_set import FITS, FOLDS, TrainingSet
 from tirp_core.parallel import in_threads
 from tirp_core.progress import Progress, together
@@ -59,16 +59,13 @@ def fit_evidence_models(
     late = np.nan_to_num(_SOFT_LABEL * 0.5 ** ((steps.remaining / (horizon or np.inf) - 1) / _SOFT_HALF_LIFE))
     targets = np.where(examples.labels, 1, late).astype(np.float32)
     groups = deal(table.shape[1], evidence.clock, seed)
-    binned, timer = Binned(table, groups), TimingFitter(table, groups, examples)
+    binned = Binned(table, groups)
     reports = together(progress, len(FITS))
 
-    def without(fold: int) -> tuple[Additive, Additive, np.ndarray, np.ndarray]:
-        kept, held = examples.fold != fold, np.flatnonzero(examples.fold == fold)
-        timing, times = timer.fit(kept, seed), np.zeros(len(table))
-        times[held] = timing.predict(table[held])
-        labels = examples.labels
+    def without(fold: int) -> tuple[Additive, np.ndarray]:
+        kept, labels = examples.fold != fold, examples.labels
         if labels[kept].all() or not labels[kept].any():
-            return Additive.constant(0, table.shape[1]), timing, np.zeros((len(table), 2)), times
+            return Additive.constant(0, table.shape[1]), np.zeros((len(table), 2))
         # Each class keeps its sampled share, which learns more from a rare outcome.
         usual = [examples.weights[kept & (labels == label)].mean() for label in (False, True)]
         weights = (kept * examples.weights / np.where(labels, usual[1], usual[0])).astype(np.float32)
@@ -76,21 +73,23 @@ def fit_evidence_models(
         forest, of_trees = _trees(binned, rows, seed, partial(reports[fold], "Weighing the evidence"))
         slopes, centres = _regression(table, rows, leeway)
         linear = table @ slopes.astype(np.float32) - centres @ slopes
-        return Additive(0.0, slopes, centres, forest), timing, np.column_stack([linear, of_trees]), times
+        return Additive(0.0, slopes, centres, forest), np.column_stack([linear, of_trees])
 
     with threadpool_limits(1, "blas"):
-        risks, timings, parts, times = zip(*in_threads(without, FITS), strict=True)
+        risks, parts = zip(*in_threads(without, FITS), strict=True)
     # The regression and the trees were each fitted alone, and get their shares and the true rate here.
     *scales, intercept = _blend(np.choose(examples.fold[:, None], parts[:FOLDS]), examples)
     log_odds = np.array(parts) @ scales + intercept
-    return EvidenceModels(
-        evidence,
-        [risk.rescaled(scales, intercept) for risk in risks],
-        list(timings),
-        log_odds,
-        examples.out_of_fold(list(times)),
-        examples.lead_over_clock(examples.out_of_fold(log_odds)) > SURE,
-    )
+    beats_clock = examples.lead_over_clock(examples.out_of_fold(log_odds)) > SURE
+    # A timing score that only fits the noise would scatter the curves of a model that has learnt nothing.
+    timings = [Additive.constant(0, table.shape[1]) for _ in FITS]
+    if beats_clock:
+        timings = fit_timings(table, groups, examples, seed)
+    timing = np.zeros(len(table))
+    for fold in range(FOLDS):
+        timing[examples.fold == fold] = timings[fold].predict(table[examples.fold == fold])
+    calibrated = [risk.rescaled(scales, intercept) for risk in risks]
+    return EvidenceModels(evidence, calibrated, timings, log_odds, timing, beats_clock)
 
 
 class _Rows(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -41,9 +42,11 @@ class LineCandidates:
     def __init__(self, training: TrainingSet) -> None:
         self._training = training
         memory = fitting_memory(training.steps, training.grid.step, training.horizon)
-        self.windows = sorted({round_length(share * memory, training.grid) for share in _WINDOWS_IN_MEMORIES})
+        self._windows = sorted(
+            {round_length(share * memory, training.grid) for share in _WINDOWS_IN_MEMORIES}
+        )
 
-    def sign_of(self, symbol: str) -> Sign:
+    def _sign_of(self, symbol: str) -> Sign:
         name = self._training.names[symbol]
         variable = name.variable.removesuffix(" trend") if name.state in TRENDS else name.variable
         return Sign(variable, symbols=(symbol,), fixed=variable in self._training.cohort.fixed)
@@ -54,22 +57,32 @@ class LineCandidates:
         families = [list(self._of_values(name, series)) for name, series in measured.items()]
         return families + [list(self._of_sign(sign, can_last=True)) for sign in self._symbol_signs()]
 
-    def of_patterns(self, patterns: Sequence[Pattern]) -> list[Line]:
-        """Each prefix with two or three intervals."""
-        prefixes = dict.fromkeys(
-            Line.of_prefix(pattern, stages, self.sign_of, self._training.max_gap)
-            for pattern in patterns[:_MOST_PATTERNS]
+    def of_patterns(self, selections: Sequence[Sequence[Pattern]]) -> list[list[Line]]:
+        """For each selection, its best patterns' prefixes with two or three intervals."""
+        # Selections share most of their patterns, and patterns many of their prefixes.
+        prefixes, with_windows = cache(self._related_prefixes), cache(self._with_windows)
+        distinct = (
+            dict.fromkeys(prefix for pattern in patterns[:_MOST_PATTERNS] for prefix in prefixes(pattern))
+            for patterns in selections
+        )
+        return [[line for prefix in own for line in with_windows(prefix)] for own in distinct]
+
+    def _related_prefixes(self, pattern: Pattern) -> list[Line]:
+        prefixes = (
+            Line.of_prefix(pattern, stages, self._sign_of, self._training.max_gap)
             for stages in range(1, pattern.prefixes + 1)
         )
         # An attribute is always going on, so it is in no relation in time.
-        related = (one for one in prefixes if one and one.relations and not any(s.fixed for s in one.signs))
-        return [replace(line, window=window) for line in related for window in (0, *self.windows[1:], SO_FAR)]
+        return [one for one in prefixes if one and one.relations and not any(s.fixed for s in one.signs)]
+
+    def _with_windows(self, prefix: Line) -> list[Line]:
+        return [replace(prefix, window=window) for window in (0, *self._windows[1:], SO_FAR)]
 
     def _of_sign(self, sign: Sign, can_last: bool = False) -> Iterator[Line]:
         yield Line((sign,))
         if not sign.fixed:
-            yield from (Line((sign,), window=window) for window in (*self.windows, SO_FAR))
-            yield from (Line((sign,), lasting=length) for length in self.windows[: 2 if can_last else 0])
+            yield from (Line((sign,), window=window) for window in (*self._windows, SO_FAR))
+            yield from (Line((sign,), lasting=length) for length in self._windows[: 2 if can_last else 0])
 
     def _of_values(self, name: str, series: Series) -> Iterator[Line]:
         """Only the rarer side of each cut: the commoner side mostly says that a value was charted."""
@@ -91,7 +104,7 @@ class LineCandidates:
         symbols = [packed.vocabulary[1 + place] for place in np.argsort(-counts, kind="stable")]
         symbols = [symbol for symbol in symbols if names[symbol].variable not in packed.measured]
         for symbol in symbols[:_MOST_SYMBOLS]:
-            name, sign = names[symbol], self.sign_of(symbol)
+            name, sign = names[symbol], self._sign_of(symbol)
             if name.state == "steady":
                 continue
             if name.level is None or name.state in TRENDS:

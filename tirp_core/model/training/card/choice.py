@@ -41,25 +41,26 @@ def _lines_of_each_fit(
 ) -> tuple[list[ChosenLines], list[float]]:
     """Each fit's lines, from its own `patterns` too; and the out-of-fold AUROC with 0, 1, 2, ... lines."""
     examples, candidates, drawn = fitter.examples, LineCandidates(fitter.training), fitter.drawn
-    prefixes = [candidates.of_patterns(own) for own in patterns]
+    prefixes = candidates.of_patterns(patterns)
     related = list(dict.fromkeys(line for own in prefixes for line in own))
-    families = [*candidates.of_one_sign(), related]
-    pool = pool_of(families, fitter.training.packed, examples.steps.take(drawn))
-    common = {line for line, worth in zip(pool.lines, pool.worth, strict=True) if worth}
-    prefixes = [[line for line in own if line in common] for own in prefixes]
-    if not fitter.is_trusted:
-        # No teacher knows the single signs, so a relation could pass for what one of its signs tells.
-        prefixes = [
-            [line for line in pool.lines if line in common and not line.relations] + own for own in prefixes
-        ]
+    holds = dict(zip(related, fitter.detector.holds(related), strict=True))
+    pool = pool_of(
+        candidates.of_one_sign(),
+        {line: own[drawn] for line, own in holds.items()},
+        fitter.training.packed,
+        examples.steps.take(drawn),
+    )
+    common = dict.fromkeys(line for line, worth in zip(pool.lines, pool.worth, strict=True) if worth)
+    # Where no teacher knows the single signs, a relation could pass for what one of its signs tells.
+    singles = [] if fitter.is_trusted else [line for line in common if not line.relations]
+    holds.update(zip(singles, fitter.detector.holds(singles), strict=True))
+    tested = [[*singles, *(line for line in own if line in common)] for own in prefixes]
     offset = examples.out_of_fold(fitter.offset)
-    significant = [
-        own[:most] for own in significant_lines(prefixes, fitter.detector, examples, fitter.bands, offset)
-    ]
+    significant = [own[:most] for own in significant_lines(tested, holds, examples, fitter.bands, offset)]
     teacher = fitter.teacher(significant)
 
     def of_fit(fit: int) -> ChosenLines:
-        rows, allowed = examples.fold[drawn] != fit, set(prefixes[fit])
+        rows, allowed = examples.fold[drawn] != fit, set(tested[fit])
         if not fitter.is_trusted or not rows.any():
             return ChosenLines(significant[fit], [])
         eligible = np.array([not line.relations or line in allowed for line in pool.lines])

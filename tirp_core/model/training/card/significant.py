@@ -2,7 +2,7 @@
 line where that model is not trusted.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from tirp_core.metrics.odds import expit, ridge_logistic
 from tirp_core.model.training.examples import Examples
 from tirp_core.model.training.training_set import FITS
 from tirp_core.scorecard import Line
-from tirp_core.scorecard.detection import LineDetector
 
 _MOST_LINES = 5
 # Of a thousand idle candidates, one passes this about once in thirty times.
@@ -22,23 +21,20 @@ RIDGE = 0.3
 
 def significant_lines(
     candidates: Sequence[Sequence[Line]],
-    detector: LineDetector,
+    holds: Mapping[Line, np.ndarray],
     examples: Examples,
     bands: np.ndarray,
     offset: np.ndarray,
 ) -> list[list[Line]]:
     """For each fold left out, and for none, those of its `candidates` that add to the clock and `offset`."""
-    lines = list(dict.fromkeys(line for own in candidates for line in own))
-    place = {line: row for row, line in enumerate(lines)}
-    holds = detector.holds(lines)
-    steps_held = [np.flatnonzero(own).astype(np.int32) for own in holds]
+    steps_held = {line: np.flatnonzero(holds[line]).astype(np.int32) for line in set().union(*candidates)}
 
     def without(fold: int) -> list[Line]:
         weights = examples.weights * (examples.fold != fold)
-        left = [place[line] for line in candidates[fold]]
-        found: list[int] = []
+        left = list(candidates[fold])
+        found: list[Line] = []
         while left and len(found) < _MOST_LINES and weights[examples.labels].any():
-            terms = np.vstack([np.ones(len(examples)), bands, holds[found]])
+            terms = np.vstack([np.ones(len(examples)), bands, *(holds[line] for line in found)])
             effects = ridge_logistic(terms, examples.labels, weights, RIDGE, offset=offset)
             probability = expit(effects @ terms + offset)
             errors, spread = (
@@ -47,16 +43,16 @@ def significant_lines(
             )
             of_groups = np.bincount(examples.group, errors)
             gains = [
-                _gain(steps_held[row], errors, spread, examples.group, of_groups)
-                * _A_FURTHER_SIGN ** len(lines[row].signs)
-                for row in left
+                _gain(steps_held[line], errors, spread, examples.group, of_groups)
+                * _A_FURTHER_SIGN ** len(line.signs)
+                for line in left
             ]
             if max(gains) < _LEAST_GAIN:
                 break
             found.append(left[int(np.argmax(gains))])
             # Other windows and stages of the same signs would only restate it.
-            left = [row for row in left if set(lines[row].signs) != set(lines[found[-1]].signs)]
-        return [lines[row] for row in found]
+            left = [line for line in left if set(line.signs) != set(found[-1].signs)]
+        return found
 
     return [without(fold) for fold in FITS]
 

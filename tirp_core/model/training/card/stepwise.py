@@ -4,7 +4,7 @@ It is least squares on a teacher's log-odds, forwards and then backwards. Steps 
 their weight and held as bits, so that comparing one line with all the others is one pass of bit counts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -40,13 +40,18 @@ class Pool(NamedTuple):
     """For a test of a value, the line that says that there was a value; else -1."""
 
 
-def pool_of(families: Sequence[Sequence[Line]], packed: Packed, drawn: Steps) -> Pool:
-    """Only lines that enough entities hold, and enough steps do not, have any worth."""
+def pool_of(
+    families: Sequence[Sequence[Line]], related: Mapping[Line, np.ndarray], packed: Packed, drawn: Steps
+) -> Pool:
+    """Only lines that enough entities hold, and enough steps do not, have any worth.
+
+    The `related` lines come with where they hold, since they are slow to find.
+    """
     detector, first_rows = LineDetector(packed, drawn), drawn.offsets[drawn.entities]
     least = max(min(FEW_ENTITIES, len(first_rows) // 4), _LEAST_SHARE_OF_HOLDERS * len(first_rows))
 
-    def of_family(family: Sequence[Line]) -> Pool:
-        lines, holds = list(family), detector.holds(family)
+    def of_family(family: Sequence[Line], holds: np.ndarray) -> Pool:
+        lines = list(family)
         shares = np.count_nonzero(holds, axis=1) / len(drawn)
         measured = {line.window or SO_FAR: row for row, line in enumerate(lines) if _is_charting(line)}
         charted = np.full(len(lines), -1)
@@ -66,7 +71,8 @@ def pool_of(families: Sequence[Sequence[Line]], packed: Packed, drawn: Steps) ->
         is_telling &= np.logical_or.reduceat(holds, first_rows, axis=1).sum(axis=1) >= least
         return Pool(lines, as_bits(holds), is_telling * np.array([_worth(line) for line in lines]), charted)
 
-    pools = in_threads(of_family, families)
+    pools = in_threads(lambda family: of_family(family, detector.holds(family)), families)
+    pools.append(of_family(list(related), np.array(list(related.values()), np.bool_).reshape(-1, len(drawn))))
     firsts = np.cumsum([0, *(len(pool.lines) for pool in pools)])
     return Pool(
         [line for pool in pools for line in pool.lines],
