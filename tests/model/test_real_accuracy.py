@@ -1,8 +1,8 @@
-"""Floors on the authors' test split. They guard against faults; no setting is chosen by them."""
+"""Floors on real data. They guard against faults; no setting is chosen by them."""
 
 import pytest
 
-from tirp_core import EventPredictor, evaluate, read_intervals, read_patterns
+from tirp_core import EventPredictor, evaluate, read_intervals, read_patterns, read_study
 
 
 @pytest.fixture(scope="module")
@@ -30,3 +30,13 @@ def test_the_defaults_discriminate_are_calibrated_and_beat_the_clock(judge):
     assert ours["brier"] < clock["brier"]
     assert ours["time_error"] < min(clock["time_error"], 8.7)
     assert 0.72 <= ours["range_coverage"] <= 0.88
+
+
+def test_a_censored_trial_without_a_horizon_gets_its_known_predictors_and_a_caution(real_data):
+    roles = {"id": "id", "day": "time", "futime": "follow_end", "status": "status"}
+    roles |= {"age": "fixed", "sex": "fixed"}
+    cohort = read_study(real_data / "pbc/pbcseq.csv", roles=roles, event=2, competing=1, time_unit="day")
+    model = EventPredictor().fit(cohort)
+    assert {"bili", "age"} <= {name for line in model.scorecard_.lines for name in line.variables}
+    assert model.figures_.auroc > 0.75 and 0.4 < model.usual_rate_ < 0.5
+    assert "open_ended" in [notice.kind for notice in model.notices_]

@@ -18,7 +18,7 @@ class Additive(NamedTuple):
 
     @classmethod
     def constant(cls, value: float, inputs: int) -> "Additive":
-        return cls(value, np.zeros(inputs), np.zeros(inputs), Forest.empty())
+        return cls(float(value), np.zeros(inputs), np.zeros(inputs), Forest.empty())
 
     @property
     def baseline(self) -> float:

@@ -24,7 +24,7 @@ def fit_timings(table: np.ndarray, groups: list[np.ndarray], examples: Examples,
     def without(fold: int) -> Additive:
         weights = stands_for / stands_for.mean() * (examples.fold[rows] != fold)
         if not weights.any():
-            return Additive.constant(float(target.mean()), inputs)
+            return Additive.constant(target.mean(), inputs)
         mean = float(np.average(target, weights=weights))
         events = len(np.unique(steps.entity[rows][weights > 0]))
         trees, settings = tree_settings(_TREES, _LEARNING_RATE, events, seed)
