@@ -14,6 +14,7 @@ from tirp_core import (
     build_cohort,
     evaluate,
     hold_out,
+    metrics,
     read_event_log,
     read_intervals,
     read_patterns,
@@ -21,6 +22,7 @@ from tirp_core import (
     read_study,
 )
 from tirp_core.baselines import XGBoostForecaster
+from tirp_core.cohort import scored_steps
 from tirp_core.evaluation.clinical import ClinicalForecaster
 from tirp_core.evaluation.comparison.rivals import RegressionForecaster
 
@@ -87,6 +89,26 @@ def physionet():
     return judged(train, test, 12, {name: ClinicalForecaster(name) for name in ("NEWS2", "qSOFA", "SIRS")})
 
 
+def small_cohorts():
+    """The table of docs/method.md: samples of PhysioNet's training stays, scored on other training stays."""
+    with tempfile.TemporaryDirectory() as folder:
+        split(Path(folder))
+        stays = read_raw(Path(folder) / "train.parquet")
+    pool, held = np.split(np.random.default_rng(0).permutation(len(stays)), [11_500])
+    held, figures = stays.take(np.sort(held)), {}
+    for size, count, order in ((300, 10, pool), (1_000, 6, pool[::-1]), (2_000, 2, pool[::-1])):
+        samples = []
+        for sample in order[: size * count].reshape(count, size):
+            model = EventPredictor(horizon=12).fit(stays.take(np.sort(sample)))
+            forecast, labels = model.predict(held), scored_steps(held, model.grid_).labels(12)
+            names = ("probability", "card_probability", "clock_probability")
+            aurocs = [metrics.auroc(labels, forecast[name]) for name in names]
+            samples.append([bool(model.scorecard_.lines), *aurocs])
+        means = zip(("with a card", "default", "card", "clock"), np.mean(samples, axis=0), strict=True)
+        figures |= {f"{size} stays: {name}": mean for name, mean in means}
+    return figures
+
+
 def pbc():
     """Means over ten hold-outs of 30%, and the most lines that any of their cards has."""
     roles = {
@@ -121,6 +143,6 @@ def sepsis_cases():
 
 
 if __name__ == "__main__":
-    for run in (authors_sample, physionet, pbc, cmapss, sepsis_cases):
+    for run in (authors_sample, physionet, pbc, cmapss, sepsis_cases, small_cohorts):
         if run.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(run.__name__, ", ".join(f"{name} {value:.4g}" for name, value in run().items()), flush=True)

@@ -31,6 +31,7 @@ def choose_card(
     patterns: Sequence[Sequence[Pattern]],
     most: int,
 ) -> CardEditor:
+    """Up to `most` lines for each fit. Its selected `patterns` give the candidate relations."""
     most = min(most, max(len(training.cohort) // _ENTITIES_A_LINE, _LINES_OF_ANY_COHORT))
     fitter = CardFitter(training, examples, models, is_trusted=models.beats_clock)
     return CardEditor(fitter, *_lines_of_each_fit(fitter, patterns, most))
@@ -72,15 +73,18 @@ def _lines_of_each_fit(
 
     chosen = in_threads(of_fit, FITS)
     paths = _paths(fitter, chosen, teacher.log_odds)
-    losses = []
+    count = _number_of_lines(fitter, paths)
+    kept = [ChosenLines(own[:count], others[: max(count - len(own), 0)]) for own, others in chosen]
+    return kept, [examples.auroc(log_odds) for log_odds in paths]
+
+
+def _number_of_lines(fitter: CardFitter, paths: np.ndarray) -> int:
+    examples, losses = fitter.examples, []
     for log_odds in paths:
         scale, shift = examples.calibration(log_odds)
         losses.append(examples.weights @ log_loss(scale * log_odds + shift, examples.labels))
     count = int(np.argmin(losses + _PRICE_OF_A_LINE * np.arange(len(losses))))
-    if fitter.is_trusted:
-        count = max(count, _FEWEST_LINES)
-    kept = [ChosenLines(own[:count], others[: max(count - len(own), 0)]) for own, others in chosen]
-    return kept, [examples.auroc(log_odds) for log_odds in paths]
+    return max(count, _FEWEST_LINES) if fitter.is_trusted else count
 
 
 def _paths(fitter: CardFitter, chosen: Sequence[ChosenLines], targets: np.ndarray) -> np.ndarray:
