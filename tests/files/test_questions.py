@@ -206,3 +206,61 @@ def test_a_column_of_words_does_not_make_a_wide_table_long_in_silence(name):
     table = pd.DataFrame({"patient": 1, "date": [0, 1, 2], name: ["a", "b", "a"], "pulse": [70, 90, 80]})
     asked(read_study, table, roles=ROLES)
     assert inputs(read_study(table, roles=ROLES | {name: "measurement"})) == {name, "pulse"}
+
+
+def panel(times, **columns):
+    """Twenty entities of thirty rows each. A column is a function of the generator and of that shape."""
+    random, shape = np.random.default_rng(0), (20, 30)
+    rows = {"SeriesID": np.repeat(range(20), 30), "TimeStamp": np.tile(times, 20)}
+    columns = {"HR": lambda random, shape: random.integers(60, 100, shape)} | columns
+    return pd.DataFrame(rows | {name: draw(random, shape).ravel() for name, draw in columns.items()})
+
+
+def one_of(*texts):
+    return lambda random, shape: random.choice(texts, shape)
+
+
+def lasting(share, mean):
+    """Values near the mean, with spells of six zeros in this share of the rows."""
+    return lambda random, shape: (
+        np.repeat(random.random((20, 5)) > share, 6, axis=1) * random.normal(mean, mean / 10, shape).round()
+    )
+
+
+ORDINARY = {
+    "hours": lambda random, shape: random.integers(4, 11, shape),
+    "time": lambda random, shape: random.integers(20, 50, shape),
+    "engine_hours": lambda random, shape: random.integers(0, 9000, (20, 1)) + 24 * np.arange(30),
+    "ventilator_days": lambda random, shape: (random.random(shape) < 0.3).cumsum(axis=1),
+    "firmware": one_of("1.2.10", "1.3.11"),
+    "maintenance": one_of("PM", "CM"),
+    "view": one_of("PA", ""),
+    "plan": one_of("month", "year"),
+    "heparin": lasting(0.4, 1200),
+    "daily_steps": lambda random, shape: (random.random(shape) > 0.1) * random.integers(6000, 9000, shape),
+}
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_an_ordinary_column_is_an_input_unasked(name):
+    table = panel(pd.date_range("2024-03-01", periods=30), **{name: ORDINARY[name]})
+    assert inputs(read_raw(table)) == {"HR", name}
+
+
+def test_a_sensor_that_drops_out_for_a_while_is_asked_about():
+    assert "SBP=0" in str(asked(read_raw, panel(range(30), SBP=lasting(0.05, 120))))
+
+
+@pytest.mark.parametrize("name", ["hours", "hours_in"])
+def test_hours_that_differ_within_a_day_are_asked_about_in_any_order(name):
+    hours = [0, 8, 20] * 10 if name == "hours" else np.arange(30) * 8
+    table = panel(pd.date_range("2024-03-01", periods=10).repeat(3)).assign(**{name: np.tile(hours, 20)})
+    assert name in str(asked(read_raw, table.sample(frac=1, random_state=0)))
+
+
+def test_a_number_for_each_variable_or_symbol_is_no_hour():
+    rows = [(1, f"s{at}", time, time + at, at) for time in range(20) for at in (1, 2, 3)]
+    long = pd.DataFrame(rows, columns=["SeriesID", "VarID", "TimeStamp", "VarVal", "Channel"])
+    assert inputs(read_raw(long)) == {"s1", "s2", "s3"}
+    spans = pd.DataFrame(rows, columns=["SeriesID", "SymbolID", "StartTime", "EndTime", "Duration"])
+    assert len(read_intervals(spans).intervals) == 3

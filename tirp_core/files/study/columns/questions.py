@@ -57,7 +57,7 @@ def _times_of_day(sample: Sample, mapping: TableMapping, spare: list[str]) -> It
     if is_dated and not sample.has_bare_dates(time):
         return
     for column in spare:
-        if not _is_time_of_day(sample, column, time, is_dated):
+        if not _is_time_of_day(sample, column, _same_moment(mapping), is_dated):
             continue
         date = date_of_clock(column, columns, mapping)
         if is_dated and date not in with_clock and sample.has_bare_dates(date):
@@ -77,15 +77,21 @@ def _times_of_day(sample: Sample, mapping: TableMapping, spare: list[str]) -> It
             return
 
 
-def _is_time_of_day(sample: Sample, column: str, time: str, is_dated: bool) -> bool:
+def _is_time_of_day(sample: Sample, column: str, moment: list[str], is_dated: bool) -> bool:
     """Whether it holds 08:30, or numbers such as 8 or 830 that are named so or that rise within each day."""
     is_named = bool(re.fullmatch(called.TIME_OF_DAY, key(column)))
+    may_be_named = is_named or bool(re.fullmatch(called.TIME_OF_DAY_OR_DURATION, key(column)))
     is_written = sample.has_clock_times(column)
-    if not (is_written or sample.has_hours(column, may_have_minutes=is_named)):
+    if not (is_written or sample.has_hours(column, may_have_minutes=may_be_named)):
         return False
-    if is_dated and (is_written or is_named):
+    if is_dated and (is_written or is_named or (may_be_named and sample.moves(column, moment).any())):
         return True
-    return sample.rises(column, within=time) >= (1 if is_written or is_named else _FEW_RISES)
+    return sample.rises(column, moment) >= (1 if is_written or may_be_named else _FEW_RISES)
+
+
+def _same_moment(mapping: TableMapping) -> list[str]:
+    """Rows that agree in these would be one measurement or interval, but for a finer clock."""
+    return mapping.columns("time", "end", "variable", "symbol", "code")
 
 
 def _as_it_was(mapping: TableMapping, column: str, sample: Sample) -> str:
@@ -127,11 +133,13 @@ def _second_clocks(sample: Sample, mapping: TableMapping, spare: list[str]) -> I
     if not (time := mapping.column("time")) or not (own := sample.times(time)):
         return
     for column in spare:
+        is_input = mapping.roles[column] == "measurement"
+        is_clock = is_input and sample.has_written_times(column)
         is_named = re.fullmatch(f"{called.TIME}|{called.ELAPSED}", key(column))
-        if mapping.roles[column] == "measurement":
-            is_clock = sample.has_written_times(column) or (is_named and sample.keeps_pace(column, own.times))
-        else:
-            is_clock = is_named and sample.has_bare_dates(time) and sample.rises(column, time) >= _FEW_RISES
+        if is_named and (is_input or sample.has_bare_dates(time)) and sample.keeps_pace(column, own.times):
+            # An engine's hours or the days on a ventilator only rise too, but are inputs.
+            is_finer = (sample.moves(column, _same_moment(mapping)) != 0).sum() >= _FEW_RISES
+            is_clock |= is_finer or (is_input and sample.repeats_clock(column, own.times))
         if is_clock:
             text = (
                 f"In {mapping.name}, {column} holds times, as {time} does. Ignore it, or give it the role "
@@ -159,7 +167,8 @@ def _units(sample: Sample, mapping: TableMapping, spare: list[str]) -> Iterator[
                     f"are its units, give {column} the role unit, so that they are kept apart."
                 )
                 break
-        yield ColumnQuestion(column, "unit", text, mapping.roles[column])
+        if text or variable or sample.goes_with(column, measured):
+            yield ColumnQuestion(column, "unit", text, mapping.roles[column])
         if variable:
             return
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tirp_core.files.study.outcomes.meanings import BLANK
 from tirp_core.files.tables import cells
+from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.times import TimeReader
 
@@ -17,6 +18,8 @@ _MOST_STATUS_VALUES = 8
 _DATE = re.compile(r"\d[-/. ]+\w+[-/., ]+\d|^(19|20)\d{6}(T?\d{4,6})?Z?$")
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[AaPp][Mm])?")
 _ELAPSED = re.compile(r"(\d+ days?,? )?\d+(:[0-5]\d){1,2}")
+_CALENDAR = r"(?i)(day|week|month|year)s?"
+_SAME_CLOCK = 0.995
 _HOURS = re.compile(r"\d{1,4}([.,]\d+)?")
 
 
@@ -82,11 +85,13 @@ class Sample:
         return bool(with_minutes or (numbers <= 24).all())
 
     def has_written_times(self, column: str) -> bool:
-        """Whether it holds dates, or times such as 8:30."""
-        if self.has_dates(column) and (found := self.times(column)):
-            return found.dated
+        """Whether it holds dates, or times such as 8:30. A few without a year may be titres or versions."""
         examples = self._examples(column)
-        return self.has_clock_times(column) or (bool(examples) and all(map(_ELAPSED.fullmatch, examples)))
+        if self.has_dates(column) and (found := self.times(column)):
+            has_year = any(re.search(r"\d{4}", text) for text in examples)
+            return found.dated and (has_year or not self.has_few_values(column))
+        is_written = self.has_clock_times(column) or (examples and all(map(_ELAPSED.fullmatch, examples)))
+        return bool(is_written) and not self.has_few_values(column)
 
     def has_units(self, column: str) -> bool:
         """Whether most of its texts are units. A lone letter is likelier a sex or a flag, but for C and F."""
@@ -96,7 +101,14 @@ class Sample:
         if set(words) == {"C", "F"}:
             return True
         is_unit = (cells.split_units("1 " + words)[1] != "") & ((words.str.len() > 1) | (words == "%"))
+        if not re.search("unit|uom", key(column)):
+            # A plan by the month, or the day shift.
+            is_unit &= ~words.str.fullmatch(_CALENDAR)
         return bool(2 * is_unit.sum() > (words.str.len() > 1).sum())
+
+    def goes_with(self, column: str, measurement: str) -> bool:
+        """Whether it is filled in beside nearly all of the measurement's numbers."""
+        return bool(self.labels(column)[self.values(measurement)["number"].notna()].notna().mean() > 0.9)
 
     def has_words(self, column: str) -> bool:
         return bool(self.values(column)["text"].notna().any())
@@ -109,15 +121,29 @@ class Sample:
         """Whether these times move on, and hardly ever back, down each entity's rows."""
         return _rises(pd.Series(times).groupby(self.ids).diff()) > 0
 
-    def rises(self, column: str, within: str) -> int:
-        """How often it rises among an entity's rows that agree in another column; 0 if it also falls."""
-        found = self.times(column)
-        return _rises(pd.Series(found.times).groupby([self.ids, self.labels(within)]).diff()) if found else 0
+    def rises(self, column: str, within: list[str]) -> int:
+        """How often it rises among an entity's rows that agree in other columns; 0 if it also falls."""
+        return _rises(self.moves(column, within))
+
+    def moves(self, column: str, within: list[str]) -> pd.Series:
+        """Its changes, as a time, among an entity's rows that agree in other columns."""
+        if not (found := self.times(column)):
+            return pd.Series(dtype=float)
+        return pd.Series(found.times).groupby([self.ids, *map(self.labels, within)]).diff().dropna()
 
     def keeps_pace(self, column: str, times: np.ndarray) -> bool:
         """Whether its numbers move on with these times, and hardly ever back."""
-        rows = pd.DataFrame({"id": self.ids, "time": times, "number": self.values(column)["number"]}).dropna()
-        return _rises(rows.sort_values(["time", "number"]).groupby("id")["number"].diff()) > 0
+        rows = self._beside(column, times).sort_values(["time", "number"])
+        return _rises(rows.groupby("id")["number"].diff()) > 0
+
+    def repeats_clock(self, column: str, times: np.ndarray) -> bool:
+        """Whether its numbers say no more than these times do, or the time since each entity's first."""
+        rows = self._beside(column, times)
+        rows["elapsed"] = rows["time"] - rows.groupby("id")["time"].transform("min")
+        return bool(rows.corr(numeric_only=True)["number"].drop("number").max() > _SAME_CLOCK)
+
+    def _beside(self, column: str, times: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame({"id": self.ids, "time": times, "number": self.values(column)["number"]}).dropna()
 
     def flags(self, column: str) -> np.ndarray | None:
         """The column as 1, 0 and NaN, if it holds nothing else."""

@@ -27,7 +27,8 @@ START = r"(start|begin|from).*|.*(start|started|begin)"
 END = r"(end|stop|until|finish).*|to|.*(end|stop)"
 TIME = rf".*(time|date|stamp|dttm).*|t|ts|cycles?|hours?|days?|weeks?|months?|minutes?|step|{START}|{END}"
 ELAPSED = r".*(second|minute|hour|day|week|month|elapsed|offset).*|.*(secs|mins|hrs|los)"
-TIME_OF_DAY = r"(clock)?(hours?|time)(ofday)?|h|hh(mm)?|clock"
+TIME_OF_DAY = r"clock(hours?|time)?|(hours?|time)ofday|hour|hh(mm)?"
+TIME_OF_DAY_OR_DURATION = r"hours|time|h"
 STORED = r"(known|stored?|(report|record|enter|chart|result|verifi|fil)ed|available)(at|on|day|hour)?"
 DISCHARGE = r".*disch.*|outtime"
 STEADY_TIMES = {
@@ -37,6 +38,7 @@ STEADY_TIMES = {
     "follow_start": r".*(admit|admission|enrol|baseline|entry|indexdate).*|intime",
 }
 KNOWN_AT_START = r"age|sex|gender"
+AMOUNT = r".*(dose|dosage|bolus|infusion|intake|output|urine|drain|steps|count|flow|speed|power|amount).*"
 BOOKKEEPING = r"unnamed\d+|index|row|.*(name|comment|notes?)|(row|record|event|order|item|lab.*|spec.*)?id"
 NO_OUTCOME = r"0|blank|none|alive|living|surviv.*|censor.*|noevent|eventfree|ongoing|active"
 ANY_EVENT = r"|event|status|class|outcome|target|y|t|end|stop|column\d+"

@@ -1,5 +1,6 @@
 """Values that may stand for nothing, such as -1, 999 or a blood pressure of 0. Only the user knows."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from tirp_core.cohort import Notice, counted, listed
 from tirp_core.cohort.notices import first_few
 from tirp_core.files.questions import Answer, StudyQuestion
+from tirp_core.files.study.columns import usual_names as called
 from tirp_core.files.study.mapping import StudyMapping, columns_and_values
 from tirp_core.files.tables.headers import key
 
@@ -18,6 +20,8 @@ _FEW_ROWS, _FEW_VALUES = 3, 5
 _CONTINUOUS_VALUES = 15
 # Zeros must be this many times as common as the stray values near them.
 _SPIKE = 3
+# A sensor drops out for a while too, but not for this share of the rows.
+_OFTEN_OFF = 0.1
 
 
 def without_missing(
@@ -61,10 +65,12 @@ def _suspects(measurements: pd.DataFrame) -> Iterator[tuple[str, str, int]]:
     np.fmin.at(low, variable, values)
     np.fmax.at(high, variable, values)
     ends_in_code = np.isin(low, [0, *_CODES[_CODES < 0]]) | np.isin(high, _CODES[_CODES > 0])
-    candidates = measurements.loc[ends_in_code[variable], ["variable", "value"]].dropna()
-    for name, own in candidates.groupby("variable")["value"]:
-        distinct, counts = np.unique(own.to_numpy(), return_counts=True)
-        is_suspect = _are_codes_apart(distinct) | _is_zero_apart(distinct, counts)
+    candidates = measurements.loc[ends_in_code[variable], ["id", "variable", "time", "value"]]
+    for name, own in candidates.dropna(subset="value").groupby("variable"):
+        distinct, counts = np.unique(own["value"].to_numpy(), return_counts=True)
+        is_suspect = _are_codes_apart(distinct)
+        if _is_zero_apart(distinct, counts) and not _means_none(str(name), own):
+            is_suspect |= distinct == 0
         for code in np.flatnonzero(is_suspect & (counts >= _FEW_ROWS)):
             yield str(name), f"{distinct[code] + 0:g}", int(counts[code])
 
@@ -81,12 +87,23 @@ def _are_codes_apart(distinct: np.ndarray) -> np.ndarray:
     )
 
 
-def _is_zero_apart(distinct: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Which is a 0 that the other values do not lead down to: the gap is wider than their middle half."""
+def _is_zero_apart(distinct: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether the other values do not lead down to its 0: the gap is wider than their middle half."""
     is_zero = distinct == 0
     is_rest = ~is_zero & ~np.isin(distinct, _CODES)
     if not is_zero.any() or is_rest.sum() < _CONTINUOUS_VALUES:
-        return np.zeros(len(distinct), bool)
+        return False
     rest, weights = distinct[is_rest], counts[is_rest]
     lowest, lower, upper = np.quantile(rest, [0.01, 0.25, 0.75], weights=weights, method="inverted_cdf")
-    return is_zero & (lowest > upper - lower) & (counts > _SPIKE * weights[rest < lowest / 2].sum())
+    return bool(lowest > upper - lower and counts[is_zero][0] > _SPIKE * weights[rest < lowest / 2].sum())
+
+
+def _means_none(name: str, rows: pd.DataFrame) -> bool:
+    """Whether 0 is an amount, as of a dose, or a state that lasts, as of a pump or an engine that is off."""
+    if re.fullmatch(called.AMOUNT, key(name)):
+        return True
+    rows = rows.sort_values("time", kind="stable")
+    is_zero = (rows["value"] == 0).astype(float)
+    switches, share = is_zero.groupby(rows["id"]).diff().abs().mean(), is_zero.mean()
+    by_chance = 2 * share * (1 - share)
+    return bool(share >= _OFTEN_OFF and 0 < switches < by_chance / 2)
