@@ -165,8 +165,56 @@ def test_a_units_plural_is_the_same_unit():
 
 
 def test_names_that_begin_with_a_number_stay_text():
-    names = ["2b", "3C", "4S", "4 West", "1st", "5-FU", "1+", "1/64", "0.9% saline", "18G", "65F", "3 A/B"]
+    names = [
+        "2b",
+        "3C",
+        "4S",
+        "4 West",
+        "1st",
+        "5-FU",
+        "1+",
+        "1/64",
+        "0.9% saline",
+        "18G",
+        "5FU",
+        "3pm",
+        "65F",
+        "3 A/B",
+    ]
     assert sorted(read_values(names).measurements["text"]) == sorted(names)
+
+
+@pytest.mark.parametrize("layout", ["wide", "long"])
+@pytest.mark.parametrize(
+    "labels", [["none", "5 mg", "10 mg"], ["RA", "2L", "4L"], ["4H", "4L", "2L"], ["1 week", "1 month"]]
+)
+def test_a_few_labels_that_look_like_amounts_stay_as_written_in_new_files_too(layout, labels):
+    cohort = read_values(labels * 3, layout)
+    assert cohort.measurements["text"].tolist() == labels * 3
+    assert read_values(labels[-1:], layout, study=cohort.study).measurements["text"].tolist() == labels[-1:]
+
+
+def test_what_was_a_number_in_training_is_no_label_in_new_files():
+    study = read_values([f"{value}%" for value in range(80, 100)]).study
+    assert read_values(["97%", "unable"] * 3, study=study).measurements["value"].sum() == 3 * 97
+
+
+def test_a_study_names_no_rare_variable_of_labels():
+    rows = [(at, "Pulse", 0, "80") for at in range(30)]
+    rows += [(0, "Zidovudine", time, dose) for time, dose in enumerate(["none", "300 mg"] * 3)]
+    cohort = files.read_raw(pd.DataFrame(rows, columns=["SeriesID", "VarID", "TimeStamp", "VarVal"]))
+    assert cohort.study["labels"] == []
+
+
+def test_an_l_is_litres_in_a_variable_that_a_model_had_in_volumes():
+    study = read_values(["500 mL", "700 mL"]).study
+    assert numbers(read_values(["2 L"], study=study)) == [["x (L)", 2]]
+
+
+def test_a_cells_unit_joins_a_unit_column_that_stands_elsewhere():
+    text = "SeriesID,TimeStamp,x,y,x_unit\n1,1,90,,mg/dL\n1,2,5 mmol/L,,\n1,3,,1,\n"
+    cohort = files.read_raw(upload(text), roles={"x_unit": "unit"})
+    assert numbers(cohort) == [["x (mg/dL)", 90], ["x (mmol/L)", 5], ["y", 1]]
 
 
 def test_numbers_before_an_unknown_unit_are_named():

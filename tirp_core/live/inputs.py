@@ -13,7 +13,7 @@ from tirp_core.abstraction import Abstraction
 from tirp_core.cohort import TimeGrid, canonical_id, limits_of
 from tirp_core.cohort.notices import shortened
 from tirp_core.errors import TirpError
-from tirp_core.files.study.inputs.units import units_kept_apart
+from tirp_core.files.study.inputs.units import units_kept_apart, variables_in
 from tirp_core.files.tables import cells
 
 PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?")
@@ -45,6 +45,7 @@ class ModelInputs:
         self.texts = {text: code for code, text in enumerate(dict.fromkeys(["", *states]))}
         seen = [*(abstraction.seen_ if abstraction else ()), *self.variables]
         self._spellings = {name.casefold(): name for name in seen} | {name: name for name in seen}
+        self._labels = labels_in(abstraction)
         self._had_rare = bool(abstraction and any(n.kind == "rare_variables" for n in abstraction.notices_))
 
     def variable(self, name: str) -> str | None:
@@ -67,9 +68,11 @@ class ModelInputs:
 
     def in_unit(self, name: str, value: object, unit: str = "") -> tuple[str, float | str | None]:
         """The variable and its value. A number in another unit than training's is of another variable."""
-        if isinstance(value, str) and not PLAIN_NUMBER.fullmatch(value) and value not in self.texts:
-            amount, own_unit = _split_unit(value)
-            value, unit = amount, own_unit or self._letter_as_unit(name, value) or unit
+        is_written = isinstance(value, str) and not PLAIN_NUMBER.fullmatch(value)
+        if is_written and self.variable(name) not in self._labels:
+            text = _cleaned(str(value))
+            value, own_unit = _split_unit(text)
+            unit = own_unit or self._letter_as_unit(name, text) or unit
         read = read_value(value)
         if unit and isinstance(read, float):
             name = self.variable(name) or name
@@ -89,15 +92,19 @@ class ModelInputs:
         """The L of "2 L" is a lab's flag, unless training had the variable in a unit of that kind."""
         name = self.variable(name) or name
         for letter, kin in cells.FLAG_OR_UNIT.items():
-            if re.fullmatch(f"(?i)[0-9.,]+ ?{letter}", text):
-                others = (
-                    own.removeprefix(f"{name} (")[:-1]
-                    for own in self._spellings
-                    if own.startswith(f"{name} (")
-                )
-                if any(re.fullmatch(kin, unit) for unit in (self._units.get(name, ""), *others)):
-                    return letter
+            if re.fullmatch(f"(?i)[0-9.,]+ ?{letter}", text) and name in variables_in(kin, self._units):
+                return letter
         return ""
+
+
+def labels_in(abstraction: Abstraction | None) -> list[str]:
+    """The variables that have a text such as 5 mg or 2L as a state, so that it is no amount in them."""
+    rules = abstraction.variables_ if abstraction else {}
+    return [
+        name
+        for name, rule in rules.items()
+        if rule.cuts is None and any(_split_unit(text)[0] != text for text in rule.states)
+    ]
 
 
 def read_name(name: object) -> str:
@@ -129,7 +136,7 @@ def _read_text(text: str) -> float | str | None:
 
 @lru_cache(4_096)
 def _split_unit(text: str) -> tuple[str, str]:
-    amounts, units = cells.split_units(pd.Series([_cleaned(text)], dtype="str"))
+    amounts, units = cells.split_units(pd.Series([text], dtype="str"))
     return amounts[0], units[0]
 
 

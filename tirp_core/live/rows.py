@@ -12,6 +12,7 @@ from tirp_core.cohort.notices import shortened
 from tirp_core.cohort.time import settled
 from tirp_core.errors import TirpError
 from tirp_core.files.study.dates import DAY, bare_dates
+from tirp_core.files.study.inputs.units import measurement_of
 from tirp_core.files.study.mapping import StudyMapping, TableMapping
 from tirp_core.files.tables.headers import key
 from tirp_core.files.tables.table import Table
@@ -57,6 +58,12 @@ class RowReader:
         self._ids = {"seriesid", *map(key, study.columns("id"))}
         pairs = (text.rpartition("=")[::2] for text in study.missing)
         self._missing = {(key(name), read_value(value)) for name, value in pairs}
+        self._measured_in = {
+            key(unit): key(measurement_of(unit, list(table.roles)))
+            for table in study.tables
+            if not table.column("value")
+            for unit in table.columns("unit")
+        }
         self._times: dict[str, float] = {}
         self.is_id = lru_cache(4_096)(lambda name: key(name) in self._ids)
         self._roles = lru_cache(256)(self._find_roles)
@@ -74,13 +81,16 @@ class RowReader:
         """One of the rows that were looked ahead at."""
         given: dict[str, str] = {}
         times: dict[str, float] = {}
-        wide: list[list[str]] = []
+        wide: list[tuple[str, str, str]] = []
+        units: dict[str, str] = {}
         for column, role in self._roles(tuple(cells)):
             text = cells[column]
             if role in ("measurement", "fixed"):
-                wide.append([column, text, "", role])
+                wide.append((column, text, role))
+            elif role == "unit" and key(column) in self._measured_in:
+                units[self._measured_in[key(column)]] = text
             elif role == "unit" and wide:
-                wide[-1][2] = text
+                units[key(wide[-1][0])] = text
             elif not text:
                 continue
             elif role in _NOT_LIVE:
@@ -102,8 +112,12 @@ class RowReader:
         if "value" in given:
             if "variable" not in given:
                 raise TirpError("The row gives a value, but no VarID.")
-            wide.append([given["variable"], given["value"], given.get("unit", ""), "measurement"])
-        measurements = [found for own in wide if own[1] and (found := self._measurement(*own))]
+            wide.append((given["variable"], given["value"], "measurement"))
+            units[key(given["variable"])] = given.get("unit", "")
+        read = (
+            self._measurement(name, text, units.get(key(name), ""), role) for name, text, role in wide if text
+        )
+        measurements = list(filter(None, read))
         return Row(
             read_name(given["id"]), times, given.get("symbol", ""), given.get("variable", ""), measurements
         )

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from tirp_core.files.formats.registry import made_plain
-from tirp_core.files.linked.cell_units import with_units_split
 from tirp_core.files.linked.items import TableItems, commonest_items, item_counts
 from tirp_core.files.linked.pairs import with_pairs_split
 from tirp_core.files.linked.stays import placed_in_stays
@@ -28,5 +27,5 @@ def plain_tables(
     mapped = [replace(table, roles=roles) for table, roles in tables]
     found = TableItems(mapped, events).chosen(items)
     found = placed_in_stays(made_plain(found, reader, events), reader)
-    found = [with_units_split(with_pairs_split(table)) for table in found]
+    found = [with_pairs_split(table) for table in found]
     return [(table, table.roles) for table in found]

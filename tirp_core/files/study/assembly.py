@@ -8,11 +8,12 @@ from tirp_core.errors import TirpError
 from tirp_core.files.linked import plain_tables
 from tirp_core.files.questions import BadRowsError
 from tirp_core.files.study.inputs.attributes import first_and_last, with_attributes
+from tirp_core.files.study.inputs.cell_units import label_variables, with_units_split
 from tirp_core.files.study.inputs.missing_codes import without_missing
 from tirp_core.files.study.inputs.ordering import in_order
 from tirp_core.files.study.inputs.rows import InputRows
 from tirp_core.files.study.inputs.spellings import lookalikes, refuse_respelled
-from tirp_core.files.study.inputs.units import units_kept_apart
+from tirp_core.files.study.inputs.units import common_variables, units_kept_apart
 from tirp_core.files.study.mapped_table import mapped_tables
 from tirp_core.files.study.mapping import MEANINGS
 from tirp_core.files.study.outcomes.follow_up import ask_about_follow_up
@@ -31,13 +32,17 @@ def assemble(stated: StatedStudy, options: ReadOptions) -> Cohort:
     files = first_few([table.name for table in tables])
     meanings = Meanings(mapping, is_remembered)
     reader = TimeReader(mapping.day_first, mapping.timezone, mapping.time_format, mapping.time_unit)
-    inputs, outcomes, notices = _read_rows(tables, reader, meanings, options.get("drop_bad_rows", False))
+    plain, labels = _plain_tables(tables, reader, meanings)
+    inputs, outcomes, notices = _read_rows(plain, reader, meanings, options.get("drop_bad_rows", False))
+    del plain
 
     intervals, measurements = inputs.stacked()
     if intervals.empty and measurements["time"].isna().all() and not outcomes.lists_stays:
         raise TirpError(f"There are no intervals or measurements in {files}.")
     measurements, missing_notices = without_missing(measurements, mapping, may_ask=not is_remembered)
     measurements, units, unit_notices = units_kept_apart(measurements, mapping.units)
+    if labels:
+        labels &= common_variables(measurements) | set(mapping.labels)
     notices += missing_notices + unit_notices
     notices += lookalikes([*intervals["symbol"].cat.categories, *measurements["variable"].cat.categories])
 
@@ -74,17 +79,28 @@ def assemble(stated: StatedStudy, options: ReadOptions) -> Cohort:
         ask_about_follow_up(cohort, mapping)
     day_first = reader.found_day_first if mapping.day_first is None else mapping.day_first
     study = replace(meanings.resolved(), units=units, day_first=day_first, event_name=event_name)
-    return replace(cohort, study=study.to_study())
+    return replace(cohort, study=replace(study, labels=tuple(sorted(labels))).to_study())
 
 
-def _read_rows(
-    tables: list[Table], reader: TimeReader, meanings: Meanings, drop_bad_rows: bool
-) -> tuple[InputRows, Outcomes, list[Notice]]:
-    """Every table's inputs and outcomes. Bad rows are refused here, all together."""
+def _plain_tables(
+    tables: list[Table], reader: TimeReader, meanings: Meanings
+) -> tuple[list[Table], set[str]]:
+    """Tables that stand alone and have no units in their cells, and the variables that hold labels."""
     mapping = meanings.mapping
     given = [(table, roles.roles) for table, roles in zip(tables, mapping.tables, strict=True)]
     tables.clear()
     plain = [table for table, _ in plain_tables(given, reader, mapping.items, mapping.named(*MEANINGS))]
+    labels = set(mapping.labels)
+    if not meanings.is_remembered:
+        labels.update(*map(label_variables, plain))
+    return [with_units_split(table, labels, mapping.units) for table in plain], labels
+
+
+def _read_rows(
+    plain: list[Table], reader: TimeReader, meanings: Meanings, drop_bad_rows: bool
+) -> tuple[InputRows, Outcomes, list[Notice]]:
+    """Every table's inputs and outcomes. Bad rows are refused here, all together."""
+    mapping = meanings.mapping
     sources = mapped_tables(plain, reader)
     axis = TimeAxis(reader.dated, "" if reader.dated else reader.unit, reader.converted)
     if not axis.dated and (births := mapping.columns("birth")) and reader.examples:

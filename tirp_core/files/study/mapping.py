@@ -105,6 +105,7 @@ class StudyMapping:
     unfinished : for entities with no end of follow-up, "leave_out" or take them as still "running".
     missing, real : values that do and do not mean missing, as `-1` or `Temp=999`.
     units : each variable's unit, or "" if it has several. The readers fill it in.
+    labels : the variables in which a cell such as `5 mg` or `2L` is a name. The readers fill it in.
     items : the variables and symbols to keep, by name, code or wildcard; all if there are none.
     time_unit : the unit of plain-number times, of remaining life and of `event_delay`.
     day_first, timezone, time_format, encoding : how dates and text are written.
@@ -138,6 +139,7 @@ class StudyMapping:
     items: tuple[str, ...] = ()
     time_format: str | None = None
     encoding: str | None = None
+    labels: tuple[str, ...] = ()
 
     __pydantic_config__: ClassVar = {"extra": "forbid", "allow_inf_nan": False}
 

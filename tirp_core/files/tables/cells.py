@@ -24,10 +24,11 @@ _SPACED = r"[-+]?[0-9]{1,3}([ '][0-9]{3})+([.,][0-9]+)?"
 _BOUND = "[<>\u2264\u2265]"
 _FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 
-# Only known units count, since "2b" is a stage and "4 West" a ward.
+# Only known units count, since "2b" is a stage and "4 West" a ward, "5FU" a drug and "3pm" a time.
 _METRIC = "(?:[kdcmnpfu\u03bc]|mc)"
 _UNIT_WORD = (
-    rf"(?i:{_METRIC}(?:gs?|l|m|u)|{_METRIC}?(?:mol|eq|iu|osm|kat|pa|hz|cal)|[cm]m ?(?:hg|h2o)|m?bar|torr|psi"
+    rf"(?i:(?:[kmnpu\u03bc]|mc)gs?|[dcmfu\u03bc]l|[kcmnu\u03bc]m|[km\u03bc]u"
+    rf"|{_METRIC}?(?:mol|eq|iu|osm|kat|pa|hz|cal)|[cm]m ?(?:hg|h2o)|m?bar|torr|psi"
     r"|[br]pm|lpm|cc|lbs?|oz|ft|inch(?:es)?|(?:unit|gram|litre|liter|point|week|wk|month|day|year|yr)s?"
     "|(?:hour|hr|minute|min|second|sec)s?|ms|msec|m[v2]|[cm]m[23]|%|\u2030|(?:\u00b0|deg) ?[cf]?)"
 )
@@ -133,7 +134,6 @@ def numbers_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, np.nd
 
 def values_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, pd.Series, np.ndarray]:
     """Each cell as a number or else as a word, a missing one as neither; and which are unsure numbers."""
-    texts = texts.str.replace(_LAB_FLAG, r"\1", regex=True)
     numbers, unsure = numbers_of(texts, file_mark)
     words = texts.mask(texts.str.fullmatch("(?i)true|false"), texts.str.lower())
     if (bounded := texts.str.match(_BOUND)).any():
@@ -142,7 +142,7 @@ def values_of(texts: pd.Series, file_mark: str = "") -> tuple[np.ndarray, pd.Ser
 
 
 def split_units(texts: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """The texts with 5.2 in place of 5.2 mg/dL, and each one's unit or ""."""
+    """The texts with 5.2 in place of 5.2 mg/dL or 5.2 H, and each one's unit or ""."""
     units = pd.Series("", texts.index, dtype="str")
     if not texts.str.contains(r"\d[^\d.,]").any():
         return texts, units
@@ -151,7 +151,7 @@ def split_units(texts: pd.Series) -> tuple[pd.Series, pd.Series]:
         if (found := plain.str.fullmatch(pattern)).any():
             amount, unit = (plain.str.replace(pattern, group, regex=True) for group in (r"\1", r"\2"))
             texts, units = texts.mask(found, amount), units.mask(found, unit.str.strip())
-    return texts, units
+    return texts.str.replace(_LAB_FLAG, r"\1", regex=True), units
 
 
 def flags_of(texts: pd.Series) -> np.ndarray:

@@ -81,9 +81,7 @@ def units_kept_apart(
     renamed = pd.Categorical(names, sorted(set(names), key=id_order)).take(pair_at)
     measurements = measurements.drop(columns="unit").assign(variable=renamed)
 
-    # The name of a rare variable might identify someone.
-    holders = measurements.groupby("variable")["id"].nunique()
-    common = set(holders.index[holders >= fewest_holders(measurements["id"].nunique())])
+    common = common_variables(measurements)
     common |= {name for (name, _), split in zip(pairs, names, strict=True) if split in common}
     message = "Units are never pooled, so these are variables of their own: {}."
     return (
@@ -91,6 +89,17 @@ def units_kept_apart(
         {name: text for name, text in usual.items() if name in common or name in known},
         listed("units", sorted(set(names) - set(written)), message),
     )
+
+
+def common_variables(measurements: pd.DataFrame) -> set[str]:
+    """Those that a study may name. The name of a rare variable might identify someone."""
+    holders = measurements.groupby("variable")["id"].nunique()
+    return set(holders.index[holders >= fewest_holders(measurements["id"].nunique())])
+
+
+def variables_in(kin: str, known: Mapping[str, str]) -> set[str]:
+    """The variables that a model had in a unit of this kind, under their names in a file."""
+    return {name.removesuffix(f" ({unit})") for name, unit in known.items() if re.fullmatch(kin, unit)}
 
 
 def unit_spelling(unit: str) -> str:
