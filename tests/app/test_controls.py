@@ -17,7 +17,7 @@ def test_controls_are_named_with_their_page_unless_it_is_open():
     assert where_to_set(["day_first"], "Data") == ""
 
 
-@pytest.mark.parametrize("setting", [name for name in CONTROLS if name not in SETTINGS])
+@pytest.mark.parametrize("setting", sorted(CONTROLS.keys() - SETTINGS))
 def test_each_named_control_exists(setting):
     sources = [*ROOT.glob("pages/*.py"), *ROOT.glob("tirp_app/screens/**/*.py")]
     texts = set(re.findall(r'"([^"\n]+)"', "\n".join(path.read_text() for path in sources)))
