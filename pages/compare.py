@@ -1,5 +1,7 @@
 """Compare: the model against other ways to predict the event, on the same test steps."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 import streamlit as st
 
@@ -33,7 +35,10 @@ ABOUT = {
     "shape_svm": "a linear SVM on each series' mean, autocorrelation and peak",
     "tcn": "a temporal convolutional network",
 }
-GLOSSARY = "\n".join(f"- **{name}**: {about}" for name, about in ABOUT.items())
+
+
+def glossary(names: Iterable[str]) -> str:
+    return "\n".join(f"- **{name}**: {ABOUT[name]}" for name in (OURS, *names))
 
 
 def keep_forecasts(files: tuple[Upload, ...]) -> None:
@@ -122,7 +127,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         default=available,
         options=available,
         selection_mode="multi",
-        help=GLOSSARY,
+        help=glossary(available),
     )
     files: tuple[Upload, ...] = workspace.settings.get(FILES, ())
     with st.popover("Add a forecast file", type="tertiary"):
@@ -150,6 +155,7 @@ result = run_job(
     ),
     button="Run the comparison",
     inputs=(tuple(chosen), files, rivals),
+    on=["train", "test", "model"],
 )
 if result is not None:
     show(result)
@@ -160,4 +166,4 @@ elif COMPARISON not in workspace.jobs:
             f"{len(train):,} entities and judged at the same steps of the {len(test):,} test entities."
         )
     )
-    st.markdown(GLOSSARY)
+    st.markdown(glossary(chosen))

@@ -93,6 +93,8 @@ def model_card(model: EventPredictor) -> None:
     st.markdown(say(card_in_words(model)))
     if model.aggregation_ != Aggregation(model.aggregation_.rule):
         st.markdown(say(f"It is tuned ({in_words(model.aggregation_)}); a newly trained model is not."))
+    if model.strike or model.add:
+        st.markdown("Its card has been edited; a newly trained model starts without those edits.")
     for notice in model.notices_:
         if notice.kind in DOUBTS:
             st.warning(message(notice))

@@ -92,3 +92,15 @@ def test_a_clinical_score_is_matched_compared_and_made_the_model():
         visitor.open(page)
         assert "NEWS2 lacks these parts" in visitor.text()
     assert "NEWS2 lacks these parts" in scorecard_sheet(visitor.workspace.model).html()
+
+
+def test_only_the_chosen_models_are_said_to_be_trained(visitor):
+    visitor.open("compare")
+    assert "**markov**" in visitor.text() and "**xgboost**" not in visitor.text()
+
+
+def test_new_entities_leave_the_comparison_alone(visitor):
+    visitor.open("compare")
+    visitor.click("Run the comparison")
+    visitor.workspace.set_inputs(new=TEST)
+    assert visitor.run().dataframe

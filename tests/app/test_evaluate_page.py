@@ -5,6 +5,7 @@ import pytest
 from tests.app.driver import Visitor, dated_visitor, trained_visitor
 from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD
 from tirp_core import evaluate
+from tirp_core.evaluation.tuner import Trial
 
 
 @pytest.fixture
@@ -79,11 +80,20 @@ def test_another_horizon_and_chosen_moments(visitor):
 def test_recalibration_can_be_undone():
     visitor = Visitor(demo=True)
     trained = visitor.workspace.model
+    visitor.workspace.pins.append(Trial(tau=4))
     assert len(visitor.open_tab("evaluate", "What it learnt").get("plotly_chart")) == 3
     visitor.open_tab("evaluate", "Another site")
     assert "No input differs much" in visitor.text()
     visitor.click("Recalibrate on the test data")
     assert visitor.workspace.model is not trained and visitor.figure("Observed over expected") == "1.00"
-    assert "recalibrated on these" in visitor.text()
+    assert "recalibrated on these" in visitor.text() and visitor.workspace.pins == [Trial(tau=4)]
+    assert "Recalibrate on the test data" not in [button.label for button in visitor.app.button]
     visitor.workspace.undo()
     assert visitor.workspace.model is trained
+
+
+def test_counts_of_events_are_told_apart_from_shares_that_allow_for_censoring(visitor):
+    censored = dated_visitor()
+    for one in (visitor, censored):
+        one.open_tab("evaluate", "Who was missed")
+    assert "plain counts" in censored.text() and "plain counts" not in visitor.text()

@@ -9,7 +9,8 @@ import pytest
 from tests.app.driver import FILES, Visitor, trained_visitor
 from tests.small_study import intervals
 from tirp_app.state.card_edits import Edits, pending_edits
-from tirp_app.state.project import CARD_DRAFT, project_bytes
+from tirp_app.state.project import project_bytes
+from tirp_app.state.views import CARD_DRAFT
 from tirp_core import Aggregation, limits, load_model
 from tirp_core.errors import LimitError, TirpError
 from tirp_core.evaluation.tuner import Trial

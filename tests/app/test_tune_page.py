@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.app.driver import FILES, dated_visitor, trained_visitor
-from tirp_app.state.workspace import TRAINING
+from tirp_app.state.workspace import ENTITY_WORD, TRAINING
 from tirp_core import Aggregation, EventPredictor, evaluate, load_model
 from tirp_core.cli import main
 from tirp_core.metrics import auroc
@@ -189,3 +189,10 @@ def test_copy_holds_out_as_the_data_page_does(visitor):
     visitor.app.session_state["tune.code"] = True
     python, command = (block.value for block in visitor.run().code)
     assert "by='time'" in python and "--split-by time" in command
+
+
+def test_pinned_figures_use_the_visitors_word_for_an_entity():
+    visitor = dated_visitor()
+    visitor.workspace.settings[ENTITY_WORD] = "patient"
+    visitor.open_tab("tune", "Pinned")
+    assert "Alarms a patient-day" in visitor.click("Pin").dataframe[0].value["Measure"].tolist()

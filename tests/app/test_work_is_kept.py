@@ -10,6 +10,8 @@ import pytest
 from tests.app.driver import FILES, Visitor, trained_visitor
 from tests.small_study import HEADER, PATTERNS, intervals
 from tirp_app.runtime import internals
+from tirp_app.state.card_edits import Edits, pending_edits
+from tirp_app.state.views import CARD_DRAFT
 from tirp_app.state.workspace import TRAINING
 from tirp_core import EventPredictor, build_cohort, hold_out, read_study
 from tirp_core.evaluation.tuner import Trial
@@ -219,6 +221,7 @@ def test_an_error_goes_when_its_cause_does(visitor):
 def test_each_tab_keeps_its_own_view_and_a_refresh_carries_on_from_it(visitor, monkeypatch):
     open_tabs = {"first", "second"}
     monkeypatch.setattr(internals, "is_connected", open_tabs.__contains__)
+    monkeypatch.setattr(internals, "lately_closed", list)
 
     def search_in(tab, text=None):
         monkeypatch.setattr(internals, "session_id", lambda: tab)
@@ -235,6 +238,12 @@ def test_each_tab_keeps_its_own_view_and_a_refresh_carries_on_from_it(visitor, m
     search_in("second")
     open_tabs.remove("first")
     assert search_in("first, refreshed") == "symbol 1"
+
+    # The second tab is used last, but closed before the first is refreshed again.
+    search_in("second")
+    open_tabs.clear()
+    monkeypatch.setattr(internals, "lately_closed", lambda: ["second", "first, refreshed"])
+    assert search_in("first, refreshed again") == "symbol 1"
 
 
 def test_a_site_can_be_held_out_and_a_split_that_fails_changes_nothing():
@@ -307,21 +316,92 @@ def test_the_events_typed_name_reaches_the_model_and_goes_with_that_event(visito
     assert "relapse" not in visitor.text()
 
 
-def test_a_saved_model_reads_its_own_tables_and_new_ones_without_questions(tmp_path):
-    def visits(entities, outcomes=True):
-        rows = [
-            {
-                "pid": n,
-                "day": day,
-                "bili": n % 3 + day / 10,
-                "futime": 30 + n % 7,
-                "status": "dead" if n % 3 == 2 else "alive",
-            }
-            for n in entities
-            for day in (0, 9, 21)
-        ]
-        return pd.DataFrame(rows).iloc[:, : 5 if outcomes else 3].to_csv(index=False)
+def visits(entities, outcomes=True):
+    rows = [
+        {
+            "pid": n,
+            "day": day,
+            "bili": n % 3 + day / 10,
+            "age": 40 + n % 11,
+            "futime": 30 + n % 7,
+            "status": "dead" if n % 3 == 2 else "alive",
+        }
+        for n in entities
+        for day in (0, 9, 21)
+    ]
+    return pd.DataFrame(rows).iloc[:, : 6 if outcomes else 4].to_csv(index=False)
 
+
+@pytest.fixture
+def clinic():
+    """Visits that are read without `age`, and new entities beside them."""
+    visitor = Visitor()
+    visitor.open("data")
+    visitor.upload("Training data", visits=visits(range(40)))
+    visitor.choose("multiselect", "Known at the start", [])
+    visitor.click("Read the tables")
+    visitor.choose("selectbox", "alive (27 entities)", "censored")
+    visitor.choose("selectbox", "dead (13 entities)", "event")
+    visitor.click("Use these meanings")
+    visitor.workspace.set_model(EventPredictor(horizon=10, max_size=2).fit(visitor.workspace.train))
+    visitor.run()
+    visitor.upload("New entities", today=visits(range(50, 62), outcomes=False))
+    return visitor
+
+
+@pytest.mark.parametrize(
+    ("kind", "label", "other", "own"),
+    [
+        ("multiselect", "Known at the start", ["age"], []),
+        ("selectbox", "Unit of plain-number times", "day", ""),
+        ("selectbox", "bili", "ignore", "measurement"),
+        ("toggle", "Has a header row", False, True),
+    ],
+)
+def test_a_change_of_columns_that_is_taken_back_waits_for_nothing(clinic, kind, label, other, own):
+    clinic.open_tab("data", "Columns")
+    assert "are suggestions" not in clinic.text()
+    clinic.choose(kind, label, other)
+    assert "Your changes under Columns" in clinic.text()
+    clinic.choose(kind, label, own)
+    assert "Your changes under Columns" not in clinic.text()
+
+
+def test_new_entities_are_read_as_the_training_data_now_is(clinic):
+    clinic.open_tab("data", "Columns")
+    assert not clinic.workspace.new.fixed
+    clinic.choose("multiselect", "Known at the start", ["age"])
+    clinic.click("Read the tables")
+    clinic.click("Make the change")
+    assert set(clinic.workspace.new.fixed) == {"age"} and len(clinic.workspace.new) == 12
+
+
+def test_new_entities_are_set_aside_with_their_study(clinic):
+    clinic.upload("Training data", other=intervals())
+    clinic.click("Make the change")
+    assert clinic.workspace.new is None and "today.csv" in clinic.workspace.losses
+    clinic.click("Undo")
+    assert len(clinic.workspace.new) == 12
+
+
+@pytest.mark.parametrize("slot", ["Test data", "New entities"])
+def test_a_table_unlike_the_training_data_is_pointed_out(clinic, slot):
+    clinic.upload(slot, prices="name,price\napple,3\npear,4\n")
+    assert "cannot be read as the training data was" in clinic.text()
+    clinic.click("Discard the change")
+    assert clinic.workspace.draft is None and len(clinic.workspace.new) == 12
+
+
+def test_undo_brings_back_edits_of_the_card_that_were_not_applied(visitor):
+    workspace, edits = visitor.workspace, Edits(("a line",), ())
+    workspace.settings[CARD_DRAFT] = workspace.origin, edits
+    remove(visitor, "Training data")
+    visitor.click("Make the change")
+    visitor.click("Undo")
+    assert pending_edits(workspace, workspace.model) == edits
+
+
+def test_a_saved_model_reads_its_own_tables_and_new_ones_without_questions(tmp_path):
     (tmp_path / "visits.csv").write_text(visits(range(40)))
     roles = {"pid": "id", "day": "time", "futime": "follow_end", "status": "status"}
     train, _ = hold_out(read_study(tmp_path / "visits.csv", roles=roles, event="dead"), 0.2)

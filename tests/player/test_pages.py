@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.app.driver import Visitor
+from tests.baselines.cohorts import cohort_of
 from tests.player.wards import ADMITTED, CASE, HOUR, ward, ward_model
 from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD
 from tirp_app.ui.navigation import TimelineRequest
@@ -179,3 +180,18 @@ def test_the_visitors_words_name_the_entity_and_the_event(visitor):
     assert mounted(visitor)["timeline"]["forecast"]["context"] == " risk of failure within 6 hours"
     visitor.open("cohort")
     assert "60 engines" in visitor.text() and "risk of failure" in visitor.text()
+
+
+def test_new_entities_leave_an_edit_of_another_record_alone(visitor):
+    add_a_drip(visitor, "2024-03-01 10:00")
+    visitor.workspace.set_inputs(new=ward())
+    visitor.run()
+    assert len(edits(visitor)) == 1
+
+
+def test_data_that_the_model_refuses_is_named_and_can_be_left(visitor):
+    visitor.workspace.set_inputs(new=cohort_of("intervals", 5, seed=1))
+    visitor.open("timeline")
+    assert "The model cannot read the new data" in visitor.text()
+    visitor.choose("selectbox", "Entities", "train")
+    assert mounted(visitor)["timeline"] and not visitor.app.error

@@ -157,3 +157,13 @@ def test_copy_trains_the_edited_model(tmp_path, monkeypatch):
         main(shlex.split(command.replace("\\\n", ""))[1:])
     for model in (names["model"], load_model("model.tirp")):
         pd.testing.assert_frame_equal(model.predict(names["test"]), visitor.workspace.results.forecast())
+
+
+def test_a_line_on_the_card_is_not_judged_as_an_addition_and_train_tells_of_the_edit():
+    visitor = editing("Write a line")
+    assert "It would get" in visitor.text()
+    visitor.click("Put it on the card")
+    assert "It is on the card." in visitor.text() and "It would get" not in visitor.text()
+    visitor.click("Apply to the model")
+    visitor.open("train")
+    assert "a newly trained model starts without those edits" in visitor.text()

@@ -29,6 +29,15 @@ def is_connected(session: str) -> bool:
     return runtime.exists() and runtime.get_instance().is_active_session(session)
 
 
+def lately_closed() -> list[str]:
+    """The sessions whose tabs closed in the last few minutes, in the order of their closing."""
+    if not runtime.exists():
+        return []
+    manager: Any = runtime.get_instance()._session_mgr
+    with manager._storage_lock:
+        return [one.session.id for one in manager._session_storage.list()]
+
+
 def forget_fragments() -> None:
     _context().fragment_storage.clear()
 

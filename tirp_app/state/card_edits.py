@@ -3,11 +3,10 @@
 import copy
 from typing import NamedTuple
 
+from tirp_app.state.views import CARD_DRAFT
 from tirp_app.state.workspace import Workspace
 from tirp_core.model import EventPredictor
 from tirp_core.scorecard import Line
-
-CARD_DRAFT = "scorecard.draft"
 
 
 class Edits(NamedTuple):

@@ -13,7 +13,7 @@ from tirp_app.state.workspace import EVENT_WORD, TRAINING, Workspace
 from tirp_core.cohort import Cohort, SymbolName
 from tirp_core.errors import TirpError
 from tirp_core.files import StudyQuestion
-from tirp_core.files.project.uploads import HELD_OUT_PERCENT, SLOTS, Loaded, Uploads
+from tirp_core.files.project.uploads import HELD_OUT_PERCENT, SLOTS, Loaded, Slot, Uploads
 from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress
 
@@ -38,6 +38,9 @@ def read(before: Loaded, change: Draft, saved: EventPredictor | None, progress: 
             loaded = after
         except TirpError as error:
             errors[slot] = error.with_traceback(None)
+    if not saved and "new" not in errors and not same_records(loaded.whole, before.whole):
+        loaded = _with_new_read_again(loaded)
+        change = replace(change, study=replace(change.study, new=loaded.study.new))
     split = draft.held_out, draft.split_by
     if split != (loaded.study.held_out, loaded.study.split_by) and errors.keys().isdisjoint(
         {"train", "test"}
@@ -47,6 +50,25 @@ def read(before: Loaded, change: Draft, saved: EventPredictor | None, progress: 
         except TirpError as error:
             errors["train"] = error.with_traceback(None)
     return replace(change, loaded=loaded, errors=errors)
+
+
+def study_for(slot: str, remembered: dict[str, Any] | None, event: str) -> str:
+    """The `study` of a slot whose files are read as the training data was."""
+    study = remembered or {"tables": [], "event": event}
+    return json.dumps(study | {"all_fail": False, "unfinished": "running"} if slot == "new" else study)
+
+
+def _with_new_read_again(loaded: Loaded) -> Loaded:
+    """New entities are read as the training data now is. Those of another study are set aside."""
+    if loaded.new is None or loaded.whole is None:
+        return loaded
+    study = study_for("new", loaded.whole.study, loaded.whole.event_symbol)
+    try:
+        after = loaded.with_slot("new", replace(loaded.study.new, study=study))
+        check_fit("new", loaded, after, None)
+    except TirpError:
+        return loaded.with_slot("new", Slot())
+    return after
 
 
 def _with_training(loaded: Loaded, draft: Uploads, saved: EventPredictor | None) -> Loaded:

@@ -7,10 +7,9 @@ from typing import Any
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
-from tirp_app.state.card_edits import CARD_DRAFT
 from tirp_app.state.results import Results, Split
 from tirp_app.state.undo import Snapshot
-from tirp_app.state.views import is_shared
+from tirp_app.state.views import CARD_DRAFT, is_shared
 from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD
 from tirp_core.cohort import hold_out
 from tirp_core.errors import TirpError

@@ -9,6 +9,8 @@ UNREAD = "mapping "
 """Begins the key of each change under Columns, until the tables are read with it."""
 SHARED = ("train.", "prepare.", UNREAD, "items ", "compare.", "words.")
 """The keys that state the study, the next model and its rivals."""
+CARD_DRAFT = "scorecard.draft"
+"""Edits of the card that are not applied yet, with the model's origin."""
 
 
 def is_shared(key: str) -> bool:
@@ -29,6 +31,8 @@ class TabSettings(MutableMapping[str, Any]):
         if tab not in self._views:
             # A refresh closes a tab and opens another, which carries on from it.
             closed = [old for old in list(self._views) if old is None or not internals.is_connected(old)]
+            if len(closed) > 1:
+                closed = [old for old in internals.lately_closed() if old in closed] or closed
             self._views[tab] = self._views.pop(closed[-1]) if closed else {}
         return self._views[tab]
 
@@ -46,8 +50,10 @@ class TabSettings(MutableMapping[str, Any]):
         self.clear_views()
 
     def clear_views(self) -> None:
+        """Edits of the card stay, since Undo may bring their model back."""
         for view in self._views.values():
-            view.clear()
+            for key in view.keys() - {CARD_DRAFT}:
+                del view[key]
 
     def _holder(self, key: str) -> dict[str, Any]:
         return self.shared if is_shared(key) else self.view

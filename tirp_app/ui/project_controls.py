@@ -3,9 +3,10 @@
 from functools import partial
 from typing import Any
 
-from tirp_app.state.card_edits import CARD_DRAFT, Edits
+from tirp_app.state.card_edits import Edits
 from tirp_app.state.project import FILE_NAME, Notes, open_project, project_bytes
 from tirp_app.state.undo import Snapshot
+from tirp_app.state.views import CARD_DRAFT
 from tirp_app.state.workspace import current
 from tirp_app.ui.messages import say
 from tirp_app.ui.navigation import TimelineRequest

@@ -11,6 +11,7 @@ from tirp_app.ui.job_display import run_job, show_job
 from tirp_app.ui.messages import message
 from tirp_app.ui.navigation import link
 from tirp_core.cohort import Cohort
+from tirp_core.errors import TirpError
 from tirp_core.model import EventPredictor
 
 UNSUITED = ("absent_variables", "absent_intervals", "start_times", "out_of_range")
@@ -48,6 +49,12 @@ def require_suitable(split: Split) -> None:
     """Warn if the cohort lacks what the model reads. One that the model refuses stops the page."""
     model, results = require_model(), current().results
     require_data(split)
+    try:
+        results.prepared(split)
+    except TirpError as error:
+        st.error(f"The model cannot read the {SPLIT_NAMES[split]} data. {message(error)}")
+        link("data", "Change the data")
+        st.stop()
     if split != "train" or current().model_uploaded:
         for notice in results.cached(
             ("mismatches", split), lambda: model.mismatches(results.prepared(split)), on=[split, "model"]

@@ -10,7 +10,7 @@ import streamlit as st
 from numpy.typing import ArrayLike
 
 from tirp_app.runtime import internals
-from tirp_app.state.views import is_shared
+from tirp_app.state.views import UNREAD, is_shared
 from tirp_app.state.workspace import current
 from tirp_core.cohort import Cohort
 from tirp_core.files import csv_bytes
@@ -50,9 +50,11 @@ def remember(widget: Callable[..., Any], label: str, *, key: str, default: Any, 
 
     def keep() -> None:
         settings[key] = state[key]
+        if key.startswith(UNREAD) and state[key] == default:
+            del settings[key]  # a change that was taken back waits for nothing
         if is_shared(key):
             workspace.forget_failures()
-        state[last_shown] = page, settings[key]
+        state[last_shown] = page, state[key]
 
     # On another page the same key is a new widget, which must be given its value again.
     on_screen = key in state and last_shown in state and state[last_shown][0] == page

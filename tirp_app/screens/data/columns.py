@@ -106,15 +106,16 @@ def _form(slot: str, reading: Slot) -> None:
     for form in forms:
         if form.start.question:
             st.warning(message(form.start.question.replace("the role known_at", "the role 'known at'")))
+    is_answered = reading.mapping is not None or reading == in_use
     if any(form.start.question or not standard_roles(form.table) for form in forms):
-        ask_questions([form for form in forms if not form.table.kind] or forms)
+        ask_questions([form for form in forms if not form.table.kind] or forms, is_answered=is_answered)
     else:
         st.caption("These tables are in a standard layout, which says who is followed and when.")
     settings = st.container()
     for form in forms:
         with st.expander(f"Every column of {escape(form.table.name)}"):
             key = _header_key(form.table)
-            remember(st.toggle, "Has a header row", key=key, default=form.table.has_header)
+            remember(st.toggle, "Has a header row", key=key, default=form.had_header)
             list_roles(form)
 
     mapping = replace(known or suggested, tables=tuple(form.mapping for form in forms))
@@ -143,8 +144,9 @@ def _forms(files: tuple[Upload, ...], known: StudyMapping | None) -> tuple[list[
     encoding = known.encoding if known else None
     headers = {roles.name: roles.header for roles in known.tables} if known else {}
     tables, suggested = _read_and_suggested(files, headers, encoding)
+    had = {table.name: table.has_header for table in tables}
     said = {table.name: current().settings.get(_header_key(table), table.has_header) for table in tables}
-    if flipped := {table.name: said[table.name] for table in tables if said[table.name] != table.has_header}:
+    if flipped := {name: said[name] for name in had if said[name] != had[name]}:
         headers |= flipped
         tables, suggested = _read_and_suggested(files, headers, encoding)
     found = saved_roles.matches(tables, known, is_remembered=False) if known else {}
@@ -154,7 +156,8 @@ def _forms(files: tuple[Upload, ...], known: StudyMapping | None) -> tuple[list[
         roles = {table.find(column) or column: role for column, role in own.roles.items()}
         start = TableMapping(table.name, roles, headers.get(table.name, own.header), own.question)
         # Another table, or other roles to start from, give new widgets.
-        forms.append(TableForm(table, start, f"{UNREAD}{table.name} {hash(tuple(roles.items()))}"))
+        key = f"{UNREAD}{table.name} {hash(tuple(roles.items()))}"
+        forms.append(TableForm(table, start, key, had.get(table.name, table.has_header)))
     return forms, suggested
 
 

@@ -1,6 +1,5 @@
 """Bringing files in. A change is a draft until it has been read, so a bad file replaces nothing."""
 
-import json
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -160,7 +159,4 @@ def _read_like_training(slot: str, files: Slot, workspace: Workspace, study: Upl
         remembered, event = model.study_, model.event_symbol_
     else:
         return files
-    remembered = remembered or {"tables": [], "event": event}
-    if slot == "new":
-        remembered = remembered | {"all_fail": False, "unfinished": "running"}
-    return replace(files, study=json.dumps(remembered))
+    return replace(files, study=changes.study_for(slot, remembered, event))

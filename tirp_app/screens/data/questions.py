@@ -29,6 +29,10 @@ MEANINGS = {
     "censored": "Follow-up ended; the rest is unknown",
     "no_event": "The event never came",
 }
+_UNLIKE_TRAINING = (
+    "These files cannot be read as the training data was. If they are the right ones, say what their "
+    "columns are."
+)
 
 
 def is_about_columns(draft: Draft) -> bool:
@@ -52,6 +56,8 @@ def show_draft() -> None:
     elif error := draft.error or (job and job.error):
         if not isinstance(error, NeedsMappingError):
             _ask(error)
+        elif draft.slot in ("test", "new") and getattr(draft.study, draft.slot).study:
+            _ask(TirpError(_UNLIKE_TRAINING))
     else:  # the reading was cancelled
         loading.decline()
         st.rerun()

@@ -24,6 +24,8 @@ class TableForm:
     table: Table
     start: TableMapping
     key: str
+    had_header: bool
+    """Before the visitor said otherwise."""
 
     def role_key(self, column: str) -> str:
         return f"{self.key} role {column}"
@@ -41,13 +43,20 @@ class TableForm:
         return TableMapping(self.table.name, roles, self.start.header)
 
     def give(self, column: str, role: str) -> None:
-        current().settings[self.role_key(column)] = role
+        if role == self.default(column):
+            current().settings.pop(self.role_key(column), None)
+        else:
+            current().settings[self.role_key(column)] = role
 
 
-def ask_questions(forms: Sequence[TableForm]) -> None:
+def ask_questions(forms: Sequence[TableForm], *, is_answered: bool) -> None:
     """Each starts with a suggestion, which counts only once the visitor has the tables read."""
     with st.container(border=True):
-        st.caption("The answers shown are suggestions. Check each, then press **Read the tables** below.")
+        st.caption(
+            "To change an answer, choose another and press **Read the tables** below."
+            if is_answered
+            else "The answers shown are suggestions. Check each, then press **Read the tables** below."
+        )
         who, since, what, until = *st.columns(2), *st.columns(2)
         with who, _question("1. Who is followed?"):
             for form in forms:

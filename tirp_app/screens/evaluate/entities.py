@@ -44,6 +44,8 @@ def show_entities(result: Evaluation, *, has_timelines: bool) -> None:
         [name for name in LISTINGS if name in _ALWAYS_LISTED or name in counts],
         format_func=lambda name: say(f"{LISTINGS[name].label} ({counts.get(name, 0):,})"),
     )
+    if UNKNOWN in counts:
+        st.caption("These are plain counts. The shares above are weighted for censoring, so they can differ.")
     rows = entities[entities["outcome"] == outcome].sort_values("peak", ascending=outcome == MISSED)
     if rows.empty:
         st.caption("There are none.")

@@ -10,6 +10,7 @@ from tirp_app.ui.messages import bullets, say
 from tirp_app.ui.widgets import pressed, table
 from tirp_core.evaluation import MEASURES, Evaluation, sites
 from tirp_core.model import EventPredictor
+from tirp_core.model.notices import RECALIBRATED_ON_THESE
 
 JOB = "Recalibration"
 
@@ -48,7 +49,14 @@ def _offer_recalibration(model: EventPredictor, result: Evaluation) -> None:
 
     def use(local: EventPredictor) -> None:
         # Another model, and not a tuned copy: Undo then brings the old one back.
+        pins = workspace.pins
         workspace.set_model(local, uploaded=workspace.model_uploaded)
+        workspace.pins = pins
+
+    # A second recalibration would change nothing, and push the trained model out of Undo.
+    if any(notice.message == RECALIBRATED_ON_THESE.message for notice in result.notices):
+        st.caption("The model is recalibrated on these data. Save it, or take that back, on the Train page.")
+        return
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if pressed("Recalibrate on the test data"):

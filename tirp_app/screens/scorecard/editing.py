@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 
 from tirp_app.screens.scorecard.line_form import written_line
-from tirp_app.state.card_edits import CARD_DRAFT, Edits, pending_edits
+from tirp_app.state.card_edits import Edits, pending_edits
+from tirp_app.state.views import CARD_DRAFT
 from tirp_app.state.workspace import Workspace
 from tirp_app.ui.messages import escape, user_errors
 from tirp_app.ui.widgets import pressed, row, switch
@@ -97,13 +98,14 @@ class EditPanel:
         verdict = self.workspace.cached(
             ("line", line, edits), lambda: self.editor.judge(line, *edits), on=["model"]
         )
-        sentences = " ".join(verdict_in_words(verdict, self.workspace.words))
         is_new = line not in self.preview.card.lines
+        sentences = (
+            " ".join(verdict_in_words(verdict, self.workspace.words)) if is_new else "It is on the card."
+        )
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(f"**{escape(verdict.text)}.** {escape(sentences)}")
             can_add = is_new and verdict.figures.holders > 0
-            hint = None if is_new else "It is on the card."
-            if pressed(action, type="primary", disabled=not can_add, help=hint) and can_add:
+            if pressed(action, type="primary", disabled=not can_add) and can_add:
                 self._keep(edits.with_line(line))
 
     def _list_edits(self) -> None:

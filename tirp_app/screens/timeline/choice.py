@@ -1,6 +1,7 @@
 """Which entity the Timeline page shows, and the controls that choose it."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +16,7 @@ from tirp_app.ui.navigation import TimelineRequest, link
 from tirp_app.ui.requirements import require_data, require_model
 from tirp_app.ui.widgets import REVEALED
 from tirp_core.cohort import Cohort
+from tirp_core.errors import TirpError
 from tirp_core.views.board import Bookmarks, bookmarks
 from tirp_core.views.player import Timeline, timeline_of
 from tirp_core.views.player.what_if import Edit, edited, exclusive_variables
@@ -25,11 +27,11 @@ RESET = "Reset the demo"
 
 @dataclass
 class Viewing:
-    """The entity on screen. A change of data or model starts a new one, so no edit outlives either."""
+    """The entity on screen. Another cohort or model starts a new one, so no edit outlives either."""
 
     request: TimelineRequest
     entity: str
-    version: int
+    source: tuple[object, Cohort | None]
     place: Place = field(default_factory=Place)
     edits: tuple[Edit, ...] = ()
 
@@ -81,7 +83,7 @@ def viewing() -> Viewing:
         # Only now, since a click can stop the run at any point before.
         workspace.settings.pop("open_timeline", None)
     last = workspace.settings.get("timeline")
-    if last is None or last.version != workspace.version:
+    if last is None or last.source != _source(last.split):
         if last and last.split in workspace.splits and last.entity in require_data(last.split).ids:
             _open(TimelineRequest(last.entity, None, last.split))
             workspace.settings["timeline"].place.step = last.place.step
@@ -90,12 +92,16 @@ def viewing() -> Viewing:
     return workspace.settings["timeline"]
 
 
+def _source(split: Split) -> tuple[object, Cohort | None]:
+    return current().model, current().results.cohort(split)
+
+
 def _open(request: TimelineRequest) -> None:
     workspace, entity, split = current(), request.entity, request.split
     if entity is None and workspace.is_demo and split == "test":
         entity = _bookmarks().early_catch
     shown = Viewing(
-        request, entity or require_data(split).ids[0], workspace.version, Place(autoplay=request.play)
+        request, entity or require_data(split).ids[0], _source(split), Place(autoplay=request.play)
     )
     if request.tc is not None:
         shown.place.step = shown.original().step_at(request.tc)
@@ -145,8 +151,11 @@ def entity_picker(shown: Viewing, revealed: bool) -> None:
 
 
 def _labels(split: Split, revealed: bool) -> dict[str, str]:
-    cohort = current().results.prepared(split)
-    marks = np.where(require_model().trained_on(cohort), " · trained on", "")
+    """Also of data that the model refuses, or the picker could not lead away from it."""
+    cohort = require_data(split)
+    marks = np.full(len(cohort), "")
+    with suppress(TirpError):
+        marks = np.where(require_model().trained_on(current().results.prepared(split)), " · trained on", "")
     if revealed:
         marks = marks + " · " + np.strings.lower(outcomes(cohort))
     noun = current().words.say("Entity")

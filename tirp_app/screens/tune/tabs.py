@@ -140,7 +140,9 @@ class TuningTabs:
                 if pressed(f"Remove pin {number}", f"remove pin {hash(pin)}", type="tertiary"):
                     pins.remove(pin)
                     st.rerun()
-        table(side_by_side(self.tuner, self.compared), "pinned-settings", height="content")
+        figures = side_by_side(self.tuner, self.compared)
+        figures["Measure"] = figures["Measure"].map(self.workspace.words.say)
+        table(figures, "pinned-settings", height="content")
 
     def sweep(self) -> None:
         trial, how = self.trial, self.trial.aggregation
