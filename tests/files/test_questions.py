@@ -50,6 +50,7 @@ def ward(name, hours):
     ("name", "written", "hours"),
     [
         ("hour", [0, 8, 20], [0, 8, 20]),
+        ("hour", [8, 16, 24], [8, 16, 24]),
         ("Stunde", [0, 8, 20], [0, 8, 20]),
         ("time", [15, 830, 2000], [0.25, 8.5, 20]),
         ("time", ["0015", "0830", "2000"], [0.25, 8.5, 20]),
@@ -264,3 +265,10 @@ def test_a_number_for_each_variable_or_symbol_is_no_hour():
     assert inputs(read_raw(long)) == {"s1", "s2", "s3"}
     spans = pd.DataFrame(rows, columns=["SeriesID", "SymbolID", "StartTime", "EndTime", "Duration"])
     assert len(read_intervals(spans).intervals) == 3
+
+
+@pytest.mark.parametrize(("answer", "variables"), [(0, {"AF", "SR"}), (2, {"rhythm", "pulse"})])
+def test_one_answer_settles_both_the_hour_and_the_layout(answer, variables):
+    table = ward("hour", [0, 8, 20])
+    table.insert(3, "rhythm", ["AF", "SR"] * 9)
+    assert inputs(answered(asked(read_study, table), read_study, table, answer=answer)) == variables

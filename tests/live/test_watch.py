@@ -219,14 +219,15 @@ def test_a_unit_in_the_cell_is_read_as_in_a_file(watch, tmp_path):
             with_unit.measure("urine", 1, f"2 {unit}")
 
 
-def test_labels_and_a_unit_column_that_stands_elsewhere_are_read_as_in_a_file(watch, tmp_path):
+def test_labels_pairs_and_a_unit_column_that_stands_elsewhere_are_read_as_in_a_file(watch, tmp_path):
     def chart(seed, entities):
         rows = stays(seed, entities).measurements.query("variable == 'Pulse'")
         rows = rows.drop_duplicates(["entity", "time"])
         oxygen = pd.qcut(rows["value"], 3, ["RA", "2L", "4L"]).astype("str")
         columns = {"SeriesID": rows["entity"], "TimeStamp": rows["time"], "pulse": rows["value"]}
         unit = np.where((rows["time"] % 2 == 1) & (seed > 0), "Hz", "bpm")
-        return pd.DataFrame(columns | {"oxygen": oxygen, "pulse_unit": unit})
+        pressure = (rows["value"].round().astype(int) + 40).astype("str") + "/80"
+        return pd.DataFrame(columns | {"oxygen": oxygen, "BP": pressure, "pulse_unit": unit})
 
     ends = pd.DataFrame({"SeriesID": range(40), "EventTime": stays(0, 40).entities["event_time"].to_numpy()})
     model = EventPredictor(horizon=5, top=5).fit(read_study([chart(0, 40), ends], follow_up="data"))

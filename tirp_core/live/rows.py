@@ -11,6 +11,7 @@ import pandas as pd
 from tirp_core.cohort.notices import shortened
 from tirp_core.cohort.time import settled
 from tirp_core.errors import TirpError
+from tirp_core.files.linked.pairs import pair_in
 from tirp_core.files.study.dates import DAY, bare_dates
 from tirp_core.files.study.inputs.units import measurement_of
 from tirp_core.files.study.mapping import StudyMapping, TableMapping
@@ -114,10 +115,12 @@ class RowReader:
                 raise TirpError("The row gives a value, but no VarID.")
             wide.append((given["variable"], given["value"], "measurement"))
             units[key(given["variable"])] = given.get("unit", "")
-        read = (
-            self._measurement(name, text, units.get(key(name), ""), role) for name, text, role in wide if text
-        )
-        measurements = list(filter(None, read))
+        measurements = [
+            found
+            for name, text, role in wide
+            for part, value in (pair_in(name, text) or {name: text}).items()
+            if value and (found := self._measurement(part, value, units.get(key(part), ""), role))
+        ]
         return Row(
             read_name(given["id"]), times, given.get("symbol", ""), given.get("variable", ""), measurements
         )

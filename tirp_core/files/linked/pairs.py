@@ -36,6 +36,12 @@ def with_pairs_split(table: Table) -> Table:
     return table
 
 
+def pair_in(name: str, text: str) -> dict[str, str]:
+    """One cell's two variables with their numbers; nothing if it is no pair."""
+    found = re.fullmatch(_PAIR, text)
+    return dict(zip(_names(name), found.groups(), strict=True)) if found else {}
+
+
 def _with_second_rows(
     table: Table, variable: str, value: str, is_pair: np.ndarray, at: np.ndarray, halves: list[pd.Series]
 ) -> Table:

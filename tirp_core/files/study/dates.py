@@ -74,7 +74,7 @@ def _with_colons(table: Table, column: str, codes: np.ndarray, clocks: pd.Series
     has_minutes = clocks.str.fullmatch(r"\d{3,4}(\.0)?").any()
     hours, minutes = divmod(numbers if has_minutes else numbers * 100, 100)
     # 8.30 may be half past eight, or eighteen minutes past.
-    is_time = (numbers % 1 == 0) & (hours < 24) & (minutes < 60)
+    is_time = (numbers % 1 == 0) & (hours * 60 + minutes <= 24 * 60) & (minutes < 60)
     is_bad = clocks.index.isin(numbers.index[~is_time])
     table.flag_texts(is_bad, codes, column, "is not a time of day; write it as 8, 830 or 08:30")
     written = clocks.copy()

@@ -125,6 +125,10 @@ def _suggest(table: Table, study: Sequence[Table], stated: dict[str, str]) -> _S
     standard = standard_roles(table)
     mapping = standard.with_roles(stated) if standard else suggest_roles(table, study, stated)
     questions = column_questions(table, mapping, stated)
+    # Once these are set aside, the other columns may suggest another layout.
+    aside = {question.column: question.role for question in questions if question.role in ("clock", "unit")}
+    if aside and not standard:
+        mapping = suggest_roles(table, study, stated | aside)
     roles = mapping.roles | {question.column: question.role for question in questions}
     questions = [question for question in questions if question.text]
     mapping = replace(mapping, roles=roles, question=" ".join(question.text for question in questions))
@@ -170,10 +174,12 @@ def _question(
     if foreign:
         sentences.append("Say who is followed, which column is the time, and what the outcome is.")
 
-    roles, otherwise = {}, {}
+    roles, otherwise, as_wide = {}, {}, {}
     for own in unsure:
         standard = standard_roles(own.table)
         asked = {question.column: question.otherwise for question in own.questions}
+        layout = [column for column in own.mapping.columns("variable", "value") if column in own.unstated]
+        may_be_wide = len(layout) == 2 and all(is_guess(column, own.mapping, ()) for column in layout)
         for column, role in own.unstated.items():
             goes_unsaid = role == standard.roles[column] if standard else role in ("measurement", "ignore")
             if column in asked or not goes_unsaid:
@@ -181,13 +187,15 @@ def _question(
                 roles[name] = role
                 if asked.get(column, role) != role:
                     otherwise[name] = asked[column]
+                if may_be_wide and column in layout:
+                    as_wide[name] = "measurement"
     sentences.append(f"A suggestion: {first_few([f'{name}={role}' for name, role in roles.items()], 40)}.")
     answers = [Answer("The suggestion is right", {"roles": roles})]
-    if otherwise:
+    for changes in filter(None, (otherwise, as_wide)):
         words = (
-            f"{name} is {'left out' if role == 'ignore' else 'an input'}" for name, role in otherwise.items()
+            f"{name} is {'left out' if role == 'ignore' else 'an input'}" for name, role in changes.items()
         )
-        answers.append(Answer(f"As suggested, but {' and '.join(words)}", {"roles": roles | otherwise}))
+        answers.append(Answer(f"As suggested, but {' and '.join(words)}", {"roles": roles | changes}))
     return NeedsMappingError(" ".join(sentences), mapping, answers)
 
 
