@@ -9,7 +9,7 @@ from tirp_app.screens.training_form import model_settings
 from tirp_app.state.training import start_training
 from tirp_app.state.workspace import TRAINING, current
 from tirp_app.ui.job_display import show_job
-from tirp_app.ui.messages import bullets, message, say, user_errors
+from tirp_app.ui.messages import bullets, escape, message, say, user_errors
 from tirp_app.ui.navigation import link
 from tirp_app.ui.requirements import next_step
 from tirp_app.ui.uploader import uploader
@@ -34,12 +34,11 @@ def show_plan(cohort: Cohort, settings: dict[str, Any]) -> None:
     span = (
         f"within {axis.in_words(axis.duration(horizon, 'The horizon'))}" if horizon else "at any later time"
     )
-    st.caption(
-        say(
-            f"Learns from {len(cohort):,} entities, {cohort.is_case.sum():,} with the event. "
-            f"At steps of {axis.in_words(grid.step)}, it forecasts the event {span}."
-        )
+    plan = (
+        f"Learns from {len(cohort):,} entities, {cohort.is_case.sum():,} with the event. "
+        f"At steps of {axis.in_words(grid.step)}, it forecasts the event {span}."
     )
+    st.caption(escape(workspace.words_of(cohort).say(plan)))
     if horizon is None:
         proposal = workspace.cached(
             ("horizon", step), lambda: proposed_horizon(scored_steps(cohort, grid), grid), on=["train"]

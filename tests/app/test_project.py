@@ -137,3 +137,11 @@ def test_a_project_that_unpacks_past_the_limit_is_refused(project, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
     with pytest.raises(LimitError):
         load_project(io.BytesIO(project))
+
+
+def test_a_project_does_not_open_with_a_change_of_columns_waiting():
+    visitor = trained_visitor()
+    visitor.open_tab("data", "Columns")
+    visitor.choose("selectbox", "Unit of plain-number times", "day")
+    assert visitor.workspace.has_unused_change
+    assert not opened(saved(visitor)).workspace.has_unused_change

@@ -11,9 +11,11 @@ from tests.app.driver import FILES, Visitor, trained_visitor
 from tests.small_study import HEADER, PATTERNS, intervals
 from tirp_app.runtime import internals
 from tirp_app.state.card_edits import Edits, pending_edits
+from tirp_app.state.results import renamed
 from tirp_app.state.views import CARD_DRAFT
 from tirp_app.state.workspace import TRAINING
 from tirp_core import EventPredictor, build_cohort, hold_out, read_study
+from tirp_core.cohort import SymbolName
 from tirp_core.evaluation.tuner import Trial
 
 EVENT = "Symbol or activity that is the event"
@@ -422,3 +424,13 @@ def test_undo_brings_finished_work_back_with_its_model(visitor):
     assert "Long work" not in workspace.jobs
     visitor.click("Undo")
     assert workspace.jobs["Long work"].succeeded
+
+
+def test_data_keeps_the_name_of_its_event_beside_a_saved_model_of_another(visitor):
+    workspace = visitor.workspace
+    visitor.upload("Names", names=NAMES)
+    workspace.set_model(renamed(workspace.model, {"999": SymbolName("Relapse")}), uploaded=True)
+    visitor.open_tab("data", "Study")
+    assert visitor.figure("With Shock") and "9 with Shock" in visitor.text()
+    visitor.open("train")
+    assert "it forecasts Shock" in visitor.text() and "It forecasts Relapse" in visitor.text()

@@ -9,7 +9,7 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from tirp_app.state.results import Results, Split
 from tirp_app.state.undo import Snapshot
-from tirp_app.state.views import CARD_DRAFT, is_shared
+from tirp_app.state.views import CARD_DRAFT, UNREAD, is_shared
 from tirp_app.state.workspace import ENTITY_WORD, EVENT_WORD
 from tirp_core.cohort import hold_out
 from tirp_core.errors import TirpError
@@ -45,7 +45,12 @@ class Notes:
     """Lines struck and added, but not yet applied. Applied ones are in the model."""
 
     def __post_init__(self) -> None:
-        self.settings = {key: value for key, value in self.settings.items() if key not in _OBJECTS}
+        # The keys of unread column changes hold hashes, which find no control after a restart.
+        self.settings = {
+            key: value
+            for key, value in self.settings.items()
+            if key not in _OBJECTS and not key.startswith(UNREAD)
+        }
         if not all(isinstance(self.settings.get(key, ""), str) for key in _TEXTS):
             raise ValueError("a typed setting is not text")
 

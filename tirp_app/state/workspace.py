@@ -101,6 +101,10 @@ class Workspace:
         name = self.typed_event
         return cohort.with_names({cohort.event_symbol: SymbolName(name)}) if name else cohort
 
+    def words_of(self, cohort: Cohort) -> Words:
+        """With the cohort's own event, which need not be the one that an uploaded model forecasts."""
+        return Words(self.words.entity, self.typed_event or event_words(cohort.name(cohort.event_symbol)))
+
     def cached(self, key: Hashable, compute: Callable[[], Value], on: Collection[str] = INPUTS) -> Value:
         """`compute()`, remembered until one of the inputs that it depends `on` changes."""
         return self.results.cached(key, compute, on)

@@ -35,6 +35,7 @@ def _show_stopped_training(workspace: Workspace, page: str) -> None:
 
 def _show_losses(workspace: Workspace) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(f":material/history: Set aside: **{listed(workspace.losses)}**.", width="stretch")
+        aside = f"Set aside: **{listed(workspace.losses)}**. Undo reaches back one change."
+        st.markdown(f":material/history: {aside}", width="stretch")
         st.button("Undo", key="undo the change", icon=":material/undo:", on_click=workspace.undo)
         st.button("Dismiss", type="tertiary", on_click=setattr, args=(workspace, "earlier", None))

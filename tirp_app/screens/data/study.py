@@ -59,7 +59,7 @@ def _count(cohort: Cohort) -> None:
         "No event": len(cohort) - sum(outcomes.values()),
     }
     for column, (label, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
-        column.metric(say(label), f"{count:,}")
+        column.metric(escape(current().words_of(cohort).say(label)), f"{count:,}")
 
 
 def _describe(name: str, cohort: Cohort) -> None:
@@ -86,8 +86,9 @@ def _show_test() -> None:
     if test is None:
         st.markdown(say("Upload test data or hold some entities out, to judge a model on unseen records."))
     elif loaded.given_test is None:
-        held = escape(workspace.words.count(len(test)))
-        st.markdown(f"Held out from training: {held}, {test.is_case.sum():,} with {say('the event')}.")
+        words = workspace.words_of(test)
+        held = f"{words.count(len(test))}, {test.is_case.sum():,} with {words.event}"
+        st.markdown(f"Held out from training: {escape(held)}.")
     else:
         _describe("test", test)
         if workspace.train is not None:
