@@ -45,6 +45,12 @@ def test_two_tabs_keep_their_own_entities_also_through_a_refresh(tab):
     tab.visit("timeline")
     expect(entity(tab)).to_have_value(first)
 
+    # The second tab is used last, and left. Closing it would return before its connection had ended.
+    second.open("Cohort")
+    second.page.goto("about:blank")
+    tab.visit("timeline")
+    expect(entity(tab)).to_have_value(first)
+
 
 def test_changes_in_quick_succession_are_all_kept(tab, tmp_path):
     (tmp_path / "mine.csv").write_text(intervals(100))
