@@ -12,6 +12,7 @@ from tirp_core.cohort.time import Length
 from tirp_core.completion.bins import MOST_STEPS, DurationBins
 from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.data_profile import DataProfile
+from tirp_core.live.inputs import labels_in
 from tirp_core.model.aggregation import Aggregation
 from tirp_core.model.described import check_settings
 from tirp_core.model.engine import Engine
@@ -124,6 +125,9 @@ def restore(model: ModelParts, header: Header, arrays: Arrays) -> None:
         header.profile,
         header.had_start_times,
     )
+    if (labels := labels_in(model.abstraction_)) and "labels" not in (header.study or {}):
+        # To earlier readers, a cell such as 5 mg was always a text.
+        model.study_ = (header.study or {"tables": [], "event": model.event_symbol_}) | {"labels": labels}
     card = model.scorecard_
     if card and (header.figures is None or len(header.figures.lines) != len(card.lines)):
         raise ValueError("the figures do not fit the card")
