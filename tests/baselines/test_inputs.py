@@ -4,7 +4,7 @@ import pytest
 
 from tirp_core.baselines.inputs import FeatureSet, SummaryPlan
 from tirp_core.cohort import build_cohort, fit_grid, scored_steps
-from tirp_core.evidence.history import SUMMARIES
+from tirp_core.evidence.series_summaries import SUMMARIES
 
 
 def table_of(cohort, plan):

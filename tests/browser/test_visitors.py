@@ -96,7 +96,7 @@ def test_two_visitors_train_at_once_and_see_only_their_own(new_visitor, tmp_path
     for tab in (first, second):
         tab.click("Train the model")
 
-    for tab, horizon, entities, other in ((first, 5, "140", "second"), (second, 9, "210", "first")):
+    for tab, horizon, entities, other in ((first, 5, "200", "second"), (second, 9, "300", "first")):
         tab.see("The model is ready")
         assert load_model(tab.download("Download the model")).horizon_ == horizon
         tab.visit("data")

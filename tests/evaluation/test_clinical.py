@@ -76,6 +76,7 @@ def test_other_units_give_the_same_points(charts):
 def test_a_unit_in_brackets_is_no_part_of_a_name_but_other_words_are(charts):
     units = {"Temp": "Temp (°C)", "HR": "HR [bpm]", "RR": "RR (/min)", "SBP": "SBP (mm Hg)"}
     assert points("NEWS2", charts.rename(columns=units)) == points("NEWS2", charts)
+    assert points("NEWS2", charts.rename(columns={"SBP": "BP systolic"})) == points("NEWS2", charts)
     card = clinical_card("NEWS2", cohort_of(charts.rename(columns={"SpO2": "SpO2 (target)"})))
     assert card.notices[1].message.endswith("count as 0: Oxygen saturation.")
 

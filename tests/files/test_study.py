@@ -221,7 +221,7 @@ def test_attributes_without_a_time_are_known_from_the_start():
 
 
 def test_no_events_at_all_is_said():
-    assert "No entity has the event" in describe_study(read_raw(upload(samples.LONG)))[-1]
+    assert "No entity is recorded as having the event" in describe_study(read_raw(upload(samples.LONG)))[-1]
 
 
 def test_ordering_equals_pandas_even_when_the_key_overflows():

@@ -13,7 +13,7 @@ import pandas as pd
 from tirp_core.abstraction.record_length import is_coarse_length
 from tirp_core.abstraction.series import Series, by_variable, changes, rows_by_label
 from tirp_core.cohort import Cohort, TimeGrid, record_bounds
-from tirp_core.cohort.time import settled
+from tirp_core.cohort.time import rounded_times
 from tirp_core.metrics import auroc
 
 _HONEST_AUROC, _TELLTALE_AUROC = 0.9, 0.96
@@ -184,7 +184,7 @@ class _Guard:
         firsts = np.flatnonzero(series.is_first)
         least = np.maximum.reduceat(np.where(is_flipped, lead, 0), firsts)
         most = np.minimum.reduceat(np.where(is_flipped, np.inf, lead), firsts)
-        least, most = (np.sort(settled(edge[least < most])) for edge in (least, most))
+        least, most = (np.sort(rounded_times(edge[least < most])) for edge in (least, most))
         fitting = np.searchsorted(least, least, "right") - np.searchsorted(most, least, "right")
         return fitting.max(initial=0) >= 0.95 * len(firsts)
 

@@ -7,7 +7,7 @@ import numpy as np
 from tirp_core.baselines.base import SymbolBaseline, whole_entities
 from tirp_core.cohort import Cohort, Steps
 from tirp_core.evidence.base import Packed
-from tirp_core.evidence.table import Evidence, fitting_memory
+from tirp_core.evidence.table import Evidence, default_memory
 from tirp_core.forecast.sampling import sample_steps
 from tirp_core.parallel import WORKERS
 from tirp_core.progress import Progress, part
@@ -34,7 +34,7 @@ class XGBoostForecaster(SymbolBaseline):
         self.variables_ = self.abstraction_.numeric_variables_
         packed = Packed.of(cohort, self.grid_, self.vocabulary_, self.variables_)
         names = {symbol: cohort.name(symbol) for symbol in (*cohort.names, *self.vocabulary_)}
-        memory = fitting_memory(steps, self.grid_.step, self.horizon_)
+        memory = default_memory(steps, self.grid_.step, self.horizon_)
         self.evidence_ = Evidence.fit(packed, names, self.grid_.step, memory)
         budget = min(_MOST_ROWS, _MOST_CELLS // len(self.evidence_.columns))
         rows, weights = sample_steps(steps, self.horizon_, budget, self.seed)

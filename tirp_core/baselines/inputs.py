@@ -8,7 +8,7 @@ import pandas as pd
 
 from tirp_core.abstraction.series import Series, by_variable, rows_by_label
 from tirp_core.cohort import Cohort, Steps, TimeGrid
-from tirp_core.evidence.history import NO_SERIES, summarise
+from tirp_core.evidence.series_summaries import NO_SERIES, summarise
 
 MOST_INPUTS = 300
 _MOST_TEXTS = 12

@@ -12,7 +12,7 @@ from tirp_core.baselines.suffix_tree import SuffixTree
 from tirp_core.baselines.waiting import shortest_intervals, waiting_times
 from tirp_core.cohort import Cohort, Steps
 from tirp_core.errors import TirpError
-from tirp_core.evidence.history import summarise
+from tirp_core.evidence.series_summaries import summarise
 from tirp_core.progress import Progress
 
 _EVENT, _NO_EVENT, _FIRST_SYMBOL = 0, 1, 2

@@ -12,7 +12,7 @@ from tirp_core.baselines.base import Baseline, one_thread, whole_entities
 from tirp_core.baselines.inputs import Features, FeatureSet, Scaler, SummaryPlan
 from tirp_core.cohort import Cohort, Steps, assign_folds
 from tirp_core.errors import TirpError
-from tirp_core.evidence.history import summarise
+from tirp_core.evidence.series_summaries import summarise
 from tirp_core.forecast.sampling import sample_steps
 from tirp_core.parallel import kernel
 from tirp_core.progress import Progress

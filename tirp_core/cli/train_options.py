@@ -11,7 +11,7 @@ from tirp_core.cli.inputs import ReadingOptions
 from tirp_core.cli.options import assignments, given, numbers
 from tirp_core.errors import TirpError
 from tirp_core.model import PRESETS, SETTINGS, Aggregation, EventPredictor
-from tirp_core.model.described import Setting, check_choice, settings_of
+from tirp_core.model.setting_fields import Setting, check_choice, settings_of
 from tirp_core.scorecard import Line
 
 _AGGREGATION = settings_of(Aggregation)

@@ -13,7 +13,7 @@ from tirp_core.cohort.merging import may_merge, merge_runs
 from tirp_core.cohort.names import EVENT_SYMBOL, SymbolName, canonical_id, id_order
 from tirp_core.cohort.notices import Notice, counted
 from tirp_core.cohort.outcomes import entity_table, later_events_notice
-from tirp_core.cohort.time import TimeAxis, settled
+from tirp_core.cohort.time import TimeAxis, rounded_times
 from tirp_core.errors import TirpError
 
 
@@ -55,15 +55,15 @@ def build_cohort(
     event_symbol, names = canonical_id(event_symbol), dict(names or {})
     intervals = _typed(intervals, ["id", "symbol"], ["start", "end"]).fillna({"end": np.inf})
     measurements = _typed(measurements, ["id", "variable", "text"], ["time", "value"])
-    intervals = intervals.assign(start=settled(intervals["start"]), end=settled(intervals["end"]))
-    measurements = _with_values(measurements.assign(time=settled(measurements["time"])))
+    intervals = intervals.assign(start=rounded_times(intervals["start"]), end=rounded_times(intervals["end"]))
+    measurements = _with_values(measurements.assign(time=rounded_times(measurements["time"])))
     if not (intervals["end"] >= intervals["start"]).all():
         raise TirpError("Every interval needs a start, and must not end before it.")
     is_event = intervals["symbol"] == event_symbol
     events = pd.concat(
         [_typed(rows, ["id"], ["start", "end", "earliest"]) for rows in (intervals[is_event], events)]
     )
-    events = events.astype({"id": "str"}).assign(start=settled(events["start"]))
+    events = events.astype({"id": "str"}).assign(start=rounded_times(events["start"]))
     intervals = _where(intervals, ~is_event)
     outcomes = pd.DataFrame({"id": []}) if outcomes is None else outcomes
     outcomes = outcomes.assign(id=_labels(outcomes["id"]))

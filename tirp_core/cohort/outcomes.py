@@ -5,7 +5,7 @@ import pandas as pd
 
 from tirp_core.cohort.names import canonical_id
 from tirp_core.cohort.notices import Notice, counted
-from tirp_core.cohort.time import settled
+from tirp_core.cohort.time import rounded_times
 from tirp_core.errors import TirpError
 
 _JUST_BEFORE = 1e-3
@@ -23,7 +23,7 @@ def entity_table(
     refuse_entities(listed[listed.duplicated()], "The events table lists an entity more than once")
     given = outcomes.set_axis(listed).reindex(index=ids, columns=[*_TIMES, *_FLAGS, "group"])
     listed_event, start, end, stop = (
-        settled(given[name].to_numpy(float, na_value=np.nan)) for name in _TIMES
+        rounded_times(given[name].to_numpy(float, na_value=np.nan)) for name in _TIMES
     )
     follows, censored, competing = (given[name].to_numpy(float, na_value=0) == 1 for name in _FLAGS)
     tells_outcomes = follows.any() or not np.isnan(listed_event).all()

@@ -29,10 +29,10 @@ class Length(float):
 
 def add_time(time: ArrayLike, duration: ArrayLike) -> np.ndarray:
     """The sum without binary rounding noise, so that 0.1 + 0.2 is the very time that a file calls 0.3."""
-    return settled(np.add(time, duration, dtype=np.float64))
+    return rounded_times(np.add(time, duration, dtype=np.float64))
 
 
-def settled(times: ArrayLike) -> np.ndarray:
+def rounded_times(times: ArrayLike) -> np.ndarray:
     """Times to nine decimals, or six if large. Those read and those computed must be rounded alike."""
     values = np.asarray(times, dtype=np.float64)
     if (values == np.rint(values)).all():
@@ -129,7 +129,7 @@ class TimeAxis:
             raise TirpError(f"{name} must be {expected}, not '{value}'.")
         if self.converted and isinstance(value, str) and pd.Timestamp(value).tz is None:
             raise TirpError(f"{name} needs its zone, as in '{value}+01:00': the data was converted to UTC.")
-        return float(settled(time))
+        return float(rounded_times(time))
 
     def shown(self, times: ArrayLike) -> np.ndarray:
         """Times for a table: date-times, whole numbers or fractions. An open end becomes missing."""

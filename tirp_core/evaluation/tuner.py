@@ -14,7 +14,7 @@ from tirp_core.evaluation import Estimate, Evaluation, evaluate
 from tirp_core.evaluation.accuracy import main_measures
 from tirp_core.evaluation.papers_protocol import TAUS, W_STEPS
 from tirp_core.model import WEIGHTS, Aggregation, EventPredictor, Tuning
-from tirp_core.model.described import check_choice
+from tirp_core.model.setting_fields import check_choice
 from tirp_core.progress import Progress, silent
 
 PARAMETERS = ("rule", "weight", "top_share", "patterns", "smoothing", "threshold", "tau", "w")

@@ -63,7 +63,7 @@ class Evidence:
         return cls({name: TypeAdapter(KINDS[name]).validate_python(own) for name, own in stored.items()})
 
 
-def fitting_memory(steps: Steps, step: float, horizon: float | None) -> float:
+def default_memory(steps: Steps, step: float, horizon: float | None) -> float:
     """How long "recent" is: the horizon, or a quarter of the usual record if that is shorter."""
     usual_length = float(np.median(np.diff(steps.offsets)[steps.entities])) * step
     return max(min(horizon or np.inf, usual_length / 4), step)

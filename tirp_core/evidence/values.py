@@ -10,8 +10,8 @@ import numpy as np
 
 from tirp_core.cohort import Steps, SymbolName
 from tirp_core.evidence.base import Column, Packed, Past, of_entities
-from tirp_core.evidence.history import NO_SERIES, NOT_CARRIED, RUNNING, summarise
 from tirp_core.evidence.quantiles import round_quantiles
+from tirp_core.evidence.series_summaries import NO_SERIES, NOT_CARRIED, RUNNING, summarise
 
 # Values become normal scores plus 4: outliers are tamed, and 0 is left to mean "not measured".
 SCORES = np.linspace(1, 7, 13)

@@ -18,7 +18,7 @@ from tirp_core.cohort import (
     record_bounds,
     to_seconds,
 )
-from tirp_core.cohort.time import SECONDS, Length, settled
+from tirp_core.cohort.time import SECONDS, Length, rounded_times
 from tirp_core.errors import TirpError
 from tirp_core.files.formats.forecasts import DURATION_COLUMNS, MEANING_COLUMNS, SETTING_COLUMNS
 from tirp_core.forecast.moments import Moments
@@ -186,7 +186,7 @@ def _times(tc: pd.Series, cohort: Cohort) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(tc) == cohort.axis.dated:
         raise problem
     if not cohort.axis.dated:
-        return settled(tc.to_numpy(np.float64, na_value=np.nan))
+        return rounded_times(tc.to_numpy(np.float64, na_value=np.nan))
     try:
         return to_seconds(pd.to_datetime(tc, format="ISO8601", utc=True))
     except ValueError:

@@ -14,7 +14,7 @@ from tirp_core.abstraction.variable import MEMORY
 from tirp_core.cohort import Records, Steps, add_time, offsets_of, pack_arrays
 from tirp_core.cohort.grid import Bounds
 from tirp_core.evidence.base import Kind, Packed, Past
-from tirp_core.evidence.history import NO_SERIES
+from tirp_core.evidence.series_summaries import NO_SERIES
 from tirp_core.live.inputs import ModelInputs
 from tirp_core.live.record import AT_THE_START, RunningRecord
 from tirp_core.scorecard import Line

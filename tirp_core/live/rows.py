@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tirp_core.cohort.notices import shortened
-from tirp_core.cohort.time import settled
+from tirp_core.cohort.time import rounded_times
 from tirp_core.errors import TirpError
 from tirp_core.files.linked.pairs import pair_in
 from tirp_core.files.study.dates import DAY, bare_dates
@@ -75,7 +75,7 @@ class RowReader:
             cells[column] for cells in rows for column, role in self._roles(tuple(cells)) if role in _TIMES
         }
         plain = [] if self._grid.axis.dated else list(filter(PLAIN_NUMBER.fullmatch, texts))
-        self._times = dict(zip(plain, settled(np.array(plain, np.float64)).tolist(), strict=True))
+        self._times = dict(zip(plain, rounded_times(np.array(plain, np.float64)).tolist(), strict=True))
         self._times |= self._written_times(texts.difference(plain, [""]))
 
     def read(self, cells: Cells) -> Row:
@@ -171,7 +171,7 @@ class RowReader:
             times = np.full(len(table), np.nan)
         elif axis.dated and self._grid.tick < DAY:
             times = times + DAY * bare_dates(table, "time", times)
-        times = np.where(table.bad, np.nan, settled(times))
+        times = np.where(table.bad, np.nan, rounded_times(times))
         return dict(zip(table.frame["time"], times.tolist(), strict=True))
 
     @property

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from tirp_core.completion.scored import Block
 from tirp_core.errors import TirpError
-from tirp_core.model.described import check_settings, setting
+from tirp_core.model.setting_fields import check_settings, setting
 from tirp_core.parallel import kernel
 
 LEARNED, SCORECARD = "learned", "scorecard"

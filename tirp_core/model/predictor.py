@@ -35,8 +35,8 @@ from tirp_core.model.parts import ModelParts
 from tirp_core.model.preparation import abstracted, named
 from tirp_core.model.recalibration import recalibrate
 from tirp_core.model.storage.model_file import read_model, write_model
+from tirp_core.model.training.card.editing import CardEditor
 from tirp_core.model.training.card_models import fit_card_models
-from tirp_core.model.training.editing import CardEditor
 from tirp_core.model.training.pipeline import adopt, fit_model
 from tirp_core.model.training.tuning import Tuning
 from tirp_core.model.training.validation import Validation

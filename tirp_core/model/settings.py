@@ -10,7 +10,7 @@ from tirp_core.cohort import Duration
 from tirp_core.completion.distributions import DISTRIBUTIONS
 from tirp_core.completion.model import MODELS
 from tirp_core.model.aggregation import LEARNED, Aggregation, Rule
-from tirp_core.model.described import setting, settings_of
+from tirp_core.model.setting_fields import setting, settings_of
 from tirp_core.model.training.patterns.selection import SELECTION_SCORES, Score
 from tirp_core.patterns import Pattern
 from tirp_core.scorecard import Line

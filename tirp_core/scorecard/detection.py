@@ -16,7 +16,7 @@ from tirp_core.cohort import Records, Steps, add_time, offsets_of
 from tirp_core.cohort.merging import merge_runs
 from tirp_core.cohort.time import ROUNDING
 from tirp_core.evidence.base import Packed, Past, of_entities
-from tirp_core.evidence.history import NO_SERIES
+from tirp_core.evidence.series_summaries import NO_SERIES
 from tirp_core.parallel import kernel
 from tirp_core.patterns import Pattern
 from tirp_core.patterns.detection import Detector, lineages

@@ -116,6 +116,6 @@ def expected_time(axis: TimeAxis, time: float, low: float, high: float, reach: f
 
 
 def outcomes(cohort: Cohort) -> np.ndarray:
-    """What became of each entity."""
+    """What became of each entity, as far as the data tells: new ones often come without outcomes."""
     kinds = [cohort.is_case, cohort.entities["competing"], cohort.entities["censored"]]
-    return np.select(kinds, ["Event", "Competing outcome", "Censored"], "No event")
+    return np.select(kinds, ["Event", "Competing outcome", "Censored"], "No event recorded")

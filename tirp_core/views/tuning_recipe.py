@@ -7,7 +7,7 @@ from typing import Any
 
 from tirp_core.abstraction import Abstraction
 from tirp_core.model import SETTINGS, Aggregation, EventPredictor
-from tirp_core.model.described import settings_of
+from tirp_core.model.setting_fields import settings_of
 from tirp_core.scorecard import Line
 
 _AGGREGATION = settings_of(Aggregation)

@@ -12,7 +12,7 @@ from tirp_app.state.workspace import Workspace
 from tirp_app.ui.messages import escape, user_errors
 from tirp_app.ui.widgets import pressed, row, switch
 from tirp_core.model import EventPredictor
-from tirp_core.model.training.editing import CardEditor, Preview
+from tirp_core.model.training.card.editing import CardEditor, Preview
 from tirp_core.scorecard import Line
 from tirp_core.views.scorecard.accuracy import verdict_in_words
 

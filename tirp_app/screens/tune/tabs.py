@@ -143,6 +143,7 @@ class TuningTabs:
         figures = side_by_side(self.tuner, self.compared)
         figures["Measure"] = figures["Measure"].map(self.workspace.words.say)
         table(figures, "pinned-settings", height="content")
+        st.caption("In the papers' protocol chance is not 0.5. **Tau by w** shows what random scores get.")
 
     def sweep(self) -> None:
         trial, how = self.trial, self.trial.aggregation

@@ -59,7 +59,9 @@ def _outcome(cohort: Cohort) -> list[str]:
     event = "the event" if name == "Event" else f"the event, {name}"
     if not cases:
         usual = " By default that is symbol 999, an EventTime or a Class of 1." if name == "Event" else ""
-        return [f"No entity has {event}.{usual} This data can be forecast, but not trained on."]
+        return [
+            f"No entity is recorded as having {event}.{usual} This data can be forecast, but not trained on."
+        ]
     when = "and only the first counts"
     if EARLIER_EVENT in cohort.names:
         when = "and a new episode begins after each"

@@ -14,10 +14,10 @@ from tirp_core.forecast.clock import ClockModel
 from tirp_core.forecast.data_profile import DataProfile
 from tirp_core.live.inputs import labels_in
 from tirp_core.model.aggregation import Aggregation
-from tirp_core.model.described import check_settings
 from tirp_core.model.engine import Engine
 from tirp_core.model.figures import CardFigures
 from tirp_core.model.parts import ModelParts
+from tirp_core.model.setting_fields import check_settings
 from tirp_core.model.settings import SETTINGS
 from tirp_core.model.storage.arrays import Arrays, completion_arrays, read_completion
 from tirp_core.model.storage.learned_parts import Finite, LearnedHeader, read_learned, take_learned_apart

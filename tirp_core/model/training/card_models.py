@@ -9,7 +9,7 @@ import numpy as np
 from tirp_core.forecast.curve import RiskCurve, Scores
 from tirp_core.model.card_model import CardModel, Detail, Mix
 from tirp_core.model.figures import CardFigures
-from tirp_core.model.training.editing import CardEditor, line_figures
+from tirp_core.model.training.card.editing import CardEditor, line_figures
 from tirp_core.model.training.evidence_model import fit_evidence_models
 from tirp_core.model.training.examples import SURE, Examples
 from tirp_core.model.training.training_set import FITS, FOLDS, TrainingSet

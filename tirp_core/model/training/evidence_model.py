@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tirp_core.evidence.symbols import SEVERAL
-from tirp_core.evidence.table import Evidence, fitting_memory
+from tirp_core.evidence.table import Evidence, default_memory
 from tirp_core.metrics.odds import expit, log_loss, logit
 from tirp_core.model.training.examples import SURE, Examples
 from tirp_core.model.training.timing import fit_timings
@@ -48,7 +48,7 @@ def fit_evidence_models(
     """The `struck` variables are not read."""
     step, horizon, steps, seed = training.grid.step, training.horizon, examples.steps, training.seed
     evidence = Evidence.fit(
-        training.packed, training.names, step, fitting_memory(training.steps, step, horizon)
+        training.packed, training.names, step, default_memory(training.steps, step, horizon)
     )
     table = _table(evidence, training, examples)
     if struck:

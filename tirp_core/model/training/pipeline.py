@@ -13,11 +13,11 @@ from tirp_core.evidence.quantiles import FEW_ENTITIES
 from tirp_core.forecast.data_profile import DataProfile
 from tirp_core.model import notices
 from tirp_core.model.aggregation import LEARNED, SCORECARD, Aggregation
-from tirp_core.model.described import check_settings
 from tirp_core.model.engine import Engine
 from tirp_core.model.fingerprint import fingerprint
 from tirp_core.model.parts import ModelParts
 from tirp_core.model.preparation import fit_abstraction
+from tirp_core.model.setting_fields import check_settings
 from tirp_core.model.training.card.choice import choose_card
 from tirp_core.model.training.card_models import calibrate_written, fit_card_models
 from tirp_core.model.training.evidence_model import fit_evidence_models

@@ -8,8 +8,8 @@ import numpy as np
 from tirp_core.cohort import Notice
 from tirp_core.model.engine import Engine
 from tirp_core.model.figures import CardFigures
+from tirp_core.model.training.card.editing import CardEditor
 from tirp_core.model.training.card_models import CardModels
-from tirp_core.model.training.editing import CardEditor
 from tirp_core.model.training.training_set import FOLDS, TrainingSet
 
 

@@ -10,7 +10,7 @@ from tirp_core.cohort.notices import first_few
 from tirp_core.evaluation import Evaluation, wording
 from tirp_core.model import EventPredictor
 from tirp_core.model.aggregation import SCORECARD
-from tirp_core.model.described import settings_of
+from tirp_core.model.setting_fields import settings_of
 from tirp_core.scorecard import Line
 from tirp_core.views.sentences import percent
 

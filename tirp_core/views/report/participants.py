@@ -17,7 +17,7 @@ _HEADINGS = {
     "Event": "With the event",
     "Competing outcome": "Competing outcome",
     "Censored": "Censored",
-    "No event": "Without the event",
+    "No event recorded": "Without the event",
 }
 # A report may leave the hospital, so it describes no fewer entities than this.
 _FEWEST = 5

@@ -5,7 +5,7 @@ import math
 from plotly.graph_objects import Figure
 
 from tirp_core.model.figures import CardFigures
-from tirp_core.model.training.editing import Appraisal
+from tirp_core.model.training.card.editing import Appraisal
 from tirp_core.views.sentences import percent, plural, signed
 from tirp_core.views.theme import BLUE, GREEN, GREY, RING, figure
 from tirp_core.views.words import Words

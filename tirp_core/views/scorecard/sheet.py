@@ -10,7 +10,7 @@ from tirp_core.errors import TirpError
 from tirp_core.files import atomic_write
 from tirp_core.model import EventPredictor
 from tirp_core.model.figures import LineFigures
-from tirp_core.model.training.editing import Preview
+from tirp_core.model.training.card.editing import Preview
 from tirp_core.scorecard import Line, Scorecard
 from tirp_core.views import sentences
 from tirp_core.views.scorecard.diagram import diagram

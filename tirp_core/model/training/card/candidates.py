@@ -11,7 +11,7 @@ from tirp_core.cohort import TimeGrid
 from tirp_core.cohort.names import TRENDS
 from tirp_core.cohort.time import SECONDS
 from tirp_core.evidence.quantiles import round_quantiles
-from tirp_core.evidence.table import fitting_memory
+from tirp_core.evidence.table import default_memory
 from tirp_core.model.training.training_set import TrainingSet
 from tirp_core.patterns import Pattern
 from tirp_core.scorecard import SO_FAR, Line, Sign
@@ -41,7 +41,7 @@ def round_length(length: float, grid: TimeGrid) -> float:
 class LineCandidates:
     def __init__(self, training: TrainingSet) -> None:
         self._training = training
-        memory = fitting_memory(training.steps, training.grid.step, training.horizon)
+        memory = default_memory(training.steps, training.grid.step, training.horizon)
         self._windows = sorted(
             {round_length(share * memory, training.grid) for share in _WINDOWS_IN_MEMORIES}
         )

@@ -6,10 +6,10 @@ import numpy as np
 
 from tirp_core.metrics.odds import log_loss
 from tirp_core.model.training.card.candidates import LineCandidates
+from tirp_core.model.training.card.editing import CardEditor
 from tirp_core.model.training.card.points import CardFitter, ChosenLines
 from tirp_core.model.training.card.significant import significant_lines
 from tirp_core.model.training.card.stepwise import choose_lines, pool_of
-from tirp_core.model.training.editing import CardEditor
 from tirp_core.model.training.evidence_model import EvidenceModels
 from tirp_core.model.training.examples import Examples
 from tirp_core.model.training.training_set import FITS, FOLDS, TrainingSet
