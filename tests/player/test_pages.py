@@ -52,7 +52,7 @@ def test_the_outcome_is_not_sent_until_it_is_revealed(visitor):
 
     visitor.choose("toggle", "Reveal outcome", True)
     assert mounted(visitor)["timeline"]["outcome"]["time"] == ward().entities["event_time"][0]
-    assert visitor.widget("selectbox", "Entity").options[1] == "Entity 1 · trained on · no event"
+    assert visitor.widget("selectbox", "Entity").options[1] == "Entity 1 · trained on · no event recorded"
     visitor.open("cohort")
     assert "Outcome" in visitor.app.dataframe[0].value
 
