@@ -95,7 +95,7 @@ def test_names_stay_plain_text_in_pages_exports_and_downloads(tab, new_visitor, 
     expect(tab.main.locator(".scorecard")).to_contain_text(NAMES[1])
     tab.main.get_by_text("Edit the card").click()
     tab.main.get_by_text("Write a line").click()
-    tab.see("of training entities hold it")
+    tab.see("It is on the card")
     for page in ("Patterns", "Train", "Data"):
         tab.open(page)
     assert not [url for url in requests if url.endswith(("/a", "/c"))]

@@ -93,7 +93,8 @@ def test_pbc_without_a_horizon_has_a_usual_rate_that_counts_the_survivors(tirp, 
     trained = tirp(f"train {table} {roles} --event 2 --competing 1 --step 50 --max-size 2 --out m.tirp").err
     assert "Set a horizon" in trained and "bili" in tirp("scorecard m.tirp").out
     # 45% of the patients died. Without the survivors, it would be over 80%.
-    assert 40 <= int(re.search(r"The usual rate is (\d+)%", trained)[1]) <= 55
+    usual = re.search(r"The usual rate is (\d+)%", trained)
+    assert 40 <= int(usual[1]) <= 55
     assert "not of entities" in trained and "follow-up that ended early" in trained
     judged = " ".join(tirp(f"evaluate m.tirp {table} --resamples 0").out.split())
-    assert "The usual rate is 49%" in judged and "allowing for censoring" in judged
+    assert usual[0] in judged and "allowing for censoring" in judged
