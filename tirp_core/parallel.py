@@ -3,14 +3,11 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 
 from tirp_core.progress import Progress, silent
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # Each worker holds its own buffers, so more of them would cost more memory than they save time.
 WORKERS = min(numba.config.NUMBA_NUM_THREADS, 8)  # type: ignore[attr-defined]
@@ -25,7 +22,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return compiled
 
 
-def in_threads(
+def in_threads[Task, Result](
     work: Callable[[Task], Result], tasks: Iterable[Task], progress: Progress = silent, stage: str = ""
 ) -> list[Result]:
     """`work` applied to each task on all cores, with the results in the tasks' order."""

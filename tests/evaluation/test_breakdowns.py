@@ -41,7 +41,7 @@ def test_calibration_equals_scipys_and_scikit_learns():
     assert figures["observed_over_expected"] == pytest.approx(labels.sum() / expit(x).sum())
     shift = brentq(lambda shift: expit(x + shift).sum() - labels.sum(), -9, 9)
     assert figures["calibration_intercept"] == pytest.approx(shift)
-    slope = LogisticRegression(C=np.inf, tol=1e-9).fit(x[:, None], labels).coef_[0, 0]
+    slope = LogisticRegression(alpha=0, tol=1e-9).fit(x[:, None], labels).coef_[0, 0]
     assert figures["calibration_slope"] == pytest.approx(slope, rel=1e-4)
     low, high = figures["intervals"]["calibration_intercept"]
     assert shift - 0.5 < low < shift < high < shift + 0.5

@@ -42,7 +42,7 @@ def test_same_time_auroc_counts_pairs_at_one_time(rows):
 
 def test_calibration_line_is_a_logistic_regression(rows):
     labels, scores, weights = rows
-    fit = LogisticRegression(C=np.inf, tol=1e-10).fit(logit(scores)[:, None], labels, weights)
+    fit = LogisticRegression(alpha=0, tol=1e-10).fit(logit(scores)[:, None], labels, weights)
     expected = (fit.intercept_[0], fit.coef_[0, 0])
     assert metrics.calibration_line(labels, scores, weights) == pytest.approx(expected, abs=1e-4)
 

@@ -68,7 +68,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 
 def _warm_up() -> None:
-    # Collecting at every 700 new objects, as Python does, takes a quarter of the time of the imports.
+    # Collecting as often as Python does would slow the imports.
     gc.set_threshold(50_000)
     # After each small product BLAS's spare threads spin, on the core that the browser needs. NumPy and SciPy
     # read this when they are first imported.

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import streamlit as st
 
@@ -17,9 +17,6 @@ ABANDONED_SECONDS = 30 * 60
 
 class _Clearable(Protocol):
     def clear(self) -> None: ...
-
-
-Kept = TypeVar("Kept", bound=_Clearable)
 
 
 @dataclass
@@ -37,7 +34,7 @@ def new_token() -> str:
     return secrets.token_urlsafe(32)
 
 
-def workspace(create: Callable[[], Kept]) -> Kept:
+def workspace[Kept: _Clearable](create: Callable[[], Kept]) -> Kept:
     """The running page's workspace. A browser that refuses cookies has one for each tab."""
     store = internals.session_store()
     if COOKIE not in store:
@@ -51,7 +48,7 @@ def tab() -> str | None:
     return internals.session_id() if internals.is_page_running() else None
 
 
-def visit(token: str, tab: str, create: Callable[[], Kept]) -> Kept:
+def visit[Kept: _Clearable](token: str, tab: str, create: Callable[[], Kept]) -> Kept:
     """The workspace that this token opens, noting that `tab` shows it."""
     with _lock:
         if token not in _visits:

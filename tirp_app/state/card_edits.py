@@ -14,7 +14,7 @@ class Edits(NamedTuple):
     add: tuple[Line, ...]
 
     @classmethod
-    def of(cls, model: EventPredictor) -> "Edits":
+    def of(cls, model: EventPredictor) -> Edits:
         return cls(tuple(model.strike), tuple(model.add))
 
     def stated_on(self, model: EventPredictor) -> EventPredictor:
@@ -23,12 +23,12 @@ class Edits(NamedTuple):
         twin.strike, twin.add = self
         return twin
 
-    def without(self, line: Line) -> "Edits":
+    def without(self, line: Line) -> Edits:
         if line in self.add:
             return self._replace(add=tuple(own for own in self.add if own != line))
         return self._replace(strike=(*self.strike, line.text))
 
-    def with_line(self, line: Line) -> "Edits":
+    def with_line(self, line: Line) -> Edits:
         return self._replace(add=(*self.add, line))
 
 

@@ -63,7 +63,7 @@ def _build(progress: Progress) -> Results:
     train, test = hold_out(demo_cohort())
     try:
         model = load_model(path)
-    except (TirpError, OSError):
+    except TirpError, OSError:
         model = EventPredictor(**TRAINING, abstraction=Abstraction(**ABSTRACTION))
         model.fit(train, part(progress, 0.05, 0.9))
         # Without a writable cache folder the demo is trained at every start.

@@ -1,9 +1,5 @@
 """Whether files belong with what is already loaded."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
@@ -12,9 +8,7 @@ from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
 from tirp_core.files import read_names
 from tirp_core.files.project.uploads import Loaded
-
-if TYPE_CHECKING:
-    from tirp_core.model import EventPredictor
+from tirp_core.model import EventPredictor
 
 
 class MisfitError(TirpError):

@@ -1,23 +1,18 @@
 """What follows from the cohorts and the model, computed once and tied to the inputs that it is made from."""
 
-from __future__ import annotations
-
 import copy
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal
 
 import pandas as pd
 
 from tirp_core.cohort import Cohort, SymbolName
+from tirp_core.model import EventPredictor
 from tirp_core.progress import Progress, silent
 
-if TYPE_CHECKING:
-    from tirp_core.model import EventPredictor
-
 Split = Literal["train", "test", "new"]
-Value = TypeVar("Value")
 
 SPLIT_NAMES: dict[Split, str] = {"new": "new", "test": "test", "train": "training"}
 INPUTS = ("train", "test", "new", "model")
@@ -39,7 +34,9 @@ class Results:
         self._recent: OrderedDict[Hashable, tuple[Collection[str], Any]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def cached(self, key: Hashable, compute: Callable[[], Value], on: Collection[str] = INPUTS) -> Value:
+    def cached[Value](
+        self, key: Hashable, compute: Callable[[], Value], on: Collection[str] = INPUTS
+    ) -> Value:
         """`compute()`, remembered until one of the inputs that it depends `on` changes.
 
         The `key` must hold whatever else it depends on. The least recently used of many results is dropped.

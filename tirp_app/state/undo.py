@@ -1,17 +1,13 @@
 """A visitor's work at one moment, and what of it a later moment lacks."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tirp_app.runtime.jobs import Job
 from tirp_app.state.results import Results
+from tirp_core.evaluation.tuner import Trial
 from tirp_core.files.project.uploads import Loaded
 from tirp_core.patterns import Pattern
-
-if TYPE_CHECKING:
-    from tirp_core.evaluation.tuner import Trial
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,23 @@
 """One visitor's data, model, settings and jobs."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tirp_app.runtime import visitors
 from tirp_app.runtime.jobs import Job, Work
 from tirp_app.state.draft import Draft
-from tirp_app.state.results import INPUTS, SPLIT_NAMES, Results, Split, Value, renamed
+from tirp_app.state.results import INPUTS, SPLIT_NAMES, Results, Split, renamed
 from tirp_app.state.undo import Snapshot
 from tirp_app.state.views import UNREAD, TabSettings
 from tirp_core.cohort import Cohort, SymbolName
+from tirp_core.evaluation.tuner import Trial
 from tirp_core.files.project.uploads import Loaded
+from tirp_core.model import EventPredictor
 from tirp_core.patterns import Pattern
 from tirp_core.views.words import Words, event_words
-
-if TYPE_CHECKING:
-    from tirp_core.evaluation.tuner import Trial
-    from tirp_core.model import EventPredictor
 
 READING, TRAINING = "Reading", "Training"
 ENTITY_WORD, EVENT_WORD = "words.noun", "words.event"
@@ -105,7 +101,9 @@ class Workspace:
         """With the cohort's own event, which need not be the one that an uploaded model forecasts."""
         return Words(self.words.entity, self.typed_event or event_words(cohort.name(cohort.event_symbol)))
 
-    def cached(self, key: Hashable, compute: Callable[[], Value], on: Collection[str] = INPUTS) -> Value:
+    def cached[Value](
+        self, key: Hashable, compute: Callable[[], Value], on: Collection[str] = INPUTS
+    ) -> Value:
         """`compute()`, remembered until one of the inputs that it depends `on` changes."""
         return self.results.cached(key, compute, on)
 

@@ -1,13 +1,13 @@
 """Controls, tables and charts that look and behave the same on every page."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 from numpy.typing import ArrayLike
+from streamlit.delta_generator import DeltaGenerator
+lazy from plotly.graph_objects import Figure
 
 from tirp_app.runtime import internals
 from tirp_app.state.views import UNREAD, is_shared
@@ -16,10 +16,6 @@ from tirp_core.cohort import Cohort
 from tirp_core.files import csv_bytes
 from tirp_core.views.sentences import outcomes
 from tirp_core.views.theme import PLOTLY_CONFIG
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
-    from streamlit.delta_generator import DeltaGenerator
 
 REVEALED = "reveal_outcome"
 PRESSES = "presses"

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+lazy from pydantic import TypeAdapter
 
 from tirp_core.abstraction.candidates import Training
 from tirp_core.abstraction.fitted import STRAY_TEXT, Fitted, fit_variables
@@ -158,8 +159,6 @@ class Abstraction(AbstractionSettings):
 
     @classmethod
     def from_json(cls, stored: Any) -> Self:
-        from pydantic import TypeAdapter
-
         try:
             settings, fitted = TypeAdapter(tuple[AbstractionSettings, Fitted | None]).validate_python(
                 (stored["settings"], stored["fitted"])

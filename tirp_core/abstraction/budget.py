@@ -51,7 +51,7 @@ def within_budget(
         if not busy:
             names = _most_telling_first(names, candidates, training)
             fitting = np.cumsum([loads[name] for name in names]) <= settings.budget
-            names = names[: max(1, fitting.sum())]
+            names = names[: max(1, int(fitting.sum()))]
             break
         name = max(busy, key=loads.__getitem__)
         rules[name] = candidates[name].fit(*rungs_left[name].pop(0))

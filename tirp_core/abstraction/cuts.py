@@ -124,4 +124,4 @@ def _rounded(cuts: np.ndarray, values: np.ndarray) -> tuple[float, ...]:
         return round(lower + 10.0**-places, places)
 
     coarsest = -np.floor(np.log10(room / 10)).clip(-280, 280).astype(int)
-    return tuple(sorted(set(map(rounded, cuts.tolist(), coarsest.tolist()))))
+    return tuple(sorted(set(map(rounded, cuts.tolist(), coarsest.tolist(), strict=True))))

@@ -186,7 +186,7 @@ class _Guard:
         most = np.minimum.reduceat(np.where(is_flipped, np.inf, lead), firsts)
         least, most = (np.sort(rounded_times(edge[least < most])) for edge in (least, most))
         fitting = np.searchsorted(least, least, "right") - np.searchsorted(most, least, "right")
-        return fitting.max(initial=0) >= 0.95 * len(firsts)
+        return int(fitting.max(initial=0)) >= 0.95 * len(firsts)
 
 
 def _log_ways(total: int, chosen: int) -> float:

@@ -36,16 +36,16 @@ class Series(NamedTuple):
     @property
     def is_numeric(self) -> bool:
         """Results such as <40 have no say: they stand among numbers, but also among bands such as 40-60."""
-        return (self.text < 0).sum() > self.stray_text
+        return int((self.text < 0).sum()) > self.stray_text
 
-    def take(self, rows: np.ndarray) -> "Series":
+    def take(self, rows: np.ndarray) -> Series:
         return Series(self.entity[rows], self.time[rows], self.value[rows], self.text[rows], self.texts)
 
-    def in_order(self) -> "Series":
+    def in_order(self) -> Series:
         late = (self.time[1:] < self.time[:-1]) & (self.entity[1:] == self.entity[:-1])
         return self.take(np.lexsort((self.time, self.entity))) if late.any() else self
 
-    def numbers(self) -> "Series":
+    def numbers(self) -> Series:
         """The numeric rows. Several at one time become their mid-range, whatever their order or repeats."""
         finite = np.isfinite(self.value)
         series = self if finite.all() else self.take(finite)
@@ -55,7 +55,7 @@ class Series(NamedTuple):
         low, high = (extreme.reduceat(series.value, first) for extreme in (np.minimum, np.maximum))
         return series.take(first)._replace(value=low / 2 + high / 2)
 
-    def as_text(self) -> "Series":
+    def as_text(self) -> Series:
         """Every row as text, with `texts` cut down to those that occur, in alphabetical order."""
         is_text = self.text >= 0
         used, text_at = np.unique(self.text[is_text], return_inverse=True)
@@ -67,7 +67,7 @@ class Series(NamedTuple):
         recoded = np.array([position[text] for text in spelled], np.int64)
         return self._replace(text=recoded[text], texts=list(position))
 
-    def comparable(self) -> "Series":
+    def comparable(self) -> Series:
         """The variable as numbers: its own, or one for each text."""
         if self.is_numeric:
             return self.numbers()._replace(texts=())

@@ -5,6 +5,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.metrics import log_loss
+lazy from sklearn.neural_network import MLPClassifier
+lazy from sklearn.preprocessing import MinMaxScaler
 
 from tirp_core.baselines.base import SymbolBaseline, one_thread
 from tirp_core.baselines.inputs import FeatureSet, SummaryPlan, most_held
@@ -34,10 +37,6 @@ class CountNetwork:
         progress: Progress = silent,
     ) -> Self:
         """Train for 200 epochs, or for as long as the loss on the `held` rows falls."""
-        from sklearn.metrics import log_loss
-        from sklearn.neural_network import MLPClassifier
-        from sklearn.preprocessing import MinMaxScaler
-
         weights = np.ones(len(labels)) if weights is None else weights
         held = np.zeros(len(labels), bool) if held is None else held
         self._scaler = MinMaxScaler().fit(counts)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Hashable, Iterable
 
 import numpy as np
+lazy import greenery
+lazy from greenery.parse import NoMatch
 
 from tirp_core.errors import LimitError, TirpError
 
@@ -21,9 +23,6 @@ class Automaton:
     """
 
     def __init__(self, pattern: str) -> None:
-        import greenery
-        from greenery.parse import NoMatch
-
         names = list(dict.fromkeys(_NAME.findall(pattern)))
         self._column = {name: column for column, name in enumerate(names)}
         # The last letter stands for every symbol that the pattern does not name.

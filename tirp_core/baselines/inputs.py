@@ -51,7 +51,7 @@ class FeatureSet:
         short = float(max(3, np.median(lengths[lengths > 0]) // 6) * grid.step)
         self.windows = (short, 4 * short)
 
-    def of(self, cohort: Cohort) -> "Features":
+    def of(self, cohort: Cohort) -> Features:
         return Features([pair for pair in self._series(cohort) if pair[1]], self.windows)
 
     def _series(self, cohort: Cohort) -> Iterator[tuple[Series, tuple[str, ...]]]:

@@ -7,9 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import torch
 
 from tirp_core.errors import TirpError
 from tirp_core.progress import Progress, silent
+lazy from tirp_core.baselines.network import Network, dropout_masks, padded
 
 PASSES = 15
 NEEDS_TORCH = 'The convolutional network needs PyTorch. Add it with: pip install ".[tcn]"'
@@ -24,8 +26,6 @@ def has_torch() -> bool:
 @contextmanager
 def _one_thread() -> Iterator[None]:
     """Layers this small gain little from more threads, and become many times slower when cores are busy."""
-    import torch
-
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -57,10 +57,6 @@ class SequenceLabeller:
         progress: Progress = silent,
     ) -> Self:
         """Learn each step's 0 or 1. The sequences that `held` marks only choose the epoch to keep."""
-        import torch
-
-        from tirp_core.baselines.network import Network, dropout_masks, padded
-
         values, targets = _as_tables(sequences), [np.asarray(row, np.float32) for row in labels]
         lengths = np.array([len(table) for table in values])
         if lengths.tolist() != [len(row) for row in targets]:
@@ -109,8 +105,6 @@ class SequenceLabeller:
     @_one_thread()
     def predict(self, sequences: Sequence[ArrayLike]) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """Each sequence's mean probabilities over fifteen passes with dropout on, and their spread (SD)."""
-        from tirp_core.baselines.network import dropout_masks, padded
-
         values = _as_tables(sequences)
         lengths = np.array([len(table) for table in values])
         # Every sequence and step gets the same fifteen masks, so no answer depends on what else is asked.

@@ -7,6 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.preprocessing import StandardScaler
+lazy from sklearn.svm import SVC, LinearSVC
 
 from tirp_core.baselines.base import Baseline, one_thread, whole_entities
 from tirp_core.baselines.inputs import Features, FeatureSet, Scaler, SummaryPlan
@@ -43,9 +46,6 @@ class ShapeClassifier:
         self.lag, self.standardise, self.c = lag, standardise, c
 
     def fit(self, series: Iterable[ArrayLike], labels: ArrayLike) -> Self:
-        from sklearn.preprocessing import StandardScaler
-        from sklearn.svm import SVC
-
         features = shape_features(series, self.lag).to_numpy()
         if len(np.unique(labels)) < 2 or np.size(labels) != len(features):
             raise TirpError("Give one label for each series, and series of at least two shapes.")
@@ -77,9 +77,6 @@ class ShapeForecaster(Baseline):
 
     @one_thread()
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.svm import LinearSVC
-
         _check_lag(self.lag)
         progress("Measuring shapes", 0.0)
         cohort = self._without_giveaways(cohort)

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import csr_array
 
 from tirp_core.baselines.automaton import Automaton
 from tirp_core.baselines.suffix_tree import SuffixTree
@@ -100,8 +101,6 @@ def waiting_times(
 
     `successors` and `completes` are the automaton's, by state and by symbol of the tree's alphabet.
     """
-    from scipy.sparse import csr_array
-
     contexts, symbols = tree.probabilities_.shape
     size = len(successors) * contexts
     if size * max(symbols, horizon) > _MOST_CELLS:

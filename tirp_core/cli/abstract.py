@@ -118,7 +118,7 @@ def abstract(
 def _load(path: Path) -> Abstraction:
     try:
         return Abstraction.from_json(json.loads(path.read_bytes()))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise TirpError(
             f"{path} is not an abstraction saved by --save. For a model file, use --model."
         ) from None

@@ -27,6 +27,7 @@ from tirp_core.evaluation.comparison.rivals import rivals
 from tirp_core.evaluation.comparison.runs import OURS
 from tirp_core.files import read_forecast
 from tirp_core.model import EventPredictor
+lazy from tirp_core.views.report import html_report
 
 
 @dataclass(frozen=True)
@@ -161,8 +162,6 @@ def _read_forecasts(paths: list[Path], test: Cohort, reading: ReadingOptions) ->
 
 
 def _write_report(comparison: Comparison, train: Cohort, resamples: int, path: Path) -> None:
-    from tirp_core.views.report import html_report
-
     model, test = comparison.runs[OURS].model, comparison.cohort
     if not isinstance(model, EventPredictor):
         tell([f"No report is written, since {OURS} gave no forecast."])

@@ -20,6 +20,7 @@ from tirp_core.evaluation.breakdowns import horizons_to_judge
 from tirp_core.evaluation.cross_validation import cross_validate
 from tirp_core.evaluation.measures import for_json
 from tirp_core.files.tables.reading import read_table
+lazy from tirp_core.views.report import html_report
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,6 @@ def evaluate(
     if out:
         write(result.labelled, out)
     if report:
-        from tirp_core.views.report import html_report
-
         write_text(html_report(result, model=trained, train=train if scope.is_split else None, by=by), report)
 
 

@@ -123,7 +123,7 @@ class Cohort:
             known = ", ".join(self.ids[:3])
             raise TirpError(f"There is no entity '{entity}'. The first IDs are {known}.") from None
 
-    def take(self, positions: ArrayLike) -> "Cohort":
+    def take(self, positions: ArrayLike) -> Cohort:
         """The entities at these positions, or under this mask, in the cohort's own order."""
         kept = np.unique(np.arange(len(self))[np.asarray(positions)]) if np.size(positions) else np.arange(0)
 
@@ -140,11 +140,11 @@ class Cohort:
             measurements=rows_of(self.measurements),
         )
 
-    def select(self, ids: Iterable[object]) -> "Cohort":
+    def select(self, ids: Iterable[object]) -> Cohort:
         """The entities with these IDs."""
         return self.take([self.position(entity) for entity in ids])
 
-    def until(self, tc: ArrayLike) -> "Cohort":
+    def until(self, tc: ArrayLike) -> Cohort:
         """What was known just before `tc` (one time, or one for each entity), followed up to `tc`."""
         cut = np.broadcast_to(np.asarray(tc, dtype=np.float64), len(self))
         intervals = self.intervals[self.intervals["start"] < cut[self.intervals["entity"]]]
@@ -158,12 +158,12 @@ class Cohort:
             measurements=measurements.reset_index(drop=True),
         )
 
-    def followed_to(self, time: Moment) -> "Cohort":
+    def followed_to(self, time: Moment) -> Cohort:
         """With forecasts going on past the data, until this time or an earlier event or EndTime."""
         end = np.fmin(self.entities["end"], self.axis.moment(time, "The time to forecast until"))
         return replace(self, entities=self.entities.assign(end=end))
 
-    def spelled_as(self, variables: Collection[str]) -> "Cohort":
+    def spelled_as(self, variables: Collection[str]) -> Cohort:
         """With the variables that differ from these only in case renamed to them, as `hr` to `HR`."""
         own = self.measurements["variable"].cat
         missing = {name.casefold(): name for name in variables if name not in own.categories}
@@ -173,7 +173,7 @@ class Cohort:
             return self
         return replace(self, measurements=self.measurements.assign(variable=own.rename_categories(renamed)))
 
-    def with_names(self, names: Mapping[str, SymbolName]) -> "Cohort":
+    def with_names(self, names: Mapping[str, SymbolName]) -> Cohort:
         return replace(self, names={**self.names, **names})
 
 

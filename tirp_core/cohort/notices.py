@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 
 class Notice(NamedTuple):
     """One plain-text sentence for the user, with a short `kind` and a count for programs."""
@@ -17,7 +19,7 @@ class Notice(NamedTuple):
         return self.message
 
 
-def counted(kind: str, count: int, template: str, *settings: str) -> list[Notice]:
+def counted(kind: str, count: int | np.integer, template: str, *settings: str) -> list[Notice]:
     """A notice with `{}` filled in by the count, or none if there was nothing to count."""
     return [Notice(kind, template.replace("{}", f"{count:,}", 1), int(count), settings)] if count else []
 

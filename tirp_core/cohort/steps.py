@@ -28,7 +28,7 @@ class Steps:
     censored: np.ndarray
 
     @classmethod
-    def of_one(cls, tc: np.ndarray, start: float) -> "Steps":
+    def of_one(cls, tc: np.ndarray, start: float) -> Steps:
         """Any current times of a lone entity whose outcome is unknown."""
         bounds = Bounds(np.array([start]), tc[-1:], np.array([np.nan]))
         return cls(np.zeros(len(tc), np.int32), tc, bounds, np.zeros(1, np.bool_))
@@ -59,7 +59,7 @@ class Steps:
         """The true time to the event; NaN without one."""
         return add_time(self.bounds.event[self.entity], -self.tc)
 
-    def take(self, rows: np.ndarray | slice) -> "Steps":
+    def take(self, rows: np.ndarray | slice) -> Steps:
         """Some of the steps. Entities keep their positions."""
         return Steps(self.entity[rows], self.tc[rows], self.bounds, self.censored)
 
@@ -94,7 +94,7 @@ class Steps:
         return starts.weights(None)
 
     @cached_property
-    def _censoring(self) -> "_Censoring":
+    def _censoring(self) -> _Censoring:
         return _Censoring(self)
 
 

@@ -122,7 +122,7 @@ class TimeAxis:
         try:
             as_date = self.dated and isinstance(value, str | datetime | np.datetime64)
             time = float(to_seconds([pd.to_datetime(value, format="ISO8601")])[0] if as_date else value)  # type: ignore[arg-type]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             time = math.nan
         if not math.isfinite(time):
             expected = "a date-time such as 2024-03-01 14:30" if self.dated else "a number"

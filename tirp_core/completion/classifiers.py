@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from sklearn.base import clone
 
 from tirp_core.cohort import offsets_of
 from tirp_core.completion.bins import DurationBins
@@ -66,8 +67,6 @@ def fit_classifiers(
 
 
 def _seeded_copy(model: Any, seed: int) -> Any:
-    from sklearn.base import clone
-
     unset = [
         name for name, value in model.get_params().items() if name.endswith("random_state") and value is None
     ]

@@ -51,7 +51,7 @@ class Completion:
             curves_from(self._time_factors, self.tree.first_row, seen),
         )
 
-    def subset(self, patterns: np.ndarray) -> "Completion":
+    def subset(self, patterns: np.ndarray) -> Completion:
         """The models of the patterns at these positions."""
         pairs = self.tree.pairs_of(patterns)
         rows = ranges(self.tree.first_row[pairs], self.tree.pair_gaps[pairs] + 1)

@@ -32,7 +32,7 @@ class Scored(NamedTuple):
     odds: Curves
     time: Curves
 
-    def only(self, kept: np.ndarray) -> "Scored":
+    def only(self, kept: np.ndarray) -> Scored:
         """The items under a mask: the others are never live."""
         return self._replace(stop=np.where(kept, self.stop, self.first))
 

@@ -42,7 +42,7 @@ class Statistics:
     rows: SampledWaits
 
     @classmethod
-    def sum(cls, parts: Sequence["Statistics"]) -> "Statistics":
+    def sum(cls, parts: Sequence[Statistics]) -> Statistics:
         holders, totals, counts = (
             reduce(np.add, (getattr(part, name) for part in parts))
             for name in ("holders", "totals", "counts")

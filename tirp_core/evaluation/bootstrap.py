@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.sparse import csr_array
 
 from tirp_core.errors import TirpError
 from tirp_core.metrics import ratio
@@ -42,13 +43,13 @@ class Estimate:
             return [np.nan, np.nan]
         return np.quantile(defined, [0.025, 0.975]).tolist()
 
-    def without_interval(self) -> "Estimate":
+    def without_interval(self) -> Estimate:
         return Estimate(np.append(self.value, np.full(len(self.draws) - 1, np.nan)))
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.draws - other.draws)
 
-    def __mul__(self, factor: float) -> "Estimate":
+    def __mul__(self, factor: float) -> Estimate:
         return Estimate(self.draws * factor)
 
     def __repr__(self) -> str:
@@ -88,8 +89,6 @@ class Bootstrap:
         """Total the rows' weights in `size` cells, and judge each draw. `judge` takes [draw, cell] totals."""
         if not self.resamples:
             return judge(np.bincount(cell, weight, minlength=size)[None])
-        from scipy.sparse import csr_array
-
         rows = csr_array((weight, (cell, self.groups[entity])), (size, self.counts.shape[1]), np.float64)
         at_once = max(16, _CELLS_AT_ONCE // max(rows.shape))
         batches = np.split(self.counts, range(at_once, len(self.counts), at_once))

@@ -44,7 +44,7 @@ class Trial:
     w: Duration | None = None
     """By default, 10 steps."""
 
-    def changed(self, parameter: str, value: Any) -> "Trial":
+    def changed(self, parameter: str, value: Any) -> Trial:
         if parameter in ("tau", "w"):
             return replace(self, **{parameter: value})
         if parameter == "patterns":

@@ -30,7 +30,7 @@ class Packed(NamedTuple):
     @classmethod
     def of(
         cls, cohort: Cohort, grid: TimeGrid, vocabulary: Sequence[str], variables: Collection[str]
-    ) -> "Packed":
+    ) -> Packed:
         series = by_variable(cohort) if variables else {}
         measured = {name: series[name].numbers() for name in variables if name in series}
         return cls(cohort.ids, vocabulary, pack(cohort, grid, vocabulary), measured)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from pydantic import TypeAdapter
 
 from tirp_core.cohort import Steps, SymbolName
 from tirp_core.evidence.base import CLOCK, Column, Kind, Packed
@@ -20,7 +21,7 @@ class Evidence:
     kinds: dict[str, Kind]
 
     @classmethod
-    def fit(cls, packed: Packed, names: Mapping[str, SymbolName], step: float, memory: float) -> "Evidence":
+    def fit(cls, packed: Packed, names: Mapping[str, SymbolName], step: float, memory: float) -> Evidence:
         return cls({name: kind.fit(packed, names, step, memory) for name, kind in KINDS.items()})
 
     @cached_property
@@ -57,9 +58,7 @@ class Evidence:
         return {name: asdict(kind) for name, kind in self.kinds.items()}  # type: ignore[call-overload]
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Evidence":
-        from pydantic import TypeAdapter
-
+    def from_json(cls, stored: Mapping[str, Any]) -> Evidence:
         return cls({name: TypeAdapter(KINDS[name]).validate_python(own) for name, own in stored.items()})
 
 

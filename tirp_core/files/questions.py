@@ -1,15 +1,13 @@
 """Errors that the user can answer without editing a file. Each carries what is needed to ask."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from tirp_core.cohort.notices import shortened
 from tirp_core.errors import TirpError
-
-if TYPE_CHECKING:
-    from tirp_core.files.study.mapping import StudyMapping
+lazy from tirp_core.files.study.mapping import StudyMapping
 
 _ROWS_IN_MESSAGE = 10
 
@@ -89,7 +87,7 @@ class StudyQuestion(TirpError):
     {'roles': {'patient': 'id', 'day': 'time'}}
     """
 
-    def __init__(self, message: str, mapping: "StudyMapping", answers: Sequence[Answer] = ()) -> None:
+    def __init__(self, message: str, mapping: StudyMapping, answers: Sequence[Answer] = ()) -> None:
         super().__init__(message, *dict.fromkeys(name for answer in answers for name in answer.settings))
         self.mapping, self.answers = mapping, tuple(answers)
 
@@ -107,7 +105,7 @@ class NeedsOutcomeError(StudyQuestion):
     def __init__(
         self,
         message: str,
-        mapping: "StudyMapping",
+        mapping: StudyMapping,
         answers: Sequence[Answer],
         counts: dict[str, int],
         column: str = "",

@@ -33,10 +33,10 @@ class Scores(NamedTuple):
     elapsed: np.ndarray
 
     @classmethod
-    def untimed(cls, log_odds: np.ndarray, elapsed: np.ndarray) -> "Scores":
+    def untimed(cls, log_odds: np.ndarray, elapsed: np.ndarray) -> Scores:
         return cls(log_odds, np.zeros(len(elapsed)), elapsed)
 
-    def take(self, rows: np.ndarray | slice) -> "Scores":
+    def take(self, rows: np.ndarray | slice) -> Scores:
         return Scores(*(column[rows] for column in self))
 
 
@@ -71,7 +71,7 @@ class RiskCurve:
     @classmethod
     def fit(
         cls, scores: Scores, steps: Steps, sampling: np.ndarray, horizon: float | None, step: float
-    ) -> "RiskCurve":
+    ) -> RiskCurve:
         """From out-of-fold scores at some training steps, each of which stands for `sampling` steps."""
         rows, stride = _thinned(steps, horizon)
         scores, steps, sampling = scores.take(rows), steps.take(rows), sampling[rows] * stride

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,7 @@ from tirp_core.errors import TirpError
 from tirp_core.files.formats.forecasts import read_moments
 
 VISITS = "visits"
-At: TypeAlias = Duration | Sequence[Duration] | pd.DataFrame | os.PathLike[str]
+type At = Duration | Sequence[Duration] | pd.DataFrame | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,7 +71,7 @@ class EventPredictor(ModelParts, Forecaster):
     """
 
     _validation: Validation | None = None
-    _trained_anew: "EventPredictor | None" = None
+    _trained_anew: EventPredictor | None = None
     """For a loaded model: its twin from the training data, whose folds are in `_validation`."""
 
     def __getstate__(self) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class Detector:
     ids: Sequence[str]
 
     @classmethod
-    def of(cls, tree: PrefixTree, records: Records, max_gap: float | None, ids: Sequence[str]) -> "Detector":
+    def of(cls, tree: PrefixTree, records: Records, max_gap: float | None, ids: Sequence[str]) -> Detector:
         return cls(tree, records, gap_limits(records, max_gap), ids)
 
     def chunks(self, entities: np.ndarray) -> Iterator[Chunk]:

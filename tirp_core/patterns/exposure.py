@@ -22,7 +22,7 @@ class FollowUp(NamedTuple):
     sets: RiskSets
 
     @classmethod
-    def of(cls, cohort: Cohort, grid: TimeGrid) -> "FollowUp":
+    def of(cls, cohort: Cohort, grid: TimeGrid) -> FollowUp:
         start, end, event = record_bounds(cohort, grid)
         rows, last = cohort.intervals, np.full(len(cohort), np.nan)
         np.fmax.at(last, rows["entity"], np.maximum(rows["end"], add_time(rows["start"], grid.tick)))

@@ -55,7 +55,7 @@ class Pattern:
         layout(len(self.symbols), self.relations)
 
     @classmethod
-    def of(cls, symbols: Iterable[object], relations: Iterable[str]) -> "Pattern":
+    def of(cls, symbols: Iterable[object], relations: Iterable[str]) -> Pattern:
         return cls(tuple(map(canonical_id, symbols)), "".join(relations))
 
     def __len__(self) -> int:
@@ -91,7 +91,7 @@ class Pattern:
         to_last = self.relations[-len(body) :]
         return bool(body) and last == event_symbol and last not in body and not to_last.strip("bm")
 
-    def then(self, symbol: str) -> "Pattern":
+    def then(self, symbol: str) -> Pattern:
         """This pattern, with one more interval after all of its own."""
         return Pattern((*self.symbols, symbol), self.relations + "b" * len(self))
 

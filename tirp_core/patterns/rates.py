@@ -24,7 +24,7 @@ class RiskSets(NamedTuple):
     followed: np.ndarray
 
     @classmethod
-    def of(cls, follow_up: np.ndarray, is_case: np.ndarray) -> "RiskSets":
+    def of(cls, follow_up: np.ndarray, is_case: np.ndarray) -> RiskSets:
         times, events = np.unique(follow_up[is_case], return_counts=True)
         return cls(times, events, len(follow_up) - np.searchsorted(np.sort(follow_up), times))
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import false_discovery_control
 
 from tirp_core import limits
 from tirp_core.cohort import Cohort, Duration, Notice, TimeGrid, counted, fit_grid, pack
@@ -253,8 +254,6 @@ def _selection(
 
 
 def _q_values(chances: np.ndarray) -> np.ndarray:
-    from scipy.stats import false_discovery_control
-
     return false_discovery_control(chances)
 
 

@@ -67,7 +67,7 @@ class PrefixTree:
         """The node of each pattern's last prefix, if all patterns predict."""
         return self.pair_node[self.first_pair[1:] - 1]
 
-    def subset(self, positions: np.ndarray) -> "PrefixTree":
+    def subset(self, positions: np.ndarray) -> PrefixTree:
         """The tree of some of the patterns, over the same vocabulary."""
         if np.array_equal(positions, np.arange(len(self.patterns))):
             return self

@@ -100,12 +100,12 @@ class Scorecard:
             totals = totals[totals % spacing == 0]
         return pd.DataFrame({"points": totals, "risk": self.risk(totals)})
 
-    def worded(self, names: Names) -> "Scorecard":
+    def worded(self, names: Names) -> Scorecard:
         """With each line's `text` in these names."""
         lines = (replace(line, text=line_in_words(line, names, self.axis)) for line in self.lines)
         return replace(self, lines=tuple(lines))
 
-    def recalibrated(self, scale: float, shift: float) -> "Scorecard":
+    def recalibrated(self, scale: float, shift: float) -> Scorecard:
         return replace(self, unit=scale * self.unit, intercept=scale * self.intercept + shift)
 
     def __str__(self) -> str:

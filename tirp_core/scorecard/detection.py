@@ -35,10 +35,10 @@ class Spans(NamedTuple):
     start: np.ndarray
     end: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Spans":
+    def take(self, rows: np.ndarray) -> Spans:
         return Spans(self.entity[rows], self.start[rows], self.end[rows])
 
-    def merged(self) -> "Spans":
+    def merged(self) -> Spans:
         first, end = merge_runs(self.entity.astype(np.int64), self.start, self.end)
         return Spans(self.entity[first], self.start[first], end)
 

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any
 
+lazy from pydantic import TypeAdapter
+
 from tirp_core.errors import TirpError
 from tirp_core.patterns.pattern import Pattern, layout, relations_of
 
@@ -111,19 +113,19 @@ class Line:
                 raise TirpError(f"Not every sign of this line has started by stage {self.stages}.", "add")
 
     @classmethod
-    def during(cls, going_on: Sign, started: Sign, window: float | None = 0.0) -> "Line":
+    def during(cls, going_on: Sign, started: Sign, window: float | None = 0.0) -> Line:
         """One sign starts while another is going on."""
         return cls((going_on, started), "f", 2, window=window)
 
     @classmethod
-    def after(cls, ended: Sign, started: Sign, gap: float | None, window: float | None = 0.0) -> "Line":
+    def after(cls, ended: Sign, started: Sign, gap: float | None, window: float | None = 0.0) -> Line:
         """One sign starts after another has ended."""
         return cls((ended, started), "b", 3, gap, window)
 
     @classmethod
     def of_prefix(
         cls, pattern: Pattern, stages: int, sign_of: Callable[[str], Sign], gap: float | None
-    ) -> "Line | None":
+    ) -> Line | None:
         """A pattern's first stages. None if they have more signs than a line may."""
         # What is not yet seen must not tell two patterns' equal prefixes apart.
         begun = sorted(
@@ -156,9 +158,7 @@ class Line:
         return json.dumps(_changed(self, "text") | {"signs": signs}, ensure_ascii=False)
 
     @classmethod
-    def from_json(cls, text: str) -> "Line":
-        from pydantic import TypeAdapter
-
+    def from_json(cls, text: str) -> Line:
         try:
             return TypeAdapter(cls).validate_json(text, extra="forbid")
         except ValueError as error:

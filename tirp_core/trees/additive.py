@@ -17,7 +17,7 @@ class Additive(NamedTuple):
     forest: Forest
 
     @classmethod
-    def constant(cls, value: float, inputs: int) -> "Additive":
+    def constant(cls, value: float, inputs: int) -> Additive:
         return cls(float(value), np.zeros(inputs), np.zeros(inputs), Forest.empty())
 
     @property
@@ -38,14 +38,14 @@ class Additive(NamedTuple):
     def contributions(self, features: np.ndarray) -> np.ndarray:
         return (features - self.centres) * self.slopes + self.forest.contributions(features)
 
-    def reindexed(self, positions: np.ndarray, inputs: int) -> "Additive":
+    def reindexed(self, positions: np.ndarray, inputs: int) -> Additive:
         """The same model, for a table of so many `inputs` that has its own at these positions."""
         slopes, centres = np.zeros((2, inputs))
         slopes[positions], centres[positions] = self.slopes, self.centres
         forest = self.forest._replace(feature=positions[self.forest.feature].astype(np.int32))
         return Additive(self.intercept, slopes, centres, forest)
 
-    def rescaled(self, scales: Sequence[float] | np.ndarray, intercept: float) -> "Additive":
+    def rescaled(self, scales: Sequence[float] | np.ndarray, intercept: float) -> Additive:
         """With the two `parts` scaled, and a new intercept."""
         linear, trees = scales
         forest = self.forest._replace(value=self.forest.value * trees)

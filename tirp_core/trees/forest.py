@@ -27,11 +27,11 @@ class Forest(NamedTuple):
     """For the leaves too, which follow the splits: the mean output below each node."""
 
     @classmethod
-    def empty(cls) -> "Forest":
+    def empty(cls) -> Forest:
         return cls(np.zeros((0, 1), np.int32), np.zeros((0, 1), np.float32), np.zeros((0, 3)))
 
     @classmethod
-    def joined(cls, forests: Iterable["Forest"]) -> "Forest":
+    def joined(cls, forests: Iterable[Forest]) -> Forest:
         """All the trees of forests of one depth."""
         return cls(*map(np.concatenate, zip(*forests, strict=True)))
 

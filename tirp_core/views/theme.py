@@ -1,12 +1,10 @@
 """Colours and figure defaults that read on a light and on a dark page."""
 
 import html
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+lazy from plotly.graph_objects import Figure
 
 # After Okabe and Ito's colour-blind-safe set, with the blue lightened to stand on a dark page too.
 BLUE = "#2b83c6"
@@ -34,10 +32,8 @@ PLOTLY_CONFIG: dict[str, Any] = {
 }
 
 
-def figure(x: str = "", y: str = "", *, height: int = 340, **layout: Any) -> "Figure":
+def figure(x: str = "", y: str = "", *, height: int = 340, **layout: Any) -> Figure:
     """An empty figure with these axis titles. It has no background or text colour, so the page's apply."""
-    from plotly.graph_objects import Figure
-
     axis = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True}
     made = Figure(
         layout={
@@ -55,7 +51,7 @@ def figure(x: str = "", y: str = "", *, height: int = 340, **layout: Any) -> "Fi
     return made.update_layout(layout) if layout else made
 
 
-def add_band(chart: "Figure", x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, group: str) -> None:
+def add_band(chart: Figure, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, group: str) -> None:
     """A shaded band that the legend shows and hides with its group's line."""
     edge = {"x": x, "mode": "lines", "line_width": 0, "hoverinfo": "skip", "showlegend": False}
     chart.add_scatter(y=low, legendgroup=group, **edge)

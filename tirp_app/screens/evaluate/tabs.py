@@ -1,9 +1,8 @@
 """What the Evaluate page shows of an evaluation."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 import streamlit as st
+lazy from plotly.graph_objects import Figure
 
 from tirp_app.state.workspace import current
 from tirp_app.ui.messages import escape, say
@@ -14,9 +13,6 @@ from tirp_core.evaluation.verdict import verdict
 from tirp_core.views.evaluation import CHARTS, PROTOCOL, headlines, subgroup_charts, why_not
 from tirp_core.views.theme import plain
 from tirp_core.views.words import Words
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 
 def show_verdict(result: Evaluation) -> None:
@@ -56,7 +52,7 @@ def show_charts(result: Evaluation, names: tuple[str, ...]) -> None:
                     chart(_in_own_words(CHARTS[name].draw(result)), name)
 
 
-def _in_own_words(figure: "Figure") -> "Figure":
+def _in_own_words(figure: Figure) -> Figure:
     words = current().words
     as_text = Words(plain(words.entity), plain(words.event))
     for axis in (*figure.select_xaxes(), *figure.select_yaxes()):

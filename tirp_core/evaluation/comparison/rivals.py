@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import Any, Self
 
 import numpy as np
+lazy from sklearn.linear_model import LogisticRegression
 
 from tirp_core.abstraction.series import Series, by_variable
 from tirp_core.baselines import Baseline
@@ -102,8 +103,6 @@ class RegressionForecaster(Baseline):
         self.variables = variables
 
     def _fit(self, cohort: Cohort, steps: Steps, progress: Progress) -> None:
-        from sklearn.linear_model import LogisticRegression
-
         series = series_of(cohort, self.variables, "regression")
         self.terms_: list[_Number | _Text] = [
             _Number.fit(one.numbers().value) if one.is_numeric else _Text.fit(one) for one in series

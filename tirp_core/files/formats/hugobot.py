@@ -52,7 +52,7 @@ def _names(table: Table) -> Table:
     lows, highs = (table.trial().values(column)[0] for column in (low, high))
     properties = pd.Series(table.labels(variable), dtype="str")
     level = pd.Series(np.nan_to_num(lows, nan=-np.inf)).groupby(properties).rank(method="first") - 1
-    ranges = list(map(_range, lows, highs))
+    ranges = list(map(_range, lows, highs, strict=True))
     label = table.find("BinLabel")
     title = table.find("TemporalPropertyName")
     names = {

@@ -108,7 +108,7 @@ def _symbol(item: str) -> str:
         try:
             with warnings.catch_warnings(action="ignore"):
                 item = ast.literal_eval(item)
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             raise TirpError("a quoted symbol has a broken escape") from None
     elif re.search(r"""[\[\]'"]""", item):
         raise TirpError("symbols must be listed as in [1, 5, 999] or ['HR high', 999]")

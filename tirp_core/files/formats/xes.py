@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+lazy from defusedxml import ElementTree
 
 from tirp_core.cohort import counted
 from tirp_core.errors import TirpError
@@ -23,8 +24,6 @@ def parse(file: File, text: str) -> Table | None:
     """Rows are numbered by event. A trace's attributes are columns that begin with `case:`."""
     if not re.match(r"\s*<(\?xml|log\b|!)", text[:4000]):
         return None
-    from defusedxml import ElementTree
-
     # XML declares its own encoding, so the bytes are parsed and not the text.
     file = file.whole()
     events: list[dict[str, str]] = []

@@ -19,7 +19,7 @@ class Dictionary:
     """The labels, with what it takes to tell them apart."""
 
     @classmethod
-    def of(cls, table: Table) -> "Dictionary":
+    def of(cls, table: Table) -> Dictionary:
         """Codes that share a name are told apart by the further name columns, and else by the code."""
         code = table.column_with("item_code")
         titles = [column for column, role in table.roles.items() if role == "item_name"]

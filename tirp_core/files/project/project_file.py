@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
+lazy from pydantic import TypeAdapter
+
 from tirp_core import limits
 from tirp_core.cohort import Cohort
 from tirp_core.errors import LimitError, TirpError
@@ -88,7 +90,7 @@ def load_project(source: Source, *, with_files: bool = True) -> Project:
             if stored["version"] <= VERSION:
                 model = read_member(archive, _MODEL) if _MODEL in archive.namelist() else None
                 return _project_of(stored, archive, model) if with_files else Project(model=model)
-    except (LimitError, MemoryError):
+    except LimitError, MemoryError:
         raise
     except Exception as error:
         raise TirpError(f"{name} is not a TIRP Explorer project, or it is damaged or cut short.") from error
@@ -102,7 +104,7 @@ def is_project(source: Source) -> bool:
     try:
         with zipfile.ZipFile(source) as archive:
             return _HEADER in archive.namelist()
-    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+    except zipfile.BadZipFile, OSError, ValueError, NotImplementedError:
         return False
 
 
@@ -151,8 +153,6 @@ def _check_sizes(name: str, archive: zipfile.ZipFile) -> None:
 
 
 def _project_of(stored: dict[str, Any], archive: zipfile.ZipFile, model: bytes | None) -> Project:
-    from pydantic import TypeAdapter
-
     header = TypeAdapter(_ProjectHeader).validate_python(stored)
     if not 0 <= header.held_out < 100:
         raise ValueError("not a percentage")

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
+lazy from pydantic import TypeAdapter, ValidationError
+
 from tirp_core.cohort import EVENT_SYMBOL, canonical_id
 from tirp_core.cohort.notices import first_few
 from tirp_core.errors import TirpError
@@ -214,8 +216,6 @@ class StudyMapping:
 
     @classmethod
     def _parsed(cls, text: str, name: str) -> Self:
-        from pydantic import TypeAdapter, ValidationError
-
         try:
             return TypeAdapter(cls).validate_json(text)
         except ValidationError as error:

@@ -1,7 +1,7 @@
 """The readers that give a cohort."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias, Unpack
+from typing import Unpack
 
 from tirp_core.cohort import Cohort
 from tirp_core.errors import TirpError
@@ -21,7 +21,7 @@ from tirp_core.files.study.stated_study import (
 )
 from tirp_core.files.tables.reading import TableSource, read_tables
 
-Sources: TypeAlias = TableSource | Sequence[TableSource]
+type Sources = TableSource | Sequence[TableSource]
 
 
 def read_intervals(

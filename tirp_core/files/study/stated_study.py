@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from tirp_core.cohort import SymbolName
 from tirp_core.files.formats.names import names_in
@@ -13,7 +13,7 @@ from tirp_core.files.table_kinds import check_kind, kind_of, read_as
 from tirp_core.files.tables.reading import TableSource, read_tables
 from tirp_core.files.tables.table import Table
 
-Slot: TypeAlias = tuple[TableSource | None, tuple[str, ...]]
+type Slot = tuple[TableSource | None, tuple[str, ...]]
 """A source, if it was given, and the kinds of table that it may be."""
 RAW = ("raw data", "event log")
 INTERVALS = ("intervals", "event log")

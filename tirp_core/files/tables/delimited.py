@@ -36,7 +36,7 @@ class _Shape:
     rows: list[list[str]]
 
     @classmethod
-    def of(cls, name: str, text: str, delimiter: str, header: bool | None) -> "_Shape":
+    def of(cls, name: str, text: str, delimiter: str, header: bool | None) -> _Shape:
         lines = csv.reader(io.StringIO(text[:_SAMPLE], newline=""), delimiter=delimiter)
         rows = [[cell.strip() for cell in row] for row in islice(lines, ROWS_SEARCHED)]
         return cls(delimiter, *find_header(name, rows, header), rows)

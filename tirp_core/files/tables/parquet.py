@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import pandas as pd
 import pyarrow as pa
+lazy from pyarrow import parquet
 
 from tirp_core.files.tables.headers import column_names, key
 from tirp_core.files.tables.sources import File, check_unpacked, refusing_damage
@@ -14,8 +15,6 @@ _BLOCK_ROWS = 1_000_000
 
 
 def read_parquet(file: File) -> Table:
-    from pyarrow import parquet
-
     if file.large:
         return _read_large(file)
     with refusing_damage(file.name, "a Parquet file"):
@@ -37,7 +36,6 @@ def read_parquet(file: File) -> Table:
 
 def _read_large(file: File) -> Table:
     """The first rows, and the means to scan them all."""
-    from pyarrow import parquet
 
     def scan(columns: Collection[str] | None, rows: int = _BLOCK_ROWS) -> Iterator[Table]:
         with (

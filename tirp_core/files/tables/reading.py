@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
-from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -25,7 +24,7 @@ from tirp_core.files.tables.statistical import read_statistical
 from tirp_core.files.tables.table import Table
 from tirp_core.files.tables.workbooks import OLD_EXCEL, read_workbook
 
-TableSource: TypeAlias = Source | pd.DataFrame
+type TableSource = Source | pd.DataFrame
 _REFUSED = {
     rb"%PDF-": "a PDF file",
     rb'\[?\s*{\s*"': "a JSON file",
@@ -72,7 +71,7 @@ class _Reader:
     def __post_init__(self) -> None:
         try:
             codecs.lookup(self.encoding or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             message = f"'{self.encoding}' is not an encoding, as cp1251 and shift_jis are."
             raise TirpError(message, "encoding") from None
 

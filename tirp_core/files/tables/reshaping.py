@@ -140,7 +140,7 @@ def joined(name: str, tables: Sequence[Table]) -> Table:
         return replace(tables[0], name=name)
     spans = (table.parts[-1][1] + _ROWS_A_PART for table in tables[:-1])
     shifts = list(accumulate(spans, initial=0))
-    shifted = list(map(_shifted, tables, shifts))
+    shifted = list(map(_shifted, tables, shifts, strict=True))
 
     def scan(columns: Collection[str]) -> Iterator[Table]:
         keys = set(map(key, columns))

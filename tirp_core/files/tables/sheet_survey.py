@@ -8,6 +8,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+lazy from defusedxml import ElementTree
+
 from tirp_core import limits
 from tirp_core.errors import LimitError
 from tirp_core.files.tables.cells import UNCALCULATED
@@ -112,8 +114,6 @@ def _open_document(xml: bytes) -> tuple[dict[str, SheetSurvey], int]:
 
 
 def _xml(data: bytes) -> Any:
-    from defusedxml import ElementTree
-
     return ElementTree.fromstring(data)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 import pyarrow as pa
+lazy from bs4 import UnicodeDammit
 
 from tirp_core import limits
 from tirp_core.cohort import Notice
@@ -42,7 +43,7 @@ class File(NamedTuple):
     large: Path | None = None
     """Where the file is, if it is so large that `data` holds only its first lines."""
 
-    def whole(self) -> "File":
+    def whole(self) -> File:
         return File(self.name, read_bytes(self.large)) if self.large else self
 
 
@@ -63,7 +64,7 @@ def refusing_damage(name: str, kind: str) -> Iterator[None]:
     """Blame the file for whatever a format's library raises: each has many errors of its own."""
     try:
         yield
-    except (TirpError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+    except TirpError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit:
         raise
     except BaseException as error:  # A panic in the Excel library is no `Exception`.
         raise TirpError(f"{name} is damaged, cut short or not {kind}. Export it again.") from error
@@ -159,8 +160,6 @@ def text_of(file: File) -> str:
 
 def decoded(file: File, encoding: str | None = None) -> Text:
     """What a byte-order mark says, else UTF-8 if it is valid, else `encoding`. Any other gets a notice."""
-    from bs4 import UnicodeDammit
-
     found = UnicodeDammit(file.data, user_encodings=["utf-8", encoding or _WESTERN])
     used, advice = str(found.original_encoding), "name its encoding, such as cp1251 or shift_jis."
     if found.contains_replacement_characters:

@@ -4,6 +4,7 @@ import io
 import re
 
 import pandas as pd
+lazy import pyreadstat
 
 from tirp_core.files.tables.parquet import frame_table
 from tirp_core.files.tables.sources import File, check_unpacked, refusing_damage
@@ -23,8 +24,6 @@ def read_statistical(file: File, encoding: str | None) -> Table | None:
     found = next((kind for mark, kind in _KINDS.items() if re.match(mark, file.data)), None)
     if found is None:
         return None
-    import pyreadstat
-
     read, data = getattr(pyreadstat, found[0]), file.whole().data
     with refusing_damage(file.name, found[1]):
         _, about = read(io.BytesIO(data), metadataonly=True, encoding=encoding)

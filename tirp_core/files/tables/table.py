@@ -41,7 +41,7 @@ class Table:
 
     is_sheet: bool = False
     """Whether it is text or Excel, where cells may have been escaped for a spreadsheet."""
-    scan: "Callable[[Collection[str]], Iterator[Table]] | None" = None
+    scan: Callable[[Collection[str]], Iterator[Table]] | None = None
     """For a large file, of which `frame` has only the first rows: all rows of some columns, in blocks."""
 
     source: object = None
@@ -87,7 +87,7 @@ class Table:
         """The position among the `files` of each of these row numbers."""
         return np.searchsorted([before for _, before in self.parts], rows) - 1
 
-    def trial(self) -> "Table":
+    def trial(self) -> Table:
         """A copy to read ahead in, without its bad cells being noted here."""
         return replace(self)
 
@@ -204,7 +204,7 @@ class Table:
         self.note_unsure_point(column, texts)
         return numbers[codes], pd.Categorical(words).take(codes)
 
-    def borrow_decimal_comma(self, others: Sequence["Table"]) -> None:
+    def borrow_decimal_comma(self, others: Sequence[Table]) -> None:
         """Follow the others, if this table has semicolons and its own numbers show no decimal mark."""
         if self.decimal_mark == ";" and {table.decimal_mark for table in others} - {"", ";"} == {","}:
             self.decimal_mark, self._mark_is_borrowed = ",", True

@@ -43,7 +43,7 @@ class TimeReader:
         """The order of day and month that a table's own dates showed, for reading later files alike."""
         try:
             self._zone = None if self.timezone in (None, "", AS_WRITTEN) else ZoneInfo(self.timezone)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise TirpError(
                 f"'{self.timezone}' is not a time zone. Use a name like Europe/Berlin.", "timezone"
             ) from None

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tirp_core.cohort.notices import listed
 from tirp_core.errors import TirpError
@@ -30,8 +31,6 @@ class _Sheet(NamedTuple):
 
 def read_workbook(file: File, header_of: Callable[[str], bool | None]) -> list[Table]:
     """A table for every sheet that shows anything. Among several, one is called "ward.xlsx [Vitals]"."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     is_old = file.data.startswith(OLD_EXCEL)
     sheets, hidden = {}, []
     with refusing_damage(file.name, _OLD_KIND if is_old else "a workbook (.xlsx or .ods)"):

@@ -35,7 +35,7 @@ class Explanation:
     """The finer detail by variable: `name`, its latest measured `value`, `points` and `contribution`."""
 
     @classmethod
-    def of(cls, trace: Trace) -> "Explanation":
+    def of(cls, trace: Trace) -> Explanation:
         """Explain a trace's last step."""
         shares = trace.by_variable(trace.cohort)
         by_variable = pd.DataFrame({"name": shares.columns, **_now_and_change(shares.to_numpy())})

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+lazy from scipy.optimize import minimize
 
 from tirp_core.evidence.symbols import SEVERAL
 from tirp_core.evidence.table import Evidence, default_memory
@@ -135,8 +136,6 @@ def _trees(
 
 def _regression(table: np.ndarray, rows: _Rows, leeway: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The slopes and centres of a ridge logistic regression, from evenly spaced rows of each class."""
-    from scipy.optimize import minimize
-
     sides = (np.flatnonzero(side) for side in (rows.is_positive, ~rows.is_positive & (rows.weights > 0)))
     kept = np.concatenate([side[:: table.size // _LINEAR_CELLS + 1] for side in sides])
     standard, (entity, labels, targets, weights) = table[kept], (column[kept] for column in rows)
@@ -160,8 +159,6 @@ def _regression(table: np.ndarray, rows: _Rows, leeway: np.ndarray) -> tuple[np.
 
 def _blend(parts: np.ndarray, examples: Examples) -> np.ndarray:
     """The scales, none negative, and then the intercept that make out-of-fold parts calibrated log-odds."""
-    from scipy.optimize import minimize
-
     labels, weights = examples.labels, examples.weights / examples.weights[examples.labels].sum()
     centres, equal = parts.mean(axis=0), np.full(parts.shape[1], 1 / parts.shape[1])
     terms = np.vstack([(parts - centres).T, np.ones(len(parts))])

@@ -37,7 +37,7 @@ class Examples:
     group: np.ndarray
 
     @classmethod
-    def of(cls, training: TrainingSet) -> "Examples":
+    def of(cls, training: TrainingSet) -> Examples:
         every, horizon = training.steps, training.horizon
         wanted = min(_ROWS_A_POSITIVE * every.labels(horizon).sum(), _ROWS_AN_ENTITY * len(training.cohort))
         rows, weights = sample_steps(every, horizon, int(np.clip(wanted, *_ROWS)), training.seed)

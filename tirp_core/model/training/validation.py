@@ -34,6 +34,6 @@ class Validation:
             whole, completion=whole.completion.subset(own), support=whole.support[own], score=whole.score[own]
         )
 
-    def with_cards(self, cards: CardModels) -> "Validation":
+    def with_cards(self, cards: CardModels) -> Validation:
         engines = [replace(one, learned=own) for one, own in zip(self.engines, cards.models, strict=True)]
         return replace(self, engines=engines, figures=cards.figures)

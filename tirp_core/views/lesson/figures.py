@@ -1,16 +1,13 @@
 """The lesson's drawings."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import pandas as pd
+lazy from plotly.graph_objects import Figure
 
 from tirp_core.patterns import Pattern
 from tirp_core.views.lesson import example
 from tirp_core.views.theme import BLUE, GREEN, GREY, ORANGE, RED, figure, translucent
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 _COLOURS = {"A": BLUE, "B": ORANGE, "C": GREEN, "Event": RED}
 
@@ -18,7 +15,7 @@ Bar = tuple[str, float, float, float, bool]
 """An interval's name, row, start and end, and whether it is drawn in full colour."""
 
 
-def _bars(bars: Sequence[Bar], x: str, height: int, thickness: float = 0.6) -> "Figure":
+def _bars(bars: Sequence[Bar], x: str, height: int, thickness: float = 0.6) -> Figure:
     names, rows, starts, ends, strong = zip(*bars, strict=True)
     drawn = figure(x, height=height, showlegend=False, margin={"t": 10}, hovermode=False, dragmode=False)
     drawn.add_bar(
@@ -40,12 +37,12 @@ def _bars(bars: Sequence[Bar], x: str, height: int, thickness: float = 0.6) -> "
     return drawn.update_yaxes(autorange="reversed", showticklabels=False, showgrid=False)
 
 
-def relation_figure(a: tuple[int, int], b: tuple[int, int], last: int) -> "Figure":
+def relation_figure(a: tuple[int, int], b: tuple[int, int], last: int) -> Figure:
     drawn = _bars([("A", 0, *a, True), ("B", 1, *b, True)], "Time", 190)
     return drawn.update_xaxes(range=[-0.2, last + 0.2], dtick=1)
 
 
-def stages_figure(pattern: Pattern, stages_seen: int) -> "Figure":
+def stages_figure(pattern: Pattern, stages_seen: int) -> Figure:
     """The pattern over its stages, pale where it is still awaited."""
     now = stages_seen - 0.5
     bars: list[Bar] = []
@@ -65,7 +62,7 @@ def tieps(pattern: Pattern, stage: int) -> str:
     return " ".join([*ends, *(f"{name}+" for name, (start, _) in intervals if start == stage)])
 
 
-def records_figure(held: pd.DataFrame) -> "Figure":
+def records_figure(held: pd.DataFrame) -> Figure:
     """Every entity's record, pale unless it holds the prefix, with what it holds beside it."""
     cohort, has_prefix = example.cohort(), held["prefix"].tolist()
     bars: list[Bar] = [
@@ -94,7 +91,7 @@ def records_figure(held: pd.DataFrame) -> "Figure":
 
 def aggregation_figure(
     answers: Sequence[tuple[float, float]], by_rule: Mapping[str, tuple[float, float]]
-) -> "Figure":
+) -> Figure:
     """Each instance's probability and event time, and each rule's."""
     probabilities, times = zip(*answers, strict=True)
     drawn = figure("Time of the event", "Probability", height=300, dragmode=False)

@@ -40,7 +40,7 @@ def axis_data(record: Record, tc: np.ndarray, least_span: float, words: Words) -
             "unit": unit,
             "unit_size": unit_size,
         },
-        "steps": {"tc": tc.tolist(), "note": list(map(note, tc.tolist(), ages.tolist()))},
+        "steps": {"tc": tc.tolist(), "note": list(map(note, tc.tolist(), ages.tolist(), strict=True))},
         "outcome": {"time": None, "text": outcome}
         if np.isnan(event)
         else {

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+lazy from jinja2 import Template
+
 from tirp_core.cohort import Cohort, Moment
 from tirp_core.files import atomic_write
 from tirp_core.model import EventPredictor
@@ -46,8 +48,6 @@ class Player:
         return re.sub(r"[^\w.]+", "-", name) + ".html"
 
     def html(self) -> str:
-        from jinja2 import Template
-
         return Template(_asset("page.html"), autoescape=True).render(
             title=" · ".join(filter(None, [self.timeline.title, self.note])),
             data=self.timeline.data,

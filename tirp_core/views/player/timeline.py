@@ -47,12 +47,12 @@ class Timeline:
         """The latest step that is not after `tc`, or else the first."""
         return max(0, int(np.searchsorted(self.tc, tc, side="right")) - 1)
 
-    def marking(self, pattern: Pattern, step: int, max_gap: float | None) -> "Timeline":
+    def marking(self, pattern: Pattern, step: int, max_gap: float | None) -> Timeline:
         """With the pattern outlined as it stood at this step, from there on."""
         marked = marked_data(self.record, self.words, pattern, self.tc[step], max_gap)
         return self if marked is None else replace(self, data=self.data | {"marked": marked | {"step": step}})
 
-    def over(self, original: "Timeline") -> "Timeline":
+    def over(self, original: Timeline) -> Timeline:
         """This timeline, of an edited record, with the original's curves beneath its own."""
         curves = {name: original.data["forecast"][name] for name in ("probability", "time", "headline")}
         if "card" in original.data:

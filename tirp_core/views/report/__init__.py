@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from importlib.resources import files
 
 import pandas as pd
+lazy from jinja2 import Template
+lazy from plotly.offline import get_plotlyjs
 
 from tirp_core.cohort import Cohort
 from tirp_core.evaluation import MEASURES, Evaluation
@@ -48,9 +50,6 @@ def html_report(
     >>> "TRIPOD+AI" in html_report(evaluate(ClockForecaster(horizon=8).fit(cohort).predict(cohort), cohort))
     True
     """
-    from jinja2 import Template
-    from plotly.offline import get_plotlyjs
-
     words = words or Words()
     sections = Sections(evaluation, model, train, comparison, by, words).all()
     sections.append(_checklist({section.title for section in sections}))

@@ -6,6 +6,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+lazy from jinja2 import Template
+
 from tirp_core.errors import TirpError
 from tirp_core.files import atomic_write
 from tirp_core.model import EventPredictor
@@ -138,6 +140,4 @@ def _asset(name: str) -> str:
 
 
 def _rendered(template: str, **values: Any) -> str:
-    from jinja2 import Template
-
     return Template(_asset(template), autoescape=True).render(values)

@@ -1,7 +1,6 @@
 """Each table's rows as intervals and measurements."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from tirp_core.files.study.inputs.units import measurement_of
 from tirp_core.files.study.mapped_table import MappedTable
 from tirp_core.files.tables.table import Table
 
-Values: TypeAlias = tuple[np.ndarray, pd.Categorical]
+type Values = tuple[np.ndarray, pd.Categorical]
 """Each cell as a number, or else as a text."""
 
 

@@ -48,7 +48,7 @@ class Contrast(NamedTuple):
     """[step]: those without the event weigh so that they have the same elapsed times as those with it."""
 
     @classmethod
-    def of(cls, steps: Steps, horizon: float | None, clock: ClockModel) -> "Contrast":
+    def of(cls, steps: Steps, horizon: float | None, clock: ClockModel) -> Contrast:
         """If no scored entity is free of the event, the horizon is contrasted with the time before."""
         start, _, event = steps.bounds
         has_controls = np.isnan(steps.remaining).any()
