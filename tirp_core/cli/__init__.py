@@ -37,7 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     # Python's frequent collections during the imports, and its last one at exit, slow every short command.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     for stream in (sys.stdout, sys.stderr):
         # Windows would write redirected output in a code page that lacks most of users' characters.
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
@@ -59,6 +59,12 @@ def main(arguments: list[str] | None = None) -> None:
         )
         say(f"Error: {with_flags(smaller)}")
     sys.exit(1)
+
+
+def _skip_last_collection() -> None:
+    # PyTorch's compiler would report every object that is left as a leak.
+    if "torch" not in sys.modules:
+        gc.freeze()
 
 
 def _program(chosen: str | None) -> typer.Typer:
