@@ -13,7 +13,7 @@ from benchmarks.harness import python, report
 
 ROWS, ITEMS, CHOSEN = 50_000_000, 1_000, 50
 ROWS_A_STAY, ROWS_A_BLOCK = 250, 1_000_000
-STAY_SECONDS = 5 * 86_400
+MINUTE, STAY_MINUTES = np.timedelta64(60, "s"), 5 * 1_440
 READ = """
 import sys
 from tirp_core.files import read_study
@@ -26,8 +26,8 @@ def write_hospital(folder, rows):
     """Synthetic tables in MIMIC-IV's layout. A quarter of the results name only their patient."""
     random = np.random.default_rng(0)
     stays = np.arange(rows // ROWS_A_STAY)
-    admitted = np.datetime64("2120-01-01", "s") + random.integers(0, 50 * 525_600, len(stays)) * 60
-    left = admitted + STAY_SECONDS
+    admitted = np.datetime64("2120-01-01", "s") + random.integers(0, 50 * 525_600, len(stays)) * MINUTE
+    left = admitted + STAY_MINUTES * MINUTE
     admissions = {"subject_id": 10_000_000 + stays, "hadm_id": 20_000_000 + stays, "admittime": admitted}
     admissions |= {"dischtime": left, "deathtime": pd.Series(left).where(random.random(len(stays)) < 0.1)}
     pd.DataFrame(admissions).to_csv(folder / "admissions.csv", index=False)
@@ -39,7 +39,7 @@ def write_hospital(folder, rows):
         for first in range(0, rows, ROWS_A_BLOCK):
             row = np.arange(first, min(first + ROWS_A_BLOCK, rows))
             stay = row // ROWS_A_STAY
-            taken = admitted[stay] + random.integers(0, STAY_SECONDS // 60, len(row)) * 60
+            taken = admitted[stay] + random.integers(0, STAY_MINUTES, len(row)) * MINUTE
             value = random.gamma(4, 10, len(row)).round(1)
             block = {
                 "labevent_id": row,
@@ -47,7 +47,7 @@ def write_hospital(folder, rows):
                 "hadm_id": pa.array(20_000_000 + stay, mask=random.random(len(row)) < 0.25),
                 "itemid": 50_000 + random.integers(0, ITEMS, len(row)),
                 "charttime": taken,
-                "storetime": taken + random.integers(10, 120, len(row)) * 60,
+                "storetime": taken + random.integers(10, 120, len(row)) * MINUTE,
                 "value": value,
                 "valuenum": value,
                 "valueuom": pa.repeat("mg/dL", len(row)),
