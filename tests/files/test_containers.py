@@ -291,3 +291,8 @@ def test_each_file_of_a_zip_keeps_its_decimal_mark():
     members = {"a.csv": "SeriesID;TimeStamp;x\n1;1;1,5\n1;2;1.200\n"}
     members |= {"b.csv": "SeriesID,TimeStamp,x\n2,1,2.5\n2,2,1.200\n"}
     assert read_raw(zipped(members)).measurements["value"].tolist() == [1.5, 1200, 2.5, 1.2]
+
+
+def test_a_library_that_fails_to_load_is_not_blamed_on_the_file():
+    with pytest.raises(ImportError), sources.refusing_damage("ward.xlsx", "a workbook"):
+        raise ImportError("python_calamine")

@@ -64,7 +64,7 @@ def refusing_damage(name: str, kind: str) -> Iterator[None]:
     """Blame the file for whatever a format's library raises: each has many errors of its own."""
     try:
         yield
-    except TirpError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit:
+    except TirpError, ImportError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit:
         raise
     except BaseException as error:  # A panic in the Excel library is no `Exception`.
         raise TirpError(f"{name} is damaged, cut short or not {kind}. Export it again.") from error
