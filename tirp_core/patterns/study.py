@@ -120,7 +120,7 @@ def study_patterns(
 
     tested = in_threads(test, numbers, part(progress, 0.8, 1), "Testing the patterns")
     table["p_value"] = pd.Series(np.concatenate(tested), order)
-    table["q_value"] = _q_values(table["p_value"].to_numpy())
+    table["q_value"] = false_discovery_control(table["p_value"].to_numpy())
     table["discovery"] = table["q_value"] <= fdr
 
     names = pd.Series(names_of(kept, cohort), name="pattern")
@@ -251,10 +251,6 @@ def _selection(
         )
         notices.append(Notice("optimistic", unfair))
     return least * predicts, notices
-
-
-def _q_values(chances: np.ndarray) -> np.ndarray:
-    return false_discovery_control(chances)
 
 
 def _caveats(cohort: Cohort, silence: float) -> list[Notice]:

@@ -58,11 +58,11 @@ def _excel(file: File, members: dict[str, bytes]) -> tuple[dict[str, SheetSurvey
     check_unpacked(file.name, _size_of_texts(members), len(file.data))
     targets = {
         link.get("Id"): posixpath.join("/xl", link.get("Target")).lstrip("/")
-        for link in _xml(members["xl/_rels/workbook.xml.rels"])
+        for link in ElementTree.fromstring(members["xl/_rels/workbook.xml.rels"])
     }
     sheets = {
         sheet.get("name"): members[targets[_attributes(sheet)["id"]]]
-        for sheet in _xml(members["xl/workbook.xml"]).iterfind("{*}sheets/{*}sheet")
+        for sheet in ElementTree.fromstring(members["xl/workbook.xml"]).iterfind("{*}sheets/{*}sheet")
     }
     area = sum(map(_area, sheets.values()))
     if area > limits.WORKBOOK_CELLS:
@@ -93,7 +93,7 @@ def _bare_formulas(xml: bytes) -> dict[Cell, str]:
 
 def _open_document(xml: bytes) -> tuple[dict[str, SheetSurvey], int]:
     surveys, area = {}, 0
-    for sheet in _xml(xml).iterfind(".//{*}spreadsheet/{*}table"):
+    for sheet in ElementTree.fromstring(xml).iterfind(".//{*}spreadsheet/{*}table"):
         unread, merged, top, height, width = {}, [], 0, 0, 0
         for row in sheet.iterfind(".//{*}table-row"):
             left, rows = 0, int(_attributes(row).get("number-rows-repeated", 1))
@@ -111,10 +111,6 @@ def _open_document(xml: bytes) -> tuple[dict[str, SheetSurvey], int]:
         surveys[_attributes(sheet)["name"]] = SheetSurvey(unread, merged)
         area += height * width
     return surveys, area
-
-
-def _xml(data: bytes) -> Any:
-    return ElementTree.fromstring(data)
 
 
 def _attributes(element: Any) -> dict[str, str]:
